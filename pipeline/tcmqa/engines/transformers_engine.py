@@ -1,0 +1,112 @@
+"""Hugging Face transformers: length-sorted batches over a prefix that is computed once."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from tcmqa.engines.chat import encode
+from tcmqa.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request
+from tcmqa.engines.torch_batch import Batch, Prefix, shares_prefixes
+from tcmqa.engines.torch_cpu import tune_for_cpu
+from tcmqa.engines.torch_sampling import Grammars, Row
+from tcmqa.errors import ModelError
+
+# Rows per batch, and tokens that a batch's cache may grow to.
+_CPU_BATCH = (48, 24_000)
+_GPU_BATCH = (64, 64_000)
+_FEWEST_TO_SHARE_A_PREFIX = 3
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+class TransformersEngine:
+    def __init__(self, model: ModelHandle) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        device = model.spec.device or best_device()
+        try:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(model.location, **model.loading_options)
+            self.model = transformers.AutoModelForCausalLM.from_pretrained(
+                model.location, dtype=model.dtype, **model.loading_options, **model.spec.settings
+            )
+        except (OSError, ValueError) as error:
+            if "trust_remote_code" in str(error):
+                raise ModelError(
+                    f"{model.location} brings its own code. Read it, then set trust_remote_code = true for this model"
+                ) from None
+            raise ModelError(f"{model.location} cannot be loaded: {error}") from None
+        if "device_map" not in model.spec.settings:
+            self.model.to(device)
+        self.model.eval()
+        if device == "cpu":
+            tune_for_cpu(self.model)
+        text_config = self.model.config.get_text_config()
+        lengths = (model.spec.max_context, getattr(text_config, "max_position_embeddings", None))
+        self._context = min(filter(None, lengths), default=self.tokenizer.model_max_length)
+        stops = self.model.generation_config.eos_token_id
+        self._stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
+        self._grammars = Grammars(self.tokenizer)
+        rows, self._batch_tokens = _CPU_BATCH if device == "cpu" else _GPU_BATCH
+        self._batch_rows = model.spec.batch_size or rows
+
+    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        openings = [request.prompt.partition("\n\n")[0] for request in requests]
+        sharing = Counter(openings)
+        groups: dict[str, list[Row]] = defaultdict(list)
+        for position, (request, opening) in enumerate(zip(requests, openings, strict=True)):
+            tokens = encode(self.tokenizer, request)
+            if len(tokens) >= self._context:
+                yield position, Reply("", "too_long")
+                continue
+            room = min(request.decoding.max_new_tokens, self._context - len(tokens))
+            group = opening if sharing[opening] >= _FEWEST_TO_SHARE_A_PREFIX else ""
+            groups[group].append(Row(position, request, tokens, room, self._grammars))
+        for rows in groups.values():
+            prefix = self._prefix(rows)
+            for batch in self._batches(rows):
+                yield from self._run(batch, prefix)
+
+    def _prefix(self, rows: list[Row]) -> Prefix | None:
+        if len(rows) < 2 or not shares_prefixes(self.model):
+            return None
+        common: Any = os.path.commonprefix([row.prompt[:-1] for row in rows])
+        return Prefix(self.model, common) if common else None
+
+    def _batches(self, rows: list[Row]) -> Iterator[list[Row]]:
+        """Longest first, so that a lack of memory shows at once."""
+        rows = sorted(rows, key=lambda row: -len(row.prompt))
+        start = 0
+        while start < len(rows):
+            width = len(rows[start].prompt)
+            size = max(1, min(self._batch_rows, self._batch_tokens // (width + rows[start].room)))
+            yield rows[start : start + size]
+            start += size
+
+    def _run(self, rows: list[Row], prefix: Prefix | None) -> Iterator[tuple[int, Reply]]:
+        batch = Batch(self.model, [row.prompt for row in rows], prefix)
+        logits = batch.prefill()
+        if logits.isnan().any():
+            raise ModelError("the model's output is not a number; try another dtype")
+        top = logits.log_softmax(-1).topk(TOP_LOGPROBS)
+        for row, tokens, values in zip(rows, top.indices.tolist(), top.values.tolist(), strict=True):
+            row.first_tokens = [(self.tokenizer.decode([t]), value) for t, value in zip(tokens, values, strict=True)]
+        while True:
+            going = []
+            for index, (row, likeliest) in enumerate(zip(rows, logits.argmax(-1).tolist(), strict=True)):
+                if finish := row.advance(logits[index], likeliest, self._stops):
+                    text = self.tokenizer.decode(row.generated, skip_special_tokens=True)
+                    yield row.position, Reply(text, finish, row.first_tokens)
+                else:
+                    going.append(index)
+            if not going:
+                return
+            if len(going) < len(rows):
+                batch.keep(going)
+                rows = [rows[index] for index in going]
+            logits = batch.step([row.generated[-1] for row in rows])

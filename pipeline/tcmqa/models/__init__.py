@@ -1,0 +1,1 @@
+"""Which models a project has, and exactly which weights their names stand for."""

@@ -1,0 +1,104 @@
+"""Decide once what a model entry leaves open (revision, engine, dtype), so that later runs need no hub."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from tcmqa.config import ModelSpec
+from tcmqa.engines import ModelHandle
+from tcmqa.models.hub import family_of, folder_facts, hub_facts, model_files, size_in_name
+from tcmqa.progress import notice
+from tcmqa.project import Project
+from tcmqa.storage.files import digest, read_json, stat_signature, write_json
+from tcmqa.worker import Worker
+
+# Engine settings that decide where a model runs, not what it says.
+_PLACEMENT = {"gpu_memory_utilization", "tensor_parallel_size", "pipeline_parallel_size", "device_map", "download_dir"}
+
+
+@dataclass(frozen=True)
+class PinnedModel:
+    key: str
+    handle: ModelHandle
+    family: str
+    parameters: float | None
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that could change a reply, besides the request. A revision covers tokenizer and chat template."""
+        handle, spec = self.handle, self.handle.spec
+        if handle.engine == "recorded":
+            return {"engine": "recorded", "columns": spec.columns}
+        return {
+            "engine": handle.engine,
+            "name": None if handle.is_local else handle.location,
+            "revision": handle.revision,
+            "dtype": handle.dtype,
+            "server": digest(spec.base_url.rstrip("/")) if spec.base_url else None,
+            "max_context": spec.max_context,
+            "settings": digest({name: value for name, value in spec.settings.items() if name not in _PLACEMENT}),
+        }
+
+
+def local_folder(project: Project, name: str) -> Path | None:
+    folder = project.root / Path(name).expanduser()
+    return folder if folder.is_dir() else None
+
+
+def pinned_model(project: Project, key: str) -> PinnedModel | None:
+    """None if the entry has not been resolved since it last changed."""
+    spec = project.config.models[key]
+    name = spec.name or key
+    if spec.named_engine in ("recorded", "openai"):
+        handle = ModelHandle(spec, spec.named_engine, name, spec.revision)
+        return PinnedModel(key, handle, spec.family or family_of(name), spec.parameters or size_in_name(name))
+    pin = read_json(_pin_path(project, key))
+    if not pin or pin["entry"] != _entry(project, spec):
+        return None
+    folder = local_folder(project, name)
+    handle = ModelHandle(spec, pin["engine"], str(folder or name), pin["revision"], pin["dtype"], folder is not None)
+    return PinnedModel(key, handle, spec.family or family_of(name), spec.parameters or pin["parameters"])
+
+
+def pin_model(project: Project, key: str) -> PinnedModel:
+    if model := pinned_model(project, key):
+        return model
+    spec = project.config.models[key]
+    assert spec.name
+    folder = local_folder(project, spec.name)
+    facts = folder_facts(folder) if folder else hub_facts(spec.name, spec.revision)
+    on_gpu = spec.device != "cpu" and not (spec.engine and spec.dtype) and _has_gpu()
+    engine = spec.engine or ("vllm" if on_gpu and find_spec("vllm") else "transformers")
+    # On a CPU, float32 gives the same replies under any batching; bfloat16 does not.
+    dtype = spec.dtype or ("bfloat16" if on_gpu else "float32")
+    if not spec.engine:
+        notice(f"{key}: no engine named; using {engine} ({dtype}) on the {'GPU' if on_gpu else 'CPU'}")
+    decided = {"engine": engine, "dtype": dtype, "revision": facts.revision, "parameters": facts.parameters}
+    write_json(_pin_path(project, key), {"entry": _entry(project, spec), **decided})
+    return pin_model(project, key)
+
+
+def _pin_path(project: Project, key: str) -> Path:
+    return project.pins / "models" / f"{key}.json"
+
+
+def _entry(project: Project, spec: ModelSpec) -> dict[str, Any]:
+    folder = local_folder(project, spec.name or "")
+    files = stat_signature(model_files(folder), folder) if folder else None
+    return {"name": spec.name, "revision": spec.revision, "engine": spec.engine, "dtype": spec.dtype, "files": files}
+
+
+def _has_gpu() -> bool:
+    if Path("/proc").is_dir() and not any(Path("/dev", name).exists() for name in ("nvidiactl", "kfd", "dxg")):
+        return False  # Linux with no GPU driver: spare the seconds that importing torch takes
+    with closing(Worker()) as worker:
+        return all(list(worker.stream(_ask_torch)))
+
+
+def _ask_torch() -> Iterator[bool]:
+    import torch
+
+    yield torch.cuda.is_available()

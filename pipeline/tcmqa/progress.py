@@ -1,0 +1,39 @@
+"""Progress and notices from the library, for whoever is listening."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Listener:
+    """Hears nothing; the command line and the assets override what they show."""
+
+    @contextmanager
+    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        yield lambda done: None
+
+    def notice(self, message: str) -> None:
+        pass
+
+
+_listeners: list[Listener] = [Listener()]
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
+
+
+@contextmanager
+def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that takes the number of newly finished units."""
+    with _listeners[-1].track(label, total) as advance:
+        yield advance
+
+
+def notice(message: str) -> None:
+    for listener in _listeners:
+        listener.notice(message)

@@ -1,0 +1,1 @@
+"""Files that survive a crash: atomic writes, cached stages, stored replies and release pointers."""
