@@ -1,0 +1,13 @@
+"""JSON Schemas of records and of the config, and the SQL of the published tables."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+
+def load_schema(name: str) -> dict[str, Any]:
+    return json.loads((files(__name__) / f"{name}.schema.json").read_text(encoding="utf-8"))
+
+
+def load_sql(name: str) -> str:
+    return (files(__name__) / f"{name}.sql").read_text(encoding="utf-8")

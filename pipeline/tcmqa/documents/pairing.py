@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-from tcmqa.text.normalise import narrow, simplify
+from tcmqa.text.normalise import fold
 
 KEY_WORDS = (
     "(?:参考|标准|正确)?答案(?:[与及和]?(?:解析|详解))?|解析|详解|解答|"
@@ -38,7 +38,7 @@ def pair_by_name(paths: list[str], papers: list[str]) -> dict[str, list[str]]:
 
 
 def _stem(path: str) -> str:
-    return simplify(narrow(PurePosixPath(path).stem)).lower()
+    return fold(PurePosixPath(path).stem).lower()
 
 
 def _base(stem: str) -> str:

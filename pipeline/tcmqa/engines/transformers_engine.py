@@ -15,9 +15,9 @@ from tcmqa.engines.torch_cpu import tune_for_cpu
 from tcmqa.engines.torch_sampling import Grammars, Row
 from tcmqa.errors import ModelError
 
-# Rows per batch, and tokens that a batch's cache may grow to.
-_CPU_BATCH = (48, 24_000)
-_GPU_BATCH = (64, 64_000)
+# Rows per batch, tokens that its cache may grow to, and padding that costs as much as starting another batch.
+_CPU_BATCH = (64, 24_000, 200)
+_GPU_BATCH = (64, 64_000, 16_000)
 _FEWEST_TO_SHARE_A_PREFIX = 3
 
 
@@ -52,7 +52,7 @@ class TransformersEngine:
         stops = self.model.generation_config.eos_token_id
         self._stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
         self._grammars = Grammars(self.tokenizer)
-        rows, self._batch_tokens = _CPU_BATCH if device == "cpu" else _GPU_BATCH
+        rows, self._batch_tokens, self._batch_padding = _CPU_BATCH if device == "cpu" else _GPU_BATCH
         self._batch_rows = model.spec.batch_size or rows
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
@@ -81,12 +81,17 @@ class TransformersEngine:
     def _batches(self, rows: list[Row]) -> Iterator[list[Row]]:
         """Longest first, so that a lack of memory shows at once."""
         rows = sorted(rows, key=lambda row: -len(row.prompt))
-        start = 0
-        while start < len(rows):
-            width = len(rows[start].prompt)
-            size = max(1, min(self._batch_rows, self._batch_tokens // (width + rows[start].room)))
-            yield rows[start : start + size]
-            start += size
+        batch: list[Row] = []
+        padding = 0
+        for row in rows:
+            width = len((batch or [row])[0].prompt)
+            padding += width - len(row.prompt)
+            is_full = len(batch) == self._batch_rows or (len(batch) + 1) * (width + row.room) > self._batch_tokens
+            if batch and (is_full or padding > self._batch_padding):
+                yield batch
+                batch, padding = [], 0
+            batch.append(row)
+        yield batch
 
     def _run(self, rows: list[Row], prefix: Prefix | None) -> Iterator[tuple[int, Reply]]:
         batch = Batch(self.model, [row.prompt for row in rows], prefix)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from tcmqa.pages.line import Segment
-from tcmqa.text.normalise import narrow, simplify
+from tcmqa.text.normalise import fold
 
 PAGE_LABEL = re.compile(
     r"第\d+页[,/(]?(共\d+页\)?)?|共\d+页[,/]?第\d+页|页[次码]:?\d+(-\d+)?|page\d+((of|/)\d+)?|[-—–·]+\d+[-—–·]+"
@@ -21,7 +21,7 @@ _DRIFT = 8  # points
 
 
 def squeezed(text: str) -> str:
-    return "".join(simplify(narrow(text)).lower().split())
+    return "".join(fold(text).lower().split())
 
 
 def find_furniture(pages: list[tuple[list[Segment], float]]) -> list[dict[int, str]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tcmqa.text.normalise import narrow, simplify
+from tcmqa.text.normalise import fold
 
 LETTERS = "ABCDEFGHIJ"
 
@@ -18,7 +18,7 @@ _NAMES_LETTERS = re.compile(
 
 def parse_letters(text: str) -> str | None:
     """`A,C`, `ca` and `（Ａ）（Ｃ）` are all AC; None if the text is not a set of letters."""
-    letters = _BETWEEN_LETTERS.sub("", simplify(narrow(text))).upper()
+    letters = _BETWEEN_LETTERS.sub("", fold(text)).upper()
     if not letters or len(set(letters)) < len(letters) or not set(letters) <= set(LETTERS):
         return None
     return "".join(sorted(letters))
@@ -28,7 +28,7 @@ def movable_options(options: Sequence[str]) -> int:
     """How many of the first options may change places without changing what any option means."""
     movable = len(options)
     for position, option in enumerate(options):
-        text = simplify(narrow(option)).strip()
+        text = fold(option).strip()
         if _NAMES_LETTERS.fullmatch(text):
             return 0
         if _POINTS_UPWARD.search(text) and not _AFTER_QUANTITY.search(text):

@@ -50,9 +50,16 @@ class _Simplified(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         if code >= 0x3400 and character.isalpha():
-            character = _converter().convert(_converter().convert(character))
+            converted = _converter().convert(_converter().convert(character))
+            character = converted if len(converted) == 1 else character
         self[code] = character
         return character
+
+
+class _Folded(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = simplify(narrow(chr(code)))
+        return self[code]
 
 
 class _Comparable(dict[int, str]):
@@ -74,11 +81,17 @@ class _Comparable(dict[int, str]):
 
 
 _simplified = _Simplified()
+_folded = _Folded()
 _comparable = _Comparable()
 
 
 def simplify(text: str) -> str:
     return text.translate(_simplified)
+
+
+def fold(text: str) -> str:
+    """Narrow and Simplified, for matching patterns. The length is kept, so offsets carry over."""
+    return text.translate(_folded)
 
 
 def comparable(text: str) -> str:
@@ -88,7 +101,7 @@ def comparable(text: str) -> str:
 
 def name_key(name: object) -> str:
     """A column name or label, whatever its case, script, spacing and punctuation."""
-    return "".join(filter(str.isalnum, simplify(narrow(repair(str(name)))).lower()))
+    return "".join(filter(str.isalnum, fold(repair(str(name))).lower()))
 
 
 def join_wrapped(parts: list[str]) -> str:

@@ -1,0 +1,244 @@
+"""Read answer keys: ranges, lists, tables and corrections. What does not add up is marked as doubtful."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+from tcmqa.extraction import patterns
+from tcmqa.extraction.draft import Answer, KeyEntry
+from tcmqa.extraction.layout.lexing import is_key_text
+from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
+from tcmqa.text.letters import parse_letters
+
+_ENTRY = re.compile(
+    rf"(?<!\d)(?P<first>\d{{1,4}})(?:\s?{patterns.DASH}\s*(?P<last>\d{{1,4}}))?[\s.、:?()\[\]题]*"
+    r"(?P<letters>[A-J#*][A-J#*\s,、/或]*)"
+)
+_LETTER_GROUPS = re.compile(r"[A-J#*]+(?:\s?[/或]\s?[A-J]+)*")
+_STARTS_WITH_LETTERS = re.compile(r"[(\[【]?([A-J](?:[,、]?[A-J]){0,9}|#)(?:[)\]】]|(?=[\s。.,;:(\[【]|解析|$))[\s。.,;:]*")
+_WRAPPED = re.compile(r"[\dA-J\s,、.;#~—–-]+")
+_CORRECTED = re.compile(r"第?\s?(?<!\d)(\d{1,4})\s?题([^。;第]{0,40})")
+_NEW_ANSWER = re.compile(r"(?:答|[为成]|是|选|:)\s?([A-J]+)(?:者?均?给分)?\W*$")
+_LONGEST_RANGE = 1000
+
+
+def mark_keys(tokens: list[Token], is_key_file: bool) -> list[Token]:
+    return _KeyReader(tokens, is_key_file).read()
+
+
+class _KeyReader:
+    def __init__(self, tokens: list[Token], is_key_file: bool) -> None:
+        self._tokens = tokens
+        self._inside = is_key_file
+        self._correcting = False
+        self._heading = 0
+        self._section: str | None = None
+        self._questions = sum(token.kind is Kind.OPTIONS for token in tokens)
+        self._answer_labels = sum(token.kind in (Kind.ANSWER, Kind.KEY_HEADING) for token in tokens)
+        self._marked: list[Token] = []
+
+    def read(self) -> list[Token]:
+        position = 0
+        while position < len(self._tokens):
+            position = self._step(position)
+        return self._marked
+
+    def _step(self, position: int) -> int:
+        token = self._tokens[position]
+        if token.kind is Kind.OPTIONS:
+            self._inside = self._inside and self._is_entry(following(self._tokens, position), inside=True)
+        elif end := self._as_table(position) or self._as_stream(position):
+            return end
+        elif self._as_correction(token) or self._as_entry(position):
+            return position + 1
+        elif token.kind is Kind.KEY_HEADING or (token.kind is Kind.ANSWER and not token.text):
+            if end := self._as_heading(position):
+                return end
+        elif token.kind is Kind.SECTION:
+            self._section = token.style
+        elif token.kind is Kind.NUMBER and self._inside:
+            if self._opens_question(position):
+                self._inside = self._correcting = False
+            else:
+                token.demote()
+        self._marked.append(token)
+        return position + 1
+
+    def _opens_question(self, position: int) -> bool:
+        after = following(self._tokens, position)
+        return kind_at(self._tokens, after) is Kind.OPTIONS or (
+            kind_at(self._tokens, after) is Kind.ANSWER and kind_at(self._tokens, after + 1) is Kind.OPTIONS
+        )
+
+    def _emit(self, lines: list[int], entries: list[KeyEntry], explanation: str = "") -> None:
+        for entry in entries:
+            entry.heading, entry.section_kind = self._heading, self._section
+            entry.is_correction |= self._correcting
+        self._marked.append(Token(Kind.KEY, lines[0], "", "", entries=entries, lines=lines))
+        if explanation:
+            self._marked.append(Token(Kind.EXPLANATION, lines[-1], explanation, explanation))
+
+    def _as_heading(self, position: int) -> int | None:
+        """`答案` alone heads a key, unless the one answer of the question above stands under it."""
+        token = self._tokens[position]
+        below = self._tokens[position + 1] if position + 1 < len(self._tokens) else None
+        value = below and below.kind is Kind.TEXT and patterns.ANSWER_VALUE.fullmatch(below.folded.rstrip("。."))
+        if below and value and parse_letters(below.folded) and len(token.folded) <= 7 and self._is_sole_answer(position):
+            self._marked.append(Token(Kind.ANSWER, below.line, below.printed, below.folded, lines=[token.line]))
+            return position + 2
+        if token.kind is Kind.KEY_HEADING and not self._inside and self._is_mid_question(position):
+            token.demote()
+        elif token.kind is Kind.KEY_HEADING or self._key_follows(position):
+            token.kind = Kind.KEY_HEADING
+            self._inside, self._section = True, None
+            self._correcting = bool(patterns.CORRECTION.search(token.folded))
+            self._heading += 1
+        return None
+
+    def _is_sole_answer(self, position: int) -> bool:
+        """Letters under the only `答案` of a paper with several questions are a key without numbers."""
+        return not self._inside and self._answer_labels >= min(2, self._questions)
+
+    def _is_mid_question(self, position: int) -> bool:
+        return kind_at(self._tokens, position + 1) is Kind.OPTIONS
+
+    def _key_follows(self, position: int) -> bool:
+        after = position + 1 + (kind_at(self._tokens, position + 1) is Kind.SECTION)
+        return kind_at(self._tokens, after) is Kind.KEY_TEXT or self._is_entry(after, inside=False)
+
+    def _as_table(self, position: int) -> int | None:
+        top = self._tokens[position]
+        if not top.folded[-1:].isdigit() and not top.folded.endswith("题"):
+            return None
+        numbers = patterns.KEY_NUMBER_ROW.fullmatch(top.folded)
+        if not numbers or position + 1 == len(self._tokens):
+            return None
+        bottom = self._tokens[position + 1]
+        answers = patterns.KEY_ANSWER_ROW.fullmatch(bottom.folded)
+        heads = [int(number) for number in re.findall(r"\d+", numbers[1])]
+        if not answers or (len(heads) < 2 and not numbers.start(1) and not self._inside):
+            return None
+        cells = answers[1].strip().split("\t") if "\t" in answers[1].strip() else answers[1].split()
+        if len(cells) != len(heads) and len("".join(cells)) == len(heads):
+            cells = list("".join(cells))
+        doubt = f"the key's table has {len(cells)} answers under {len(heads)} numbers"
+        entries = [
+            KeyEntry(number, _answer(cells[at], bottom.line) if len(cells) == len(heads) else Answer(None, [bottom.line], doubt))
+            for at, number in enumerate(heads)
+        ]
+        self._emit([top.line, bottom.line], entries)
+        return position + 2
+
+    def _as_stream(self, position: int) -> int | None:
+        """Key lines are read as one text, since they wrap anywhere, even inside a number."""
+        first = self._tokens[position]
+        unnumbered = self._inside and first.kind is Kind.TEXT and self._marked and self._marked[-1].kind in (Kind.KEY_HEADING, Kind.SECTION)
+        unnumbered = unnumbered and bool(re.fullmatch(r"[A-J\s,、]{3,}", first.folded))
+        if first.kind is not Kind.KEY_TEXT and not unnumbered:
+            return None
+        end = position + 1
+        while end < len(self._tokens) and self._continues_stream(end):
+            end += 1
+        self._section = first.style or self._section
+        parts = [token.folded_text if token.kind is Kind.KEY_TEXT else token.folded for token in self._tokens[position:end]]
+        parts = [re.sub(r"\([ABX]\)(?=\s*\d+\s?[-~—–])", "", part) for part in parts]
+        parts = [part if part[-1:].isdigit() and after[:1].isdigit() else part + " " for part, after in zip(parts, [*parts[1:], ""], strict=True)]
+        lines = [token.line for token in self._tokens[position:end]]
+        text, ends = "".join(parts), list(accumulate(map(len, parts)))
+        if unnumbered and not re.search(r"\d", text):
+            letters = re.findall("[A-J]", text)
+            entries = [KeyEntry(n, Answer(letter, lines[:1]), is_counted=True) for n, letter in enumerate(letters, 1)]
+        else:
+            matches = _ENTRY.finditer(text)
+            entries = [entry for match in matches for entry in _entries(match, lines[bisect_right(ends, match.start("letters"))])]
+        self._emit(lines, entries)
+        return end
+
+    def _continues_stream(self, position: int) -> bool:
+        token = self._tokens[position]
+        if token.kind is Kind.KEY_TEXT:
+            return token.style is None
+        is_wrap = token.kind in (Kind.TEXT, Kind.NUMBER) and _WRAPPED.fullmatch(token.folded)
+        is_table = len(token.folded.split()) > 1 and patterns.KEY_NUMBER_ROW.fullmatch(token.folded)
+        followed_by = kind_at(self._tokens, position + 1)
+        return bool(is_wrap) and not is_table and followed_by not in (Kind.OPTIONS, Kind.EXPLANATION)
+
+    def _is_entry(self, position: int, inside: bool) -> bool:
+        """`12. B`, as opposed to a question that starts with a letter."""
+        if kind_at(self._tokens, position) is not Kind.NUMBER:
+            return kind_at(self._tokens, position) in (Kind.KEY, Kind.KEY_TEXT)
+        token = self._tokens[position]
+        letters = _STARTS_WITH_LETTERS.match(token.folded, token.offset)
+        if not letters or token.number is None:
+            return False
+        is_alone = letters.end() == len(token.folded)
+        if is_alone and kind_at(self._tokens, position + 1) is not Kind.OPTIONS:
+            return True
+        return inside and not self._opens_question(position)
+
+    def _as_entry(self, position: int) -> bool:
+        token = self._tokens[position]
+        if token.number is None or token.kind not in (Kind.KEY, Kind.NUMBER):
+            return False
+        if token.kind is Kind.NUMBER:
+            if self._inside and not token.text and kind_at(self._tokens, position + 1) is Kind.ANSWER:
+                below = self._tokens[position + 1]  # a number, with its labelled answer on the next line
+                below.kind, below.number, below.last = Kind.KEY, token.number, token.number
+                token.kind = Kind.NOTE
+                return False
+            if not self._is_entry(position, self._inside):
+                return False
+        pattern = patterns.ANSWER_VALUE if token.kind is Kind.KEY else _STARTS_WITH_LETTERS
+        value = pattern.match(token.folded, token.offset)
+        printed = (value[1] or "") if value else ""
+        rest = token.printed[value.end() :].lstrip(" \t。.,，;；") if value else ""
+        if rest.startswith(("或", "/")):
+            printed = ""
+        if token.last and token.last > token.number and (match := _ENTRY.match(f"{token.number}-{token.last} {printed}")):
+            entries = _entries(match, token.line)
+        else:
+            entries = [KeyEntry(token.number, _answer(printed, token.line))]
+        label = patterns.LABEL.match(rest.replace("：", ":")) or patterns.BARE_EXPLANATION.match(rest)
+        self._emit([token.line], entries, rest[label.end() :] if label else rest)
+        return True
+
+    def _as_correction(self, token: Token) -> bool:
+        """`第68题答A给分`, `更正：第5题应为C`. Several accepted answers, or marks for all, void the item."""
+        is_notice = patterns.CORRECTION.search(token.folded) or (self._correcting and token.kind is Kind.TEXT)
+        if not is_notice or token.kind is Kind.KEY_HEADING:
+            return False
+        entries = []
+        for match in _CORRECTED.finditer(token.folded):
+            if patterns.CORRECTION.search(match[2]) or re.search("[A-J]|送分|删除|作废", match[2]):
+                new = _NEW_ANSWER.search(match[2].rstrip(",、 "))
+                voided = Answer(None, [token.line], f"a correction gives no single answer: {match[0].strip()}")
+                answer = _answer(new[1], token.line) if new and "或" not in match[2] else voided
+                entries.append(KeyEntry(int(match[1]), answer, is_correction=True))
+        listed = re.sub(r"^\W?(?:答案)?(?:更正|勘误)\W+", "", token.folded)
+        if not entries and listed != token.folded and is_key_text(listed, single=True):
+            entries = [entry for match in _ENTRY.finditer(listed) for entry in _entries(match, token.line)]
+        for entry in entries:
+            entry.is_correction = True
+        if entries:
+            self._emit([token.line], entries)
+        return bool(entries)
+
+
+def _answer(printed: str, line: int) -> Answer:
+    if letters := "/" not in printed and parse_letters(printed):
+        return Answer(letters, [line])
+    return Answer(None, [line], f"the key gives no single answer ({printed.strip() or 'nothing readable'})")
+
+
+def _entries(match: re.Match[str], line: int) -> list[KeyEntry]:
+    first = int(match["first"])
+    if not match["last"]:
+        return [KeyEntry(first, _answer(match["letters"], line))]
+    numbers = range(first, min(int(match["last"]), first + _LONGEST_RANGE) + 1)
+    cells = _LETTER_GROUPS.findall(match["letters"])
+    if len(cells) != len(numbers):
+        cells = list("".join(cells))
+    if len(cells) != len(numbers):
+        doubt = f"the key prints {len(cells)} letters for the {len(numbers)} questions {first}-{match['last']}"
+        return [KeyEntry(number, Answer(None, [line], doubt)) for number in numbers]
+    return [KeyEntry(number, _answer(cell, line)) for number, cell in zip(numbers, cells, strict=True)]

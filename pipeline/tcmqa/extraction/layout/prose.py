@@ -1,0 +1,81 @@
+"""Decide whose the unlabelled lines are: the part above, a shared case, or a question without a number."""
+
+import re
+
+from tcmqa.extraction import patterns
+from tcmqa.extraction.layout.token import Token
+from tcmqa.pages import Line
+from tcmqa.text.normalise import join_wrapped
+
+_SENTENCE_END = "。.!?;)”"
+_SHORT_TAIL = 4  # characters
+
+
+def text_of(tokens: list[Token]) -> str:
+    return join_wrapped([token.text for token in tokens])
+
+
+def wrapped_lines(above: int, tail: list[Token], lines: list[Line]) -> int:
+    """How many of the tail's lines carry on the line `above`."""
+    count = 0
+    for token in tail:
+        line = lines[above]
+        # Extracted text loses runs of spaces, so a line with several options looks shorter than it was.
+        is_short_end = line.fill >= 0.7 and token is tail[-1] and len(token.folded) <= _SHORT_TAIL
+        if not (line.is_full or is_short_end) or (is_case([token]) and line.text[-1] not in "，,、"):
+            break
+        count, above = count + 1, token.line
+    return count
+
+
+def paragraphs(tail: list[Token], lines: list[Line]) -> list[list[Token]]:
+    found: list[list[Token]] = []
+    for token in tail:
+        if found and lines[found[-1][-1].line].is_full:
+            found[-1].append(token)
+        else:
+            found.append([token])
+    return found
+
+
+def is_case(paragraph: list[Token]) -> bool:
+    return sum(len(token.folded) for token in paragraph) >= 12 and bool(patterns.CASE_OPENING.match(paragraph[0].folded))
+
+
+def is_sentence(paragraph: list[Token]) -> bool:
+    """Prose, as opposed to a title or an instruction to candidates."""
+    folded = "".join(token.folded for token in paragraph)
+    return is_case(paragraph) or ("," in folded and folded[-1] in "。.;:," and not patterns.INSTRUCTION.search(folded))
+
+
+def trailing_stem(tail: list[Token], lines: list[Line], after_explanation: bool) -> int:
+    """Where, in the lines before some options, their unnumbered question starts."""
+    found = paragraphs(tail, lines)
+    if not found:
+        return 0
+    stem = found.pop()
+    if after_explanation and not is_case(stem):
+        # A full line that ends a sentence may be the explanation's last.
+        ends = [at for at, token in enumerate(stem[:-1], 1) if token.folded[-1] in _SENTENCE_END]
+        if ends:
+            return len(tail) - len(stem) + next((at for at in ends if is_case(stem[at:])), ends[-1])
+    start = len(tail) - len(stem)
+    while found and not is_case(tail[start:]) and _leads_in(found[-1], stem, after_explanation):
+        stem = found.pop()
+        start -= len(stem)
+    return start
+
+
+def _leads_in(paragraph: list[Token], stem: list[Token], after_explanation: bool) -> bool:
+    is_statement = re.match(r"[①-⑩⑴-⑽]|\(\d\)", stem[0].folded)
+    return bool(is_statement) or (is_case(paragraph) if after_explanation else is_sentence(paragraph))
+
+
+def trailing_case(tail: list[Token], lines: list[Line]) -> int:
+    """Where a case without a header starts; the tail's length if there is none."""
+    start = 0
+    for paragraph in paragraphs(tail, lines):
+        if is_case(paragraph):
+            return start
+        start += len(paragraph)
+    return start

@@ -1,0 +1,84 @@
+"""The conventions, compiled."""
+
+import re
+from collections.abc import Iterable
+
+from tcmqa.extraction import conventions as known
+
+DASH = r"[-~—–至到]+"
+
+
+def either(alternatives: Iterable[str]) -> str:
+    return "(?:" + "|".join(alternatives) + ")"
+
+
+def _label(words: Iterable[str]) -> str:
+    return rf"(?:[【\[〖〔]\s?{either(words)}\s?:?[】\]〗〕]\s*:?|{either(words)}\s*:)\s*"
+
+
+_LABELS = {
+    "explanation": _label(known.EXPLANATION_LABELS),
+    "note": _label(known.NOTE_LABELS),
+    "answer": _label(known.ANSWER_LABELS),
+    "difficulty": _label(known.DIFFICULTY_LABELS),
+}
+LABEL = re.compile("|".join(f"(?P<{kind}>{label})" for kind, label in _LABELS.items()))
+BARE_ANSWER = re.compile(rf"{either(known.ANSWER_LABELS[:2])}\s*(?=[A-J]{{1,10}}\W*$)")
+BARE_EXPLANATION = re.compile(rf"{either(known.EXPLANATION_LABELS[:2])}(?:\s+|$)")
+NUMBERED_LABEL = re.compile(
+    rf"第?\s?(?P<first>\d{{1,4}})\s?(?:{DASH}\s?(?P<last>\d{{1,4}}))?\s?题?\s?[.、:)]?\s*"
+    rf"(?:(?P<answer>{_LABELS['answer']})|{_LABELS['explanation']})"
+)
+STEM_LABEL = re.compile(_label(known.STEM_LABELS))
+# Letters, but not the start of a word; or one symbol of another marker family.
+ANSWER_VALUE = re.compile(
+    r"[(\[【]?\s*(?P<letters>[A-J](?:[\s,、;/和]{0,3}[A-J]){0,19}|[a-j](?:[,、]?[a-j]){0,9})(?![A-Za-z])\s*[)\]】]?"
+    r"|[(\[【]?(?P<symbols>[Ⓐ-Ⓙ①-⑥⑴-⑹甲乙丙丁戊己1-6](?:[\s,、]?[Ⓐ-Ⓙ①-⑥⑴-⑹甲乙丙丁戊己1-6]){0,5})[)\]】]?\W*$"
+)
+
+NUMBER = re.compile(
+    r"(?:第\s?(?P<ordinal>\d{1,5})\s?题|(?:问题|题目|试题|(?i:question|q|no\.))\s?(?P<named>\d{1,5})(?=[\s.、:)])|[【\[](?P<square>\d{1,5})[】\]])[.、:)\s]*"
+    r"|\(\s?(?P<round>\d{1,4})\s?\)[.、\s]*|(?P<closed>\d{1,4})\)\s*"
+    r"|(?P<plain>\d{1,5})\s?[.、](?P<decimal>(?=\d))?(?:[.、](?!\d))?\s*"
+    r"|(?P<loose>\d{1,4})(?:\s+(?=\S)|[,:](?!\d)\s*|(?=[^\W\dA-Za-z岁年月日天周次个型分克级期种倍小]))"
+)
+MISREAD_NUMBER = re.compile(r"(?=[IlO]*\d)([\dIlO]{2,4})(?=[.、]\D)")
+LEADING_BRACKET = re.compile(r"\(\s*[A-J]{0,10}\s*\)\s*(?=\d{1,4}\s?[.、])")
+
+SECTION_KIND = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in known.SECTION_KINDS.items()))
+SECTION_NUMBER = re.compile(either(known.SECTION_NUMBERS) + r"\s*")
+DIVISION = re.compile(either(known.DIVISIONS))
+INSTRUCTION = re.compile(known.INSTRUCTIONS)
+
+_RANGE = rf"第?\s?(?P<first>\d{{1,4}})\s?题?\s?(?:{DASH}|[、,和与及])\s?第?\s?(?P<last>\d{{1,4}})\s?(?:小?题)?"
+_SHARING = rf"(?:(?P<options>{either(known.SHARED_OPTIONS)})|(?P<case>{either(known.SHARED_CASES)}))"
+_OPEN, _CLOSE = r"[(\[【]\s?", r"\s?[)\]】]"
+GROUP_HEADERS = (
+    re.compile(rf"(?:{_OPEN})?(?:以下|下列|(?i:questions ))?{_RANGE}(?:{_CLOSE})?\s?{_SHARING}(?:{_CLOSE})?[:。.\s]*"),
+    re.compile(rf"(?:{_OPEN})?{_SHARING}[\s:(]*{_RANGE}(?:{_CLOSE})?[:\s]*"),
+    re.compile(rf"[【\[]{_RANGE}[】\]][:\s]*"),
+    re.compile(rf"(?:{_OPEN})?{_RANGE}(?:{_CLOSE}|(?<=题))[:\s]*$"),
+    re.compile(rf"请?(?:根据|依据?|阅读).{{0,14}}?回答(?:下列|以下)?{_RANGE}[:。.\s]*"),
+    re.compile(rf"{_OPEN}{_SHARING}{_CLOSE}[:\s]*"),
+    re.compile(rf"{_SHARING}(?::\s*|$)"),
+    re.compile(
+        rf"(?:{_OPEN})?(?P<case>{either(known.CASE_LABELS)})\s?(?:\(?[\d一二三四五六七八九十]{{1,3}}\)?)?(?:{_CLOSE}:?|[:、.]|$)\s*"
+        r"(?:\([\d一二三四五六七八九十]{1,3}\)\s*)?"
+    ),
+)
+CASE_OPENING = re.compile(rf"(?:\([一二三四五六七八九十]{{1,3}}\)\s*)?(?={either(known.CASE_OPENINGS)})")
+LEANS_ON_CASE = re.compile(either(known.LEANS_ON_CASE))
+FOLLOWS_PREVIOUS = re.compile(either(known.FOLLOWS_PREVIOUS))
+
+KEY_HEADING = re.compile(
+    rf"[^,。;?]{{0,40}}?(?<![选佳个的]){either(known.KEY_HEADINGS)}(?:更正|勘误)?\s?(?:\(.{{0,12}}\))?[】\]:\s]*|(?:更正|勘误)(?:表|说明)?:?"
+)
+KEY_NUMBER_ROW = re.compile(rf"(?:{either(known.KEY_NUMBER_LABELS)}[:\s]*)?((?:第?\d{{1,4}}题?\s+)*第?\d{{1,4}}题?)")
+KEY_ANSWER_ROW = re.compile(rf"(?:{either(known.ANSWER_LABELS)}[:\s]*)?([A-J#*/,、或\s]+)")
+CORRECTION = re.compile(known.CORRECTION_WORDS)
+
+_TYPE_MARK = rf"{_OPEN}{either(known.TYPE_MARKS)}{_CLOSE}"
+TYPE_MARK = re.compile(rf"^(?:{_TYPE_MARK}\s*)+|(?:\s?{_TYPE_MARK}){{1,4}}(?=[\s。.?:()]{{0,12}}$)")
+MISSING_PICTURE = re.compile(either(known.MISSING_PICTURE))
+MISSING_CASE = re.compile(either(known.MISSING_CASE))
+PLACEHOLDER_OPTION = re.compile(known.PLACEHOLDER_OPTION)

@@ -1,0 +1,92 @@
+"""Take out of a question what is not part of it, and notice what it lacks."""
+
+import re
+
+from tcmqa.extraction import patterns
+from tcmqa.extraction.draft import Answer, Draft
+from tcmqa.text.letters import parse_letters
+from tcmqa.text.normalise import comparable, fold
+
+_BRACKETED = re.compile(r"[(\[【_]\s*([A-J](?:[\s,、]?[A-J]){0,9})\s*[)\]】_]")
+_ONLY_PUNCTUATION = re.compile(r"[\s。.?:,()_]*")
+_MARKER = re.compile(r"[A-J]\s?[.、]")
+_FOREIGN_OPTIONS = re.compile(r"[A-D][.、]\s?[^\sA-J].{0,60}?[B-E]\.\s?[^\sA-J].{0,60}?[C-F]\.|答案\s?[:】]\s?[A-J]")
+
+
+def without_type_marks(question: str) -> str:
+    for mark in reversed(list(patterns.TYPE_MARK.finditer(fold(question)))):
+        question = question[: mark.start()] + question[mark.end() :]
+    return question.strip()
+
+
+def take_bracketed_answers(drafts: list[Draft]) -> None:
+    """`（ A ）` is an answer; `维生素（A）` and `酶（ACE）` are one only in a paper that answers that way."""
+    found = [list(_BRACKETED.finditer(fold(draft.stem))) for draft in drafts]
+    is_convention = sum(map(bool, found)) >= 0.5 * len(drafts)
+    for draft, brackets in zip(drafts, found, strict=True):
+        if not brackets:
+            continue
+        at_edge = [b for b in brackets if not b.start() or _ONLY_PUNCTUATION.fullmatch(b.string, b.end())]
+        spaced = [bracket for bracket in brackets if bracket[0][1] == " " or bracket[0][-2] == " "]
+        candidates = spaced or at_edge or (brackets if is_convention else [])
+        if not candidates:
+            continue
+        bracket = candidates[-1]
+        letters = parse_letters(bracket[1])
+        printed = draft.answer.letters if draft.answer else None
+        if not (is_convention or spaced or printed == letters or (not draft.answer and len(bracket[1]) == 1)):
+            continue
+        if len(candidates) > 1 or not letters:
+            draft.doubt("it is unclear which bracket in the question holds the answer")
+        elif printed and printed != letters:
+            draft.doubt(f"two different answers are printed ({letters} and {printed})")
+        draft.answer = draft.answer or Answer(letters, [draft.start])
+        blank = "" if bracket in at_edge else "（　）"
+        draft.stem = (draft.stem[: bracket.start()] + blank + draft.stem[bracket.end() :]).strip()
+
+
+def carry_cases(drafts: list[Draft]) -> None:
+    """A question that says 承上題 gets the one before it as its case."""
+    for previous, draft in zip(drafts, drafts[1:], strict=False):
+        follows = patterns.FOLLOWS_PREVIOUS.match(fold(draft.stem[:12]))
+        if follows and (draft.number is None or previous.number == draft.number - 1):
+            draft.stem = draft.stem[follows.end() :]
+            if not draft.case:
+                draft.case = "\n".join(filter(None, (previous.case, previous.stem)))
+                draft.lines = previous.lines + draft.lines
+
+
+def without_debris(options: list[str]) -> list[str]:
+    """Editing leaves `呋塞米B．布美他尼C．…` or `口干B.C.D.` in a first option whose fellows are printed again below."""
+    if options and len(parts := _MARKER.split(fold(options[0]))) > 2:
+        others = {"", *map(comparable, options[1:])}
+        if parts[0].strip() and all(comparable(part) in others for part in parts[1:]):
+            return [options[0][: len(parts[0])].strip(), *options[1:]]
+    return options
+
+
+def contamination(question: str, options: list[str]) -> str | None:
+    folded = fold("\n".join((question, *options)))
+    if _FOREIGN_OPTIONS.search(folded):
+        return "its text holds other options or an answer, so it may have run together with another item"
+    if options and all(patterns.PLACEHOLDER_OPTION.fullmatch(option) for option in folded.split("\n")[-len(options) :]):
+        return "it is a format example: its options are placeholders"
+    return None
+
+
+def warnings_for(question: str) -> list[str]:
+    folded = fold(question)
+    warnings = []
+    if patterns.MISSING_PICTURE.search(folded):
+        warnings.append("it refers to a picture or table that the item does not hold")
+    if len(folded) < 60 and (patterns.MISSING_CASE.search(folded) or patterns.FOLLOWS_PREVIOUS.match(folded)):
+        warnings.append("it refers to a case that the item does not hold")
+    return warnings
+
+
+def without_printed_answer(question: str, answer: str) -> str:
+    """A bank may repeat its answer column in the question's closing bracket."""
+    for bracket in _BRACKETED.finditer(fold(question)):
+        if _ONLY_PUNCTUATION.fullmatch(bracket.string, bracket.end()) and parse_letters(bracket[1]) == answer:
+            return (question[: bracket.start()] + question[bracket.end() :]).strip()
+    return question

@@ -1,0 +1,97 @@
+"""Read herbs and doses as doctors write them."""
+
+import re
+from typing import Any, TypedDict
+
+from tcmqa.tabular import Columns, cell_text
+from tcmqa.text.normalise import fold
+
+# 钱 and 两 as mainland clinics convert them today. Classical weights differ, and are not guessed at.
+GRAMS = {"g": 1, "克": 1, "公克": 1, "mg": 0.001, "毫克": 0.001, "kg": 1000, "千克": 1000, "钱": 3, "两": 30}
+_OTHER_UNITS = "枚片个条只粒根段茎张对把撮块颗具支丸包袋匙勺杯盅碗升合斤分铢尺寸滴头朵节"
+_UNIT = rf"(?i:mg|kg|ml|g)(?![A-Za-z])|毫克|千克|公克|毫升|[克钱两{_OTHER_UNITS}]"
+_FIGURE = r"\d{1,6}(?:\.\d{1,4})?"
+_AMOUNT = re.compile(
+    rf"(?P<each>各\s?)?(?:(?<![\d.])(?P<low>{_FIGURE})\s?(?:(?:g|克)?\s?[-~—–至到]\s?(?P<high>{_FIGURE})\s?)?(?P<unit>{_UNIT})?"
+    rf"|(?P<numeral>[二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九半两])(?P<old>[克钱两枚片个条只粒根段茎张对把撮块斤升合分])(?!花|针|头尖|莲|神|金)(?P<half>半)?"
+    r"|(?P<vague>适量|少许|若干|等分|[钱两]半))"
+)
+_REMARK = re.compile(r"[(\[【][^()\[\]【】]{0,40}[)\]】]")
+_STATED_GRAMS = re.compile(rf"\(约?\s?({_FIGURE})\s?(?:g|克)\)")
+_SEPARATORS = re.compile(r"[,、;。\n|+]")
+_BULLET = re.compile(r"^[\s*\-•]*(?:\d{1,2}[.)](?!\d)\s?)?")
+_INSTRUCTION = re.compile(
+    r"^(?:先煎|后下|包煎|另煎|烊化|冲服?|兑服|打碎|捣碎|研[末细]|轧细|去[皮心核节]|为引|引|共|约|剂|付|帖)$"
+    r"|水煎|煎服|每[日次天]|[一\d]日|分.{0,3}次|[送温口冲顿]服|服用|早晚|^[上以]上?\w{0,3}味"
+)
+_COURSE = re.compile(r"\d{1,3}\s?[剂付帖]")
+_NUMERALS = {character: value for value, character in enumerate("一二三四五六七八九", 1)} | {"两": 2}
+_FIELDS = Columns({"herb": "herb name 药名 中药 药物 药材 名称", "dose": "dose_grams dose dosage amount 剂量 用量 克数", "unit": "unit 单位"})
+
+
+class Herb(TypedDict):
+    herb: str
+    dose_grams: float | None
+
+
+def read_herbs(value: Any) -> list[Herb]:
+    """From text, a list of texts or of objects, or an object from herb to dose. A dose not in grams is None."""
+    if isinstance(value, list):
+        if all(isinstance(part, str) for part in value):
+            return _from_text("、".join(value))
+        return [herb for part in value for herb in read_herbs(part)]
+    if not isinstance(value, dict):
+        return _from_text(cell_text(value))
+    found = _FIELDS.fields(value)
+    if isinstance(found.get("herb"), str):
+        return _named(found["herb"], cell_text(found.get("dose")) + cell_text(found.get("unit")))
+    return [
+        herb
+        for name, dose in value.items()
+        for herb in (read_herbs(dose) if isinstance(dose, dict | list) else _named(name, cell_text(dose)))
+    ]
+
+
+def _named(name: str, dose: str) -> list[Herb]:
+    amount = _AMOUNT.search(fold(dose))
+    if herb := _REMARK.sub("", fold(name)).strip():
+        return [Herb(herb=herb, dose_grams=_grams(amount) if amount else None)]
+    return []
+
+
+def _from_text(text: str) -> list[Herb]:
+    text = re.sub(r"(?:[一二三四五六七八九十半两\d]{0,3}[两钱枚片个]半?)?" + _STATED_GRAMS.pattern, r" \1g", fold(text))
+    herbs: list[Herb] = []
+    waiting: list[Herb] = []  # since the last dose, for 各
+    for piece in _SEPARATORS.split(_COURSE.sub(" ", _REMARK.sub("", text))):
+        piece = _BULLET.sub("", piece)
+        position = 0
+        for amount in [*_AMOUNT.finditer(piece), None]:
+            words = re.findall(r"[^\W\d_]+", piece[position : amount.start() if amount else None].rpartition("方:")[2])
+            if all(word.isascii() for word in words):
+                words = [" ".join(words)] if words else []
+            names = [word for word in words if not _INSTRUCTION.search(word)]
+            if position and not amount:
+                break  # what follows a dose says how to prepare the herb
+            waiting += (new := [Herb(herb=name, dose_grams=None) for name in names])
+            herbs += new
+            if amount:
+                if names or not words:
+                    for herb in waiting if amount["each"] else waiting[-1:]:
+                        herb["dose_grams"] = _grams(amount)
+                waiting, position = [], amount.end()
+    return herbs
+
+
+def _grams(amount: re.Match[str]) -> float | None:
+    """A range counts as its middle, and a bare number as grams."""
+    if amount["vague"]:
+        return {"钱半": 4.5, "两半": 45.0}.get(amount["vague"])
+    factor = GRAMS.get((amount["unit"] or amount["old"] or "g").lower())
+    if factor is None:
+        return None
+    if amount["low"]:
+        return factor * (float(amount["low"]) + float(amount["high"] or amount["low"])) / 2
+    tens, ten, ones = amount["numeral"].rpartition("十")
+    count = 0.5 if ones == "半" else 10 * _NUMERALS.get(tens, 1) * bool(ten) + _NUMERALS.get(ones, 0)
+    return factor * (count + 0.5 * bool(amount["half"]))

@@ -1,0 +1,35 @@
+"""Free labels, such as syndromes or treatment methods, matched tolerantly."""
+
+from typing import Any
+
+from tcmqa.formats.interface import Format, Question, Rules, Score
+from tcmqa.formats.matching import LabelMatcher, distinct, label_measures
+from tcmqa.formats.replies import answer_in, as_labels
+from tcmqa.tabular.columns import structured
+
+
+def _gold(value: Any) -> list[str]:
+    value = structured(value)
+    if isinstance(value, list) and all(isinstance(label, str) for label in value):
+        return distinct([label.strip() for label in value if label.strip()])  # already separated by its author
+    return distinct(as_labels(value))
+
+
+def _read(reply: str, question: Question) -> list[str] | None:
+    return as_labels(answer_in(reply, question.asks_for, longest_bare=80)) or None
+
+
+def score(predicted: list[str] | None, gold: list[str], rules: Rules) -> Score:
+    ours = distinct(predicted or [])
+    matcher = LabelMatcher(ours, gold, rules)
+    return Score(label_measures(matcher), [(ours[at], gold[gold_at]) for at, gold_at in matcher.pairs()])
+
+
+FORMAT = Format(
+    name="open_label",
+    schema={"type": "array", "minItems": 1, "items": {"type": "string", "minLength": 1}},
+    prompt='请阅读下面的中医病案或问题，给出{asks_for}。最后输出一个 JSON 对象，形如 {"{asks_for}": ["…", "…"]}。\n\n{question}',
+    gold=_gold,
+    read=_read,
+    score=score,
+)
