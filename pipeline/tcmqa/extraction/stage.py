@@ -22,6 +22,7 @@ from tcmqa.pages import pages, read_document
 from tcmqa.progress import track
 from tcmqa.project import Project, step
 from tcmqa.storage.files import remove
+from tcmqa.storage.parquet import with_column
 from tcmqa.storage.stages import Output, Stage
 
 _DOCUMENTS = pa.schema(
@@ -131,12 +132,18 @@ def _combine(project: Project, documents: list[Document], parts: dict[str, Stage
             records[full], records[row["path"]] = _mark_hard(records[full], records[row["path"]])
             row["status"], row["reason"] = "membership", f"it marks the hard items of {full}"
     tables = [_with_settings(table, by_path[path]) for path, table in records.items()]
+    # Each document's stretch of the table, so that the next stage can also work by document.
+    stretches = [
+        (by_path[path].document_id, len(table), parts[by_path[path].document_id].fingerprint)
+        for path, table in records.items()
+    ]
     return Output(
         {
             "documents": pa.Table.from_pylist(rows, _DOCUMENTS),
             "records": pa.concat_tables([RECORDS.empty_table(), *tables]),
             "leftovers": pa.concat_tables(leftovers),
-        }
+        },
+        {"stretches": stretches},
     )
 
 
@@ -159,21 +166,17 @@ def _outcome(project: Project, document: Document, part: Stage | None) -> tuple[
     return "ok", "; ".join(part.facts["notes"]) or None, part.facts["pages"]
 
 
-def _replace(table: pa.Table, name: str, values: Any) -> pa.Table:
-    return table.set_column(table.schema.get_field_index(name), name, values)
-
-
 def _mark_hard(full: pa.Table, hard: pa.Table) -> tuple[pa.Table, pa.Table]:
     """The full set with its hard items marked, and the hard rows that it lacks, as rejects."""
     lacking = hard.filter(pc.invert(pc.is_in(hard["source_id"], full["source_id"].combine_chunks())))
     problem = pa.repeat("its id is not in the full set", len(lacking))
     marked = pc.is_in(full["source_id"], hard["source_id"].combine_chunks().drop_null())
-    return _replace(full, "hard", marked), _replace(lacking, "problem", problem)
+    return with_column(full, "hard", marked), with_column(lacking, "problem", problem)
 
 
 def _with_settings(table: pa.Table, document: Document) -> pa.Table:
     if document.spec.task:
-        table = _replace(table, "task", pa.repeat(document.spec.task, len(table)))
+        table = with_column(table, "task", pa.repeat(document.spec.task, len(table)))
     if document.spec.subject:
-        table = _replace(table, "subject", pc.fill_null(table["subject"], document.spec.subject))
+        table = with_column(table, "subject", pc.fill_null(table["subject"], document.spec.subject))
     return table

@@ -1,6 +1,7 @@
 """Parquet files that carry their format version."""
 
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,3 +29,17 @@ def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
     parquet_metadata(path)
     with pq.ParquetFile(path) as file:
         return file.read(columns)
+
+
+def with_column(table: pa.Table, name: str, values: Any) -> pa.Table:
+    """The table with this column replaced or added."""
+    if name in table.column_names:
+        column = table.schema.field(name)
+        values = pa.array(values, column.type) if isinstance(values, list) else values
+        return table.set_column(table.schema.get_field_index(name), column, values)
+    return table.append_column(name, pa.array(values, pa.string()) if isinstance(values, list) else values)
+
+
+def text_schema(names: str, **typed: pa.DataType) -> pa.Schema:
+    """A schema whose columns are strings, but for those given a type."""
+    return pa.schema([*((name, pa.string()) for name in names.split()), *typed.items()])

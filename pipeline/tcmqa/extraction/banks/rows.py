@@ -19,7 +19,7 @@ from tcmqa.tabular.columns import structured
 from tcmqa.text.letters import LETTERS, parse_letters
 from tcmqa.text.normalise import comparable, fold
 
-_NUMBER = re.compile(r"(?:第\s?\d{1,5}\s?题[.、:]?|\d{1,5}\s?[.、)]|\(\d{1,4}\))\s*")
+QUESTION_NUMBER = re.compile(r"(?:第\s?\d{1,5}\s?题[.、:]?|\d{1,5}\s?[.、)]|\(\d{1,4}\))\s*")
 _LETTER_WITH_TEXT = re.compile(r"\(?([A-J])[.、):\s]\s*(.+)", re.DOTALL)
 _POSITIONS = re.compile(r"\d(?:\s?[,、;]\s?\d)*")
 
@@ -120,7 +120,7 @@ def _as_open(record: Record, fields: dict[str, Any], asks_for: str | None, entit
 
 def _strip_numbers(records: list[Record]) -> None:
     """`12.63岁` starts with a question number only in a bank that numbers its questions."""
-    numbers = [_NUMBER.match(fold(record.question[:16])) for record in records]
+    numbers = [QUESTION_NUMBER.match(fold(record.question[:16])) for record in records]
     is_numbered = sum(bool(number and not _before_digit(number)) for number in numbers) > len(records) / 2
     for record, number in zip(records, numbers, strict=True):
         is_choice = record.format is None or record.format in CHOICE_FORMATS

@@ -1,0 +1,67 @@
+"""decisions.toml: what the maintainer decided about items, and which were checked against their pages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Literal, Self
+
+import tomlkit
+from pydantic import Field, model_validator
+
+from tcmqa.config.loading import TOML_VERSION, load_toml, validated
+from tcmqa.config.settings import Section
+from tcmqa.project import Project, step
+from tcmqa.storage.files import locked, write_text
+from tcmqa.text.encodings import decode
+from tcmqa.text.letters import LETTERS
+
+
+class Decision(Section):
+    item: str
+    action: Literal["exclude", "keep", "correct"]
+    reason: Annotated[str, Field(pattern=r"\S")]
+    answer: str | None = None
+    question: str | None = None
+    options: dict[str, str] = {}  # corrected text, by letter
+    flags: int | None = None  # how many the item had when this was decided; a further one counts again
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.action == "correct") != bool(self.answer or self.question or self.options):
+            raise ValueError('`answer`, `question` and `options` go with action = "correct", which needs one of them')
+        if not set(self.options) <= set(LETTERS):
+            raise ValueError('`options` is a table by letter, such as { B = "…" }')
+        return self
+
+    def __str__(self) -> str:
+        changes = [f"key {self.answer}"] * bool(self.answer) + ["text"] * bool(self.question or self.options)
+        return f"{self.action}{' ' + ' and '.join(changes) if changes else ''}: {self.reason}"
+
+
+class Check(Section):
+    item: str
+    verdict: Literal["pending", "ok", "wrong"] = "pending"
+    note: str | None = None
+
+
+class Decisions(Section):
+    version: int = TOML_VERSION
+    decision: list[Decision] = []
+    check: list[Check] = []
+
+
+@step
+def load_decisions(project: Project) -> Decisions:
+    return load_toml(project.decisions, Decisions) if project.decisions.exists() else Decisions()
+
+
+@contextmanager
+def editing_decisions(project: Project, table: Literal["decision", "check"]) -> Iterator[list[Any]]:
+    with locked(project.lock("decisions")):
+        text = decode(project.decisions.read_bytes()) if project.decisions.exists() else f"version = {TOML_VERSION}\n"
+        document = tomlkit.parse(text)
+        if table not in document:
+            document[table] = tomlkit.aot()
+        entries: Any = document[table]
+        yield entries
+        validated(document.unwrap(), Decisions, project.decisions.name)
+        write_text(project.decisions, tomlkit.dumps(document))

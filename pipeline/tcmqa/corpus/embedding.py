@@ -1,0 +1,57 @@
+"""Sentence embeddings with transformers, pooled as the encoder's own files say."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from tcmqa.models.hub import folder_facts, hub_facts
+from tcmqa.models.pinning import local_folder
+from tcmqa.project import Project
+from tcmqa.storage.files import read_json, write_json
+from tcmqa.worker import Worker
+
+_BATCH = 64
+
+
+def encoder_revision(project: Project) -> str:
+    settings, path = project.config.recognition, project.pins / "encoder.json"
+    if folder := local_folder(project, settings.encoder):
+        return folder_facts(folder).revision
+    entry = [settings.encoder, settings.revision]
+    pin = read_json(path)
+    if not pin or pin["entry"] != entry:
+        write_json(path, pin := {"entry": entry, "revision": hub_facts(settings.encoder, settings.revision).revision})
+    return pin["revision"]
+
+
+def embed(project: Project, texts: list[str]) -> np.ndarray:
+    """Unit vectors, one row per text."""
+    name = project.config.recognition.encoder
+    folder = local_folder(project, name)
+    with closing(Worker()) as worker:
+        batches = worker.stream(_embed, str(folder or name), None if folder else encoder_revision(project), texts)
+        return np.concatenate(list(batches))
+
+
+def _embed(name: str, revision: str | None, texts: list[str]) -> Iterator[Any]:
+    import torch
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=revision)
+    model = transformers.AutoModel.from_pretrained(name, revision=revision, dtype="float32").eval()
+    pooling = transformers.utils.cached_file(
+        name, "1_Pooling/config.json", revision=revision, _raise_exceptions_for_missing_entries=False
+    )
+    by_first_token = False
+    if pooling:
+        with open(pooling, encoding="utf-8") as file:  # noqa: PTH123
+            by_first_token = json.load(file).get("pooling_mode_cls_token", False)
+    for start in range(0, len(texts), _BATCH):
+        batch = tokenizer(texts[start : start + _BATCH], padding=True, truncation=True, return_tensors="pt")
+        with torch.inference_mode():
+            states = model(**batch).last_hidden_state
+        pooled = states[:, 0] if by_first_token else (states * batch["attention_mask"][..., None]).sum(1)
+        yield torch.nn.functional.normalize(pooled, dim=-1).numpy()

@@ -1,0 +1,81 @@
+"""Join recorded replies to items."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from tcmqa.corpus.limiting import asked_items
+from tcmqa.corpus.lookup import Found, NotFound, lookup
+from tcmqa.errors import ModelError
+from tcmqa.models.replies import located
+from tcmqa.predictions.prompts import OPEN_PROTOCOL, rotations
+from tcmqa.project import Project
+
+_MOST_REPORTED = 10_000
+
+
+def join_recorded(project: Project, key: str, shards: dict[str, Path]) -> tuple[pa.Table, list[dict[str, Any]]]:
+    """The replies that count, and what was wrong with the others. Of several replies to an item, the first counts."""
+    join = _Join(project, key)
+    tables = [join.add(name, located(shard)) for name, shard in shards.items()]
+    if not any(map(len, tables)) and join.problems and join.rows:
+        first = join.problems[0]
+        raise ModelError(f"none of its replies fits an item. {first['origin']}, line {first['line']}: {first['reason']}")
+    return pa.concat_tables(tables), join.problems[:_MOST_REPORTED]
+
+
+class _Join:
+    def __init__(self, project: Project, key: str) -> None:
+        self._project = project
+        self._protocols = list(dict.fromkeys(project.config.models[key].protocols))
+        self._unrotated = [protocol for protocol in self._protocols if protocol != "rotation"]
+        items = asked_items(project, ["item_id", "options"])
+        self._options = items["options"]
+        self.rows = {item_id: row for row, item_id in enumerate(items["item_id"].to_pylist())}
+        self._seen: dict[tuple[str, str, int], str | None] = {}
+        self.problems: list[dict[str, Any]] = []
+
+    def add(self, name: str, stored: pa.Table) -> pa.Table:
+        find = lookup(self._project).find
+        names = ("id", "source", "question", "options", "protocol", "rotation", "problem", "line")
+        columns = [stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored) for column in names]
+        joined: list[tuple[int, str, str, int, str]] = []
+        for row, (given_id, source, question, options, protocol, rotation, problem, line) in enumerate(zip(*columns, strict=True)):
+            found = NotFound("unreadable", problem) if problem else find(given_id, source, question, options)
+            if isinstance(found, NotFound):
+                if found.kind == "ambiguous":
+                    raise ModelError(f"{name}, line {line}: {found.reason}")
+                self._report(name, line, *found)
+            elif found.item_id in self.rows:
+                protocols = self._protocols_of(found, protocol)
+                if not protocols:
+                    self._report(name, line, "unknown", f"its protocol {protocol} is not among this model's")
+                for asked_under in protocols:
+                    turn, order = self._rotated(found, rotation) if asked_under == "rotation" else (0, found.order)
+                    place = (asked_under, found.item_id, turn)
+                    if turn < 0:
+                        self._report(name, line, "unknown", "it names no rotation that its item has")
+                    elif place not in self._seen:
+                        self._seen[place] = given_id
+                        joined.append((row, *place, order))
+                    else:
+                        kind = "repeated" if given_id and self._seen[place] == given_id else "copy"
+                        self._report(name, line, kind, f"item {found.item_id} already has a reply; the first counts")
+        rows, *values = list(zip(*joined, strict=True)) or [()] * 5
+        table = stored.select(["output", "finish", "tokens", "logprobs", "shard", "shard_row"]).take(pa.array(rows, pa.int64()))
+        for column, listed in zip(("protocol", "item_id", "rotation", "option_order"), values, strict=True):
+            table = table.append_column(column, pa.array(listed, pa.int32() if column == "rotation" else pa.string()))
+        return table
+
+    def _protocols_of(self, found: Found, named: str | None) -> list[str]:
+        if not found.order:
+            return [OPEN_PROTOCOL]
+        return self._unrotated if not named else [named] if named in self._protocols else []
+
+    def _rotated(self, found: Found, turn: int | None) -> tuple[int, str]:
+        orders = rotations(self._options[self.rows[found.item_id]].as_py())
+        return (turn, orders[turn]) if turn is not None and turn < len(orders) else (-1, "")
+
+    def _report(self, name: str, line: int, kind: str, reason: str) -> None:
+        self.problems.append({"origin": name, "line": line, "kind": kind, "reason": reason})

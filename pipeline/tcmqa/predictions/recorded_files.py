@@ -1,0 +1,162 @@
+"""Take replies made elsewhere into the project's reply store, as they are."""
+
+import glob
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tcmqa.config import ModelSpec
+from tcmqa.engines.interface import TOP_LOGPROBS
+from tcmqa.errors import InputError, ModelError
+from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
+from tcmqa.extraction.banks.options import question_and_options
+from tcmqa.models.replies import REPLY_FIELDS
+from tcmqa.project import Project, step
+from tcmqa.storage.files import digest, file_hash, locked, visible_files
+from tcmqa.storage.parquet import text_schema
+from tcmqa.storage.shards import append_shard, intact_shards
+from tcmqa.tabular import TABLE_SUFFIXES, Columns, Row, cell_text, read_rows
+from tcmqa.tabular.columns import structured
+from tcmqa.tabular.reading import open_parquet
+
+_COLUMNS = QUESTION_COLUMNS | {
+    "id": "item_id id item question_id qid 编号 题号",
+    "source": "source",
+    "output": "output model_output response reply prediction completion generated_text candidate 模型输出 输出 回复",
+    "logprobs": "logprobs top_logprobs",
+    "protocol": "protocol",
+    "rotation": "rotation",
+    "finish": "finish finish_reason",
+    "error": "error",
+}
+RECORDED = text_schema(
+    "id source question protocol problem", options=pa.list_(pa.string()), line=pa.int32(), rotation=pa.int32(), **dict(REPLY_FIELDS)
+)
+
+
+@step
+def recorded_files(project: Project, key: str) -> dict[str, str]:
+    """Path, as the config would name it, to hash."""
+    found = {}
+    for path in recorded_paths(project, project.config.models[key], must_exist=True):
+        found[path.relative_to(project.root).as_posix() if path.is_relative_to(project.root) else str(path)] = file_hash(path)
+    return found
+
+
+def recorded_paths(project: Project, spec: ModelSpec, must_exist: bool = False) -> list[Path]:
+    """`path` is a file, a folder, a glob, or a list of those."""
+    paths = []
+    for pattern in [spec.path] if isinstance(spec.path, str) else spec.path or []:
+        named = project.root / Path(pattern).expanduser()
+        if named.is_dir():
+            matched = [path for path in visible_files(named) if path.suffix.lower() in TABLE_SUFFIXES]
+        else:
+            globbed = sorted(glob.glob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
+            matched = [named] if named.is_file() else [project.root / path for path in globbed]
+        if must_exist and not matched:
+            raise ModelError(f'path = "{pattern}" matches no file in the project')
+        paths += matched
+    return paths
+
+
+@step
+def recorded_shards(project: Project, key: str) -> dict[str, Path]:
+    """Each file's shard, made on first sight of its content."""
+    mapping = project.config.models[key].columns
+    shards = {}
+    for name, sha256 in recorded_files(project, key).items():
+        folder = project.replies / f"recorded-{digest(sha256, mapping)}"
+        with locked(project.lock(folder.name)):
+            try:
+                stored = intact_shards(folder) or [append_shard(folder, _read(project.root / name, Columns(_COLUMNS, mapping)))]
+            except InputError as error:
+                raise ModelError(f"{name}: {error}") from None
+        shards[name] = stored[-1]
+    return shards
+
+
+def _read(path: Path, columns: Columns) -> pa.Table:
+    if path.suffix.lower() == ".parquet" and (table := _read_columns(path, columns)) is not None:
+        return table
+    is_sheet = path.suffix.lower() in (".csv", ".tsv", ".xlsx")
+    batches, rows, has_output = [], [], False
+    for row in read_rows(path, columns):
+        has_output |= "output" in columns.plan(row.values)
+        rows.append(_recorded(row, columns, is_sheet))
+        if len(rows) == 20_000:
+            batches.append(pa.Table.from_pylist(rows, RECORDED))
+            rows = []
+    if not has_output:
+        raise InputError('no column holds the replies; name it `output`, or map it: columns = { output = "…" }')
+    return pa.concat_tables([*batches, pa.Table.from_pylist(rows, RECORDED)])
+
+
+def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
+    fields = columns.fields(row.values)
+    recorded: dict[str, Any] = {name: cell_text(fields.get(name)) or None for name in ("id", "source", "protocol")}
+    recorded |= {"line": row.line, "problem": row.problem}
+    output, finish, rotation = fields.get("output"), cell_text(fields.get("finish")), cell_text(fields.get("rotation"))
+    try:
+        if row.problem:
+            return recorded
+        # An empty reply is a wrong one; a missing reply is a failed request, and is never scored.
+        if (output is None and not is_sheet) or finish == "error" or (fields.get("error") and not output):
+            raise InputError("it has no output")
+        if fields.get("question"):
+            recorded["question"], recorded["options"] = question_and_options(fields)
+        top = _top_tokens(fields.get("logprobs"))
+    except InputError as error:
+        return recorded | {"problem": str(error)}
+    return recorded | {
+        "output": output.encode(errors="replace").decode() if isinstance(output, str) else cell_text(output),
+        "finish": finish if finish in ("length", "too_long") else "stop",
+        "rotation": int(rotation[:2]) if rotation.isdecimal() else None,
+        "tokens": [token for token, _ in top] or None,
+        "logprobs": [value for _, value in top] or None,
+    }
+
+
+def _top_tokens(given: Any) -> list[tuple[str, float]]:
+    given = structured(given)
+    if not isinstance(given, dict | list) and not cell_text(given):
+        return []
+    try:
+        entries = given.items() if isinstance(given, dict) else given
+        pairs = [(entry["token"], entry["logprob"]) if isinstance(entry, dict) else entry for entry in entries]
+        top = [(str(token).encode(errors="replace").decode(), float(value)) for token, value in pairs if value is not None]
+    except (KeyError, TypeError, ValueError):
+        raise InputError("its logprobs are not a mapping from token to log-probability") from None
+    if any(value > 1e-3 or math.isnan(value) for _, value in top):
+        raise InputError("its logprobs are not log-probabilities, which are at most 0")
+    return sorted(top, key=lambda pair: -pair[1])[:TOP_LOGPROBS]
+
+
+def _read_columns(path: Path, columns: Columns) -> pa.Table | None:
+    """Whole columns at once, for the plain layout that large files have. None if the file needs reading by row."""
+    with open_parquet(path) as file:
+        plan = columns.plan(file.schema_arrow.names)
+        if not {"id", "output"} <= set(plan) <= {"id", "source", "output", "logprobs"} or not all(
+            column in file.schema_arrow.names for column in plan.values()
+        ):
+            return None
+        try:
+            table = file.read(list(plan.values()))
+            found = {name: table[column].combine_chunks() for name, column in plan.items()}
+            top = found.pop("logprobs", None)
+            found = {name: values.cast(pa.string()) for name, values in found.items()}
+        except (pa.ArrowException, OSError):
+            return None
+    if found["output"].null_count:
+        return None
+    if top is not None:
+        is_plain = pa.types.is_map(top.type) and pa.types.is_floating(top.type.item_type) and not top.items.null_count
+        if not is_plain or np.diff(top.offsets).max(initial=0) > TOP_LOGPROBS or not (top.items.to_numpy() <= 1e-3).all():
+            return None
+        found["tokens"] = pa.ListArray.from_arrays(top.offsets, top.keys.cast(pa.string()))
+        found["logprobs"] = pa.ListArray.from_arrays(top.offsets, top.items.cast(pa.float64()))
+    found |= {"id": pc.utf8_trim_whitespace(found["id"]), "line": np.arange(1, len(table) + 1), "finish": pa.repeat("stop", len(table))}
+    return pa.table([found.get(column.name, pa.nulls(len(table), column.type)) for column in RECORDED], schema=RECORDED)

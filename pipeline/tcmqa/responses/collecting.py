@@ -1,0 +1,109 @@
+"""Gather responses into one table: one per person and item, under pseudonyms."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+
+from tcmqa.corpus import corpus, valid_items
+from tcmqa.corpus.lookup import NotFound, lookup
+from tcmqa.errors import InputError
+from tcmqa.extraction.banks.options import question_and_options
+from tcmqa.project import Project, step
+from tcmqa.responses.rows import RESPONSE_COLUMNS, read_response
+from tcmqa.storage.files import file_hash, visible_files
+from tcmqa.storage.parquet import text_schema
+from tcmqa.storage.stages import Output, Stage
+from tcmqa.study.database import response_count, response_rows, study_paths
+from tcmqa.study.pseudonyms import pseudonym
+from tcmqa.tabular import Columns, Row, cell_text, read_rows
+
+_RESPONSES = text_schema(
+    "item_id practitioner answer reason origin",
+    line=pa.int32(),
+    domains=pa.list_(pa.string()),
+    difficulty=pa.int32(),
+    seconds=pa.float64(),
+    flagged=pa.bool_(),
+)
+PROBLEMS = text_schema("origin kind reason", line=pa.int32())
+
+
+@step
+def response_files(project: Project) -> dict[str, str]:
+    """Path to hash."""
+    files = (path for path in visible_files(project.responses) if not path.name.lower().startswith("readme"))
+    return {path.relative_to(project.root).as_posix(): file_hash(path) for path in files if path.is_file()}
+
+
+def origin_of(sha256: str) -> str:
+    """What a release calls a response file, whose name may be a person's."""
+    return f"response file {sha256[:12]}"
+
+
+@step
+def responses(project: Project) -> Stage:
+    files = response_files(project)
+    studies = {path: response_count(path) for path in study_paths(project)}
+    inputs = {
+        "items": (corpus(project).fingerprint, valid_items(project).fingerprint) if files or studies else None,
+        "files": files,
+        "studies": {path.name: (count, path.stat().st_ino) for path, count in studies.items()},
+    }
+
+    def build() -> Output:
+        collector = _Collector(project)
+        for path in studies:
+            collector.add(f"study {path.stem}", (Row(at, row) for at, row in enumerate(response_rows(path), 1)))
+        for name, sha256 in files.items():
+            try:
+                collector.add(origin_of(sha256), list(read_rows(project.root / name, collector.columns)))
+            except InputError as error:
+                collector.report(origin_of(sha256), None, "unreadable file", str(error))
+        rows = [collector.found[key] for key in sorted(collector.found)]
+        return Output({"responses": pa.Table.from_pylist(rows, _RESPONSES), "problems": pa.Table.from_pylist(collector.problems, PROBLEMS)})
+
+    return project.stage("responses", inputs, build)
+
+
+class _Collector:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.columns = Columns(RESPONSE_COLUMNS)
+        self.found: dict[tuple[str, str], dict[str, Any]] = {}
+        self.problems: list[dict[str, Any]] = []
+        self._lookup = lookup(project) if response_files(project) or study_paths(project) else None
+
+    def report(self, origin: str, line: int | None, kind: str, reason: str) -> None:
+        self.problems.append({"origin": origin, "line": line, "kind": kind, "reason": reason})
+
+    def add(self, origin: str, rows: Iterable[Row]) -> None:
+        for row in rows:
+            try:
+                if row.problem:
+                    raise InputError(row.problem)
+                self._add_row(origin, row.line, self.columns.fields(row.values))
+            except InputError as error:
+                self.report(origin, row.line, "unreadable", str(error))
+
+    def _add_row(self, origin: str, line: int, fields: dict[str, Any]) -> None:
+        assert self._lookup
+        if not (name := cell_text(fields.get("practitioner"))):
+            raise InputError("it names no practitioner")
+        question, options = question_and_options(fields) if fields.get("question") else (None, None)
+        found = self._lookup.find(cell_text(fields.get("item")), cell_text(fields.get("source")), question, options)
+        if isinstance(found, NotFound):
+            self.report(origin, line, *found)
+            return
+        response, remarks = read_response(fields, found.order)
+        for remark in remarks:
+            self.report(origin, line, "partly read", remark)
+        person = pseudonym(self._project, name)
+        response |= {"item_id": found.item_id, "practitioner": person, "origin": origin, "line": line}
+        first = self.found.setdefault((found.item_id, person), response)
+        if first["answer"] is None and response["answer"]:
+            self.found[found.item_id, person] = response | {"flagged": True, "reason": first["reason"]}
+        elif first is not response:
+            first["flagged"] |= response["flagged"]
+            if response["answer"] not in (None, first["answer"]):
+                self.report(origin, line, "repeated", f"this person already answered item {found.item_id}; the first answer counts")

@@ -1,0 +1,101 @@
+"""The items that count, after flags and decisions; their slices; and the practitioners' majority on them."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from tcmqa.config.settings import PRACTITIONERS
+from tcmqa.corpus import corpus
+from tcmqa.corpus.decisions import Decision, load_decisions
+from tcmqa.corpus.limiting import asked_items
+from tcmqa.extraction import extracted_records
+from tcmqa.project import Project, step
+from tcmqa.responses.collecting import PROBLEMS, responses
+from tcmqa.storage.parquet import text_schema, with_column
+from tcmqa.storage.stages import Output, Stage
+from tcmqa_schemas import load_sql
+
+STUDY_PROTOCOL = "study"
+_DECISIONS = text_schema("item_id action answer reason", position=pa.int32(), corrects_text=pa.bool_())
+_CHECKS = text_schema("item_id verdict note")
+
+
+@step
+def scored_set(project: Project) -> Stage:
+    items, answered, decided = corpus(project), responses(project), load_decisions(project)
+    documents = extracted_records(project)
+    study = project.config.study
+    inputs = {
+        "items": items.fingerprint,
+        "documents": documents.hashes["documents"],
+        "responses": answered.hashes["responses"],
+        "decisions": decided.model_dump(),
+        "study": (study.raters, study.flags_to_exclude),
+    }
+
+    def build() -> Output:
+        aliases = items.table("aliases").to_pydict()
+        current = dict(zip(aliases["alias_id"], aliases["item_id"], strict=True))
+        decisions = [(current[decision.item], decision) for decision in decided.decision if decision.item in current]
+        given = answered.table("responses").drop_columns(["reason"])  # free text may name people
+        flags = Counter(given.filter(given["flagged"])["item_id"].to_pylist())
+        table = _with_status(items.table("items"), flags, decisions, study.flags_to_exclude)
+        asked = set(asked_items(project, ["item_id"])["item_id"].to_pylist())
+        states = zip(table["item_id"].to_pylist(), table["status"].to_pylist(), strict=True)
+        table = table.append_column("scored", pa.array([status == "kept" and id_ in asked for id_, status in states], pa.bool_()))
+        stale = [decision.item for decision in decided.decision if decision.item not in current]
+        problems = [{"origin": "decisions.toml", "kind": "unknown", "reason": f"no item has the id {item}"} for item in stale]
+        logged = [
+            decision.model_dump() | {"item_id": item_id, "position": at, "corrects_text": bool(decision.question or decision.options)}
+            for at, (item_id, decision) in enumerate(decisions, 1)
+        ]
+        # A check stays valid after its item is corrected or gone: it is a fact about the extraction.
+        checks = [check.model_dump() | {"item_id": current.get(check.item, check.item)} for check in decided.check]
+        return Output(
+            _derive(table, items.table("item_sources"), documents.table("documents"), given, study.raters)
+            | {
+                "decisions": pa.Table.from_pylist(logged, _DECISIONS),
+                "checks": pa.Table.from_pylist(checks, _CHECKS),
+                "problems": pa.Table.from_pylist(problems, PROBLEMS),
+            },
+        )
+
+    return project.limited_stage("scored_set", inputs, build)
+
+
+def _with_status(items: pa.Table, flags: Counter[str], decisions: list[tuple[str, Decision]], enough: int) -> pa.Table:
+    by_item: dict[str, list[Decision]] = defaultdict(list)
+    for item_id, decision in decisions:
+        by_item[item_id].append(decision)
+    statuses = items["status"].to_pylist()
+    for row, item_id in enumerate(items["item_id"].to_pylist()):
+        if item_id in flags or item_id in by_item:
+            statuses[row] = _status(statuses[row], flags[item_id], by_item[item_id], enough)
+    return with_column(items, "status", statuses)
+
+
+def _status(status: str, flags: int, decisions: list[Decision], enough: int) -> str:
+    """The last decision holds. Keeping an item accepts the key that it shows."""
+    last = decisions[-1] if decisions else None
+    if last and last.action == "exclude":
+        return "excluded"
+    dismissed = 0 if not last else flags if last.flags is None else last.flags
+    if flags - dismissed >= enough:
+        return "flagged"
+    return "kept" if any(decision.action == "keep" for decision in decisions) else status
+
+
+def _derive(items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int) -> dict[str, Any]:
+    with duckdb.connect() as db:
+        for name, table in {"corpus_items": items, "item_sources": sources, "documents": documents, "given": given}.items():
+            db.register(name, table)
+        db.execute(f"SET VARIABLE raters = {raters}; {load_sql('slices')}")
+        majority = "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
+        return {
+            "items": db.execute("FROM items ORDER BY item_id").to_arrow_table(),
+            "responses": db.execute("FROM responses ORDER BY item_id, practitioner").to_arrow_table(),
+            "slices": db.execute("FROM slices ORDER BY ALL").to_arrow_table(),
+            "majority": db.execute(majority, [PRACTITIONERS, STUDY_PROTOCOL]).to_arrow_table(),
+        }

@@ -1,0 +1,1 @@
+"""The practitioner study: its sample, its people, and the app that they answer in."""

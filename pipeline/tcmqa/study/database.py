@@ -1,0 +1,76 @@
+"""A study's SQLite file."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tcmqa.config.settings import SLUG
+from tcmqa.errors import StorageError, UsageError
+from tcmqa.project import Project
+from tcmqa.storage.files import check_version
+
+DEFAULT_STUDY = "main"
+
+
+def study_path(project: Project, name: str) -> Path:
+    if not SLUG.fullmatch(name):
+        raise UsageError(f'"{name}" cannot name a study: use letters, digits, "-", "_" and "."')
+    return project.studies / f"{name}.sqlite"
+
+
+def existing_study(project: Project, name: str | None) -> Path:
+    """Without a name: the only study, or else the default one."""
+    studies = study_paths(project)
+    path = studies[0] if name is None and len(studies) == 1 else study_path(project, name or DEFAULT_STUDY)
+    if not path.exists():
+        known = f"choose one with --study: {', '.join(p.stem for p in studies)}" if studies else "run `tcmqa study create`"
+        raise UsageError(f'there is no study "{path.stem}"; {known}')
+    return path
+
+
+def study_paths(project: Project) -> list[Path]:
+    return sorted(path for path in project.studies.glob("*.sqlite") if not path.name.startswith("."))
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    try:
+        db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+        db.row_factory = sqlite3.Row
+        check_version(db.execute("PRAGMA user_version").fetchone()[0], path)
+        db.execute("PRAGMA synchronous = FULL")  # an acknowledged response survives a power cut
+        db.execute("PRAGMA foreign_keys = ON")
+    except sqlite3.DatabaseError as error:
+        raise StorageError(f"{path} cannot be opened ({error}); restore it from a backup") from None
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield db
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(connect(path)) as db, transaction(db):
+        yield db
+
+
+def response_count(path: Path) -> int:
+    """Responses are only ever added, so this tells whether anything is new. The file's mtime does not."""
+    with closing(connect(path)) as db:
+        return db.execute("SELECT count(*) FROM responses").fetchone()[0]
+
+
+def response_rows(path: Path) -> list[dict[str, Any]]:
+    """In the format of responses/, under pseudonyms."""
+    query = """
+        SELECT pseudonym AS practitioner, item_id AS item, answer, domains, difficulty, seconds, flagged, reason
+        FROM responses JOIN practitioners USING (practitioner_id) ORDER BY responses.rowid
+    """
+    with closing(connect(path)) as db:
+        return [dict(row) | {"domains": json.loads(row["domains"]), "flagged": bool(row["flagged"])} for row in db.execute(query)]
