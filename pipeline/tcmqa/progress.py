@@ -1,7 +1,7 @@
 """Progress and notices from the library, for whoever is listening."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 
 class Listener:
@@ -15,7 +15,7 @@ class Listener:
         pass
 
 
-_listeners: list[Listener] = [Listener()]
+_listeners: list[Listener] = []
 
 
 @contextmanager
@@ -30,7 +30,13 @@ def listening(listener: Listener) -> Iterator[None]:
 @contextmanager
 def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that takes the number of newly finished units."""
-    with _listeners[-1].track(label, total) as advance:
+    with ExitStack() as stack:
+        advances = [stack.enter_context(listener.track(label, total)) for listener in _listeners]
+
+        def advance(done: int) -> None:
+            for tell in advances:
+                tell(done)
+
         yield advance
 
 

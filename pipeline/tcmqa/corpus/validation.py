@@ -1,5 +1,6 @@
 """The schema filter. Every record is either kept or rejected with its place and reason."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -126,7 +127,15 @@ def _split(records: pa.Table, verdicts: pa.Table) -> Output:
         for row in records.filter(reasons.is_valid()).to_pylist()
     ]
     valid = records.filter(reasons.is_null()).drop_columns(["problem", "reason"])
-    return Output({"valid": valid, "rejections": pa.Table.from_pylist(rejections, REJECTIONS)})
+    return Output({"valid": _one_format_per_task(valid), "rejections": pa.Table.from_pylist(rejections, REJECTIONS)})
+
+
+def _one_format_per_task(valid: pa.Table) -> pa.Table:
+    """Scores of different formats cannot be averaged, so a task that mixes them is split."""
+    formats = [None if name in CHOICE_FORMATS else name for name in valid["format"].to_pylist()]
+    pairs = list(zip(valid["task"].to_pylist(), formats, strict=True))
+    kinds = Counter(task for task, _ in set(pairs))
+    return with_column(valid, "task", [f"{task}/{name}" if name and kinds[task] > 1 else task for task, name in pairs])
 
 
 def _as_text(record: dict[str, Any]) -> str:

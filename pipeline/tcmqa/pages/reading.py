@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -52,6 +53,12 @@ def pages(project: Project) -> dict[str, Stage | str]:
         if folder.name not in current:
             remove(folder)
     return read
+
+
+def page_summary(project: Project) -> list[dict[str, Any]]:
+    read = ((d.path, pages(project).get(d.document_id)) for d in catalogue(project))
+    stages = [(path, stage) for path, stage in read if isinstance(stage, Stage) and stage.counts]
+    return [{"path": path, "pages": stage.facts["pages"], "lines": stage.counts["lines"]} for path, stage in stages]
 
 
 def read_document(project: Project, document: Document) -> Pages:

@@ -54,7 +54,7 @@ def scored_set(project: Project) -> Stage:
         # A check stays valid after its item is corrected or gone: it is a fact about the extraction.
         checks = [check.model_dump() | {"item_id": current.get(check.item, check.item)} for check in decided.check]
         return Output(
-            _derive(table, items.table("item_sources"), documents.table("documents"), given, study.raters)
+            derive_slices(table, items.table("item_sources"), documents.table("documents"), given, study.raters)
             | {
                 "decisions": pa.Table.from_pylist(logged, _DECISIONS),
                 "checks": pa.Table.from_pylist(checks, _CHECKS),
@@ -87,7 +87,7 @@ def _status(status: str, flags: int, decisions: list[Decision], enough: int) -> 
     return "kept" if any(decision.action == "keep" for decision in decisions) else status
 
 
-def _derive(items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int) -> dict[str, Any]:
+def derive_slices(items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int) -> dict[str, Any]:
     with duckdb.connect() as db:
         for name, table in {"corpus_items": items, "item_sources": sources, "documents": documents, "given": given}.items():
             db.register(name, table)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from tcmqa.errors import StorageError
 from tcmqa.storage.files import digest, file_hash, locked, read_json, remove, replacing, sweep_temporary, write_json
@@ -42,6 +43,11 @@ class Stage:
 
     def rows(self, name: str, columns: list[str] | None = None) -> list[dict[str, Any]]:
         return self.table(name, columns).to_pylist()
+
+    def head(self, name: str, columns: list[str], rows: int) -> list[dict[str, Any]]:
+        with pq.ParquetFile(self.path(name)) as file:
+            batch = next(file.iter_batches(rows, columns=columns), None)
+        return batch.to_pylist() if batch else []
 
 
 def find_stage(home: Path, inputs: dict[str, Any]) -> Stage | None:

@@ -1,0 +1,92 @@
+"""What the command line asks of Dagster."""
+
+import os
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from tcmqa.errors import TcmqaError, UsageError
+from tcmqa.predictions import stale_models
+from tcmqa.project import Project
+from tcmqa.storage.files import locked
+from tcmqa_assets import jobs
+from tcmqa_assets.building import build_definitions
+from tcmqa_assets.cluster import serve_worker
+from tcmqa_assets.instance import COMMAND_TAG, clear_dead_runs, instance_home, open_instance
+from tcmqa_assets.resources import PROJECT_VARIABLE
+
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def run_pipeline(project: Project, models: list[str], force: bool) -> dict[str, str]:
+    """Materialise everything. Returns each failed model's reason; a failed stage raises."""
+    with locked(project.lock("run"), "another `tcmqa run` in this project"), open_instance(project) as instance:
+        clear_dead_runs(instance)
+        launcher = _Launcher(project, instance)
+        launcher.run_stage(jobs.build_corpus.name)
+        due = models or (project.config.scored_models if force else stale_models(Project(project.root, project.limit)))
+        failures = launcher.ask_models(due, force)
+        launcher.run_stage(jobs.publish_results.name)
+    return failures
+
+
+class _Launcher:
+    def __init__(self, project: Project, instance: dg.DagsterInstance) -> None:
+        self._project, self._instance = project, instance
+        self._definitions = build_definitions(project.root, project.limit)
+        self._tags = COMMAND_TAG | ({"tcmqa/partial": f"limit {project.limit}"} if project.limit else {})
+
+    def run_stage(self, name: str) -> None:
+        job = self._definitions.resolve_job_def(name)
+        if failure := _failure(job.execute_in_process(_QUIET, self._instance, tags=self._tags, raise_on_error=False)):
+            raise failure
+
+    def ask_models(self, keys: list[str], force: bool) -> dict[str, str]:
+        config = _QUIET | {"ops": {"predictions": {"config": {"force": force}}}}
+        cluster = self._project.config.cluster
+        if cluster.broker:
+            with ThreadPoolExecutor(cluster.parallel_models) as pool:
+                results = list(pool.map(lambda key: self._on_worker(key, config), keys))
+        else:
+            job = self._definitions.resolve_job_def(jobs.ask_model.name)
+            results = [job.execute_in_process(config, self._instance, key, tags=self._tags, raise_on_error=False) for key in keys]
+        return {key: str(failure) for key, result in zip(keys, results, strict=True) if (failure := _failure(result))}
+
+    def _on_worker(self, key: str, config: dict[str, Any]) -> Any:
+        with warnings.catch_warnings(action="ignore"):
+            job = dg.build_reconstructable_job("tcmqa_assets.building", "ask_model_job", (str(self._project.root), self._project.limit))
+        return dg.execute_job(job, self._instance, config, tags=self._tags | {"dagster/partition": key})
+
+
+def _failure(result: Any) -> TcmqaError | None:
+    if result.success:
+        return None
+    for event in result.get_step_failure_events():
+        data = event.step_failure_data
+        if told := data.user_failure_data:
+            is_usage = "wrong_usage" in told.metadata and told.metadata["wrong_usage"].value
+            return UsageError(told.description) if is_usage else TcmqaError(told.description or event.step_key)
+        return TcmqaError(f"{event.step_key} failed: {(data.error.cause or data.error).message.strip()}")
+    return TcmqaError("the run failed outside any step; `tcmqa ui` shows its log")
+
+
+def open_ui(project: Project, port: int) -> None:
+    """Becomes `dagster dev` on this project, which also runs the daemon for sensors and schedules."""
+    with open_instance(project) as instance, locked(project.lock("ui"), "the UI that is already open on this project"):
+        clear_dead_runs(instance, of_the_ui=True)
+    scripts = Path(sys.executable).parent
+    variables = {"DAGSTER_HOME": str(instance_home(project)), PROJECT_VARIABLE: str(project.root)}
+    variables["PATH"] = f"{scripts}{os.pathsep}{os.environ.get('PATH', '')}"
+    os.chdir(instance_home(project))  # not the project, whose files could shadow modules
+    arguments = ["-m", "dagster", "dev", "-m", "tcmqa_assets.definitions", "--host", "127.0.0.1", "--port", str(port)]
+    os.execve(sys.executable, [sys.executable, *arguments], os.environ | variables)
+
+
+def run_worker(project: Project, name: str) -> None:
+    if not project.config.cluster.broker:
+        raise UsageError('a worker needs a broker: set [cluster] broker = "redis://HOST:6379/0" in tcmqa.toml')
+    serve_worker(project.config.cluster.broker, name)

@@ -1,0 +1,65 @@
+"""The project that assets act on."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from tcmqa import progress
+from tcmqa.config import CONFIG_NAME
+from tcmqa.errors import UsageError, explain
+from tcmqa.project import Project
+
+PROJECT_VARIABLE = "TCMQA_PROJECT"
+_LOG_EVERY_SECONDS = 15
+
+
+def default_root() -> Path:
+    """The variable, else the current folder; in a clone of tcmqa, the project that `make demo` made."""
+    here = Path.cwd()
+    demo = here / "tcmqa-demo"
+    return Path(os.environ.get(PROJECT_VARIABLE) or (demo if demo.is_dir() and not (here / CONFIG_NAME).exists() else here))
+
+
+class _Log(progress.Listener):
+    def __init__(self, log: Any) -> None:
+        self._log = log
+
+    def notice(self, message: str) -> None:
+        self._log.warning(message)
+
+    @contextmanager
+    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        done, logged_at = 0, time.monotonic()
+
+        def advance(more: int) -> None:
+            nonlocal done, logged_at
+            done += more
+            if time.monotonic() - logged_at > _LOG_EVERY_SECONDS:
+                logged_at = time.monotonic()
+                self._log.info(f"{label}: {done} of {total}")
+
+        yield advance
+
+
+class ProjectResource(dg.ConfigurableResource):
+    """A folder with tcmqa.toml. With `limit`, at most so many items per task are scored, as a partial release."""
+
+    root: str
+    limit: int | None = None
+
+    def load(self) -> Project:
+        return Project(self.root, self.limit)
+
+    @contextmanager
+    def opened(self, context: Any) -> Iterator[Project]:
+        """Sends progress to the run's log, and shows a failure by its plain message."""
+        try:
+            with progress.listening(_Log(context.log)):
+                yield self.load()
+        except Exception as error:
+            raise dg.Failure(explain(error), {"wrong_usage": isinstance(error, UsageError)}) from error

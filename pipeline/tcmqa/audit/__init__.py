@@ -1,0 +1,1 @@
+"""Doubt a release: trace a number, verify them all, compare releases, review items."""

@@ -1,0 +1,1 @@
+"""Releases: one DuckDB file with every table, published by moving a pointer."""

@@ -1,0 +1,42 @@
+"""Keep a release for good, with all that `verify` needs."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from tcmqa.errors import StorageError, UsageError
+from tcmqa.release.results import Results, named_folder
+from tcmqa.storage.files import file_hash, replacing
+
+
+def keep_release(results: Results, name: str, write_report: Callable[[Results, Path], None]) -> Path:
+    folder = named_folder(results.root, name)
+    if folder.exists():
+        raise UsageError(f'there is already a release "{name}", and a release never changes; choose another name')
+    if results.info["is_partial"]:
+        raise UsageError("the latest results are of a partial run (--limit); run without a limit first")
+    with replacing(folder) as temporary:
+        temporary.mkdir()
+        shutil.copyfile(results.path, temporary / "release.duckdb")
+        for document in results.rows("FROM documents WHERE status NOT IN ('skipped', 'failed')"):
+            _keep(results.source_file(document), temporary / "sources" / document["path"], document["sha256"], shutil.copyfile)
+        for shard in results.rows("FROM inputs WHERE kind = 'replies'"):
+            _keep(results.root / shard["path"], temporary / shard["path"], shard["sha256"], _share)
+        write_report(results, temporary / "report")
+    return folder
+
+
+def _keep(source: Path, target: Path, sha256: str, copy: Callable[[Path, Path], object]) -> None:
+    if not source.is_file() or file_hash(source) != sha256:
+        raise StorageError(f"{source} has changed since the results were made; run `tcmqa run` first")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    copy(source, target)
+
+
+def _share(source: Path, target: Path) -> None:
+    """Shards never change, so a second name for the same bytes is enough."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)

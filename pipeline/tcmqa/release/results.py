@@ -1,0 +1,81 @@
+"""Read a release."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+import pyarrow as pa
+
+from tcmqa.config.settings import SLUG
+from tcmqa.errors import StorageError, UsageError
+from tcmqa.storage.files import check_version
+
+LATEST, PARTIAL = "latest", "partial"
+
+
+def named_folder(root: Path, name: str) -> Path:
+    if not SLUG.fullmatch(name) or name in (LATEST, PARTIAL):
+        raise UsageError(f'"{name}" cannot name a release: use letters, digits, "-", "_" and ".", but not latest or partial')
+    return root / "results" / "named" / name
+
+
+class Results:
+    """A read-only view of one release, which later runs do not disturb."""
+
+    def __init__(self, root: Path, name: str = LATEST) -> None:
+        self.root, self.name = root, name
+        self.is_named = name not in (LATEST, PARTIAL)
+        # Where its sources and replies are: a named release has its own.
+        self.home = named_folder(root, name) if self.is_named else root
+        self.path = (self.home / "release.duckdb" if self.is_named else root / "results" / f"{name}.duckdb").resolve()
+        if not self.path.is_file():
+            known = ", ".join(sorted(folder.name for folder in root.glob("results/named/[!.]*"))) or "none"
+            raise UsageError(f'there is no release "{name}"; named releases: {known}' if self.is_named else "there are no results yet; run `tcmqa run`")
+        # Attached to a private connection: `connect(path)` would hand back a file that this process opened earlier.
+        self._db = duckdb.connect()
+        try:
+            literal = str(self.path).replace("'", "''")
+            self._db.execute(f"ATTACH '{literal}' AS opened (READ_ONLY)")
+            self.info = self.rows("FROM release")[0]
+        except duckdb.Error as error:
+            self._db.close()
+            raise StorageError(f"{self.path} cannot be read ({error}); `tcmqa run` writes the latest release anew") from None
+        check_version(self.info["format_version"], self.path)
+        self.settings: dict[str, Any] = json.loads(self.info["settings"])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def cursor(self) -> duckdb.DuckDBPyConnection:
+        """One per use, so that threads can share the release."""
+        return self._db.cursor().execute("USE opened; SET enable_progress_bar = false")
+
+    def arrow(self, query: str, *parameters: Any) -> pa.Table:
+        with self.cursor() as cursor:
+            return cursor.execute(query, parameters).to_arrow_table()
+
+    def rows(self, query: str, *parameters: Any) -> list[dict[str, Any]]:
+        return self.arrow(query, *parameters).to_pylist()
+
+    def value(self, query: str, *parameters: Any) -> Any:
+        with self.cursor() as cursor:
+            row = cursor.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def source_file(self, document: dict[str, Any]) -> Path:
+        """Sources from a hub dataset are kept outside sources/."""
+        path = self.home / "sources" / document["path"]
+        if not path.exists() and not self.is_named:
+            for name, spec in self.settings["sources"].items():
+                if spec.get("dataset") and document["path"].startswith(f"{name}/"):
+                    inner = document["path"].removeprefix(f"{name}/")
+                    found = [folder / inner for folder in self.root.glob("datasets/*/files") if (folder / inner).exists()]
+                    return max(found, key=lambda file: file.stat().st_mtime, default=path)
+        return path
