@@ -1,0 +1,21 @@
+"""From Traditional Chinese Medicine exam PDFs to an auditable LLM benchmark.
+
+The public surface is what this module names, `tcmqa.scorers` and `tcmqa.formats`. All else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tcmqa.errors import TcmqaError, UsageError
+
+if TYPE_CHECKING:
+    from tcmqa.api import Release, RunResult, init, open_release, run
+
+__all__ = ["Release", "RunResult", "TcmqaError", "UsageError", "init", "open_release", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """On first use, so that `tcmqa --help` and worker processes start quickly."""
+    if name in __all__:
+        return getattr(import_module("tcmqa.api"), name)
+    raise AttributeError(f"module 'tcmqa' has no attribute '{name}'")

@@ -15,7 +15,6 @@ from tcmqa.release.results import Results
 from tcmqa.responses import responses
 from tcmqa.text.letters import LETTERS
 
-KINDS = ("flagged", "conflict", "suspect key", "warning")
 # A model's word counts if its interval lies this far above chance, and this share of such models must agree.
 _WELL_ABOVE_CHANCE = 0.1
 _AGREEING = 2 / 3

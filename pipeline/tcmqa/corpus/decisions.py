@@ -32,10 +32,6 @@ class Decision(Section):
             raise ValueError('`options` is a table by letter, such as { B = "…" }')
         return self
 
-    def __str__(self) -> str:
-        changes = [f"key {self.answer}"] * bool(self.answer) + ["text"] * bool(self.question or self.options)
-        return f"{self.action}{' ' + ' and '.join(changes) if changes else ''}: {self.reason}"
-
 
 class Check(Section):
     item: str

@@ -47,7 +47,7 @@ class Evidence:
         self._votes = _columns(self._table("SELECT * EXCLUDE (item_id, practitioner) FROM votes JOIN positions USING (item_id)"))
 
     def _table(self, query: str, *parameters: Any) -> pa.Table:
-        return self._db.execute(query, parameters).to_arrow_table()
+        return self._db.sql(query, params=parameters).to_arrow_table()
 
     def load(self, model: str, protocol: str) -> Scores:
         query = "SELECT scores.*, position FROM scores JOIN positions USING (item_id) WHERE model = ? AND protocol = ?"

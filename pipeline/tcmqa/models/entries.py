@@ -7,7 +7,7 @@ from typing import Any
 from tcmqa.config.editing import editing_models
 from tcmqa.errors import ModelError, UsageError
 from tcmqa.models.hub import family_of, folder_facts, hub_facts
-from tcmqa.models.pinning import local_folder
+from tcmqa.models.pinning import local_folder, pinned_model
 from tcmqa.models.published import TCMQA_MODELS
 from tcmqa.project import Project
 
@@ -67,3 +67,22 @@ def require_model(project: Project, key: str) -> None:
     if key not in project.config.models:
         known = ", ".join(project.config.models) or "none yet; see `tcmqa models add`"
         raise UsageError(f'there is no model "{key}". Models in this project: {known}')
+
+
+def describe_models(project: Project) -> list[dict[str, Any]]:
+    rows = []
+    for key, spec in project.config.models.items():
+        pinned = pinned_model(project, key)
+        parameters = pinned.parameters if pinned else spec.parameters
+        rows.append(
+            {
+                "key": key,
+                "name": spec.name or spec.path,
+                "engine": pinned.handle.engine if pinned else spec.engine or "best installed",
+                "family": spec.family or family_of(spec.name or key),
+                "parameters": parameters and f"{parameters:g}B",
+                "revision": (pinned.handle.revision if pinned else spec.revision or "at first run"),
+                "protocols": ", ".join(spec.protocols) or "extracts only",
+            }
+        )
+    return rows

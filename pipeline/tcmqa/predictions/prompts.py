@@ -58,7 +58,7 @@ def prompts(project: Project, part: Part) -> Stage:
     def build() -> Output:
         items = asked_items(project, ["item_id", "format", "question", "options", "hints"]).to_pylist()
         items = [item for item in items if bool(item["options"]) == part.is_choice]
-        rows = list(_choice_rows(items, settings, part.protocol) if part.is_choice else _open_rows(items, settings))
+        rows = list(choice_rows(items, settings, part.protocol) if part.is_choice else _open_rows(items, settings))
         decoding = decoding_of(project.config, part.protocol)
         for row in rows:
             row |= {"protocol": part.protocol, "key": Request(row["prompt"], decoding).key}
@@ -74,7 +74,7 @@ def rotations(options: list[str]) -> list[str]:
     return [letters[turn:movable] + letters[:turn] + letters[movable:] for turn in range(max(movable, 1))]
 
 
-def _choice_rows(items: list[dict[str, Any]], settings: dict[str, Any], protocol: str) -> Iterator[dict[str, Any]]:
+def choice_rows(items: list[dict[str, Any]], settings: dict[str, Any], protocol: str) -> Iterator[dict[str, Any]]:
     for item in items:
         options, kind = item["options"], settings["multi" if item["format"] == "multi_choice" else "single"]
         for turn, order in enumerate(rotations(options) if protocol == "rotation" else [LETTERS[: len(options)]]):

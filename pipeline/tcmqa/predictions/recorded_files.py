@@ -106,7 +106,7 @@ def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
         # An empty reply is a wrong one; a missing reply is a failed request, and is never scored.
         if (output is None and not is_sheet) or finish == "error" or (fields.get("error") and not output):
             raise InputError("it has no output")
-        if fields.get("question"):
+        if fields.get("question") or fields.get("options"):
             recorded["question"], recorded["options"] = question_and_options(fields)
         top = _top_tokens(fields.get("logprobs"))
     except InputError as error:

@@ -59,7 +59,7 @@ class Results:
 
     def arrow(self, query: str, *parameters: Any) -> pa.Table:
         with self.cursor() as cursor:
-            return cursor.execute(query, parameters).to_arrow_table()
+            return cursor.sql(query, params=parameters).to_arrow_table()
 
     def rows(self, query: str, *parameters: Any) -> list[dict[str, Any]]:
         return self.arrow(query, *parameters).to_pylist()

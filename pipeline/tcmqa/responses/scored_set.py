@@ -94,8 +94,8 @@ def derive_slices(items: pa.Table, sources: pa.Table, documents: pa.Table, given
         db.execute(f"SET VARIABLE raters = {raters}; {load_sql('slices')}")
         majority = "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
         return {
-            "items": db.execute("FROM items ORDER BY item_id").to_arrow_table(),
-            "responses": db.execute("FROM responses ORDER BY item_id, practitioner").to_arrow_table(),
-            "slices": db.execute("FROM slices ORDER BY ALL").to_arrow_table(),
-            "majority": db.execute(majority, [PRACTITIONERS, STUDY_PROTOCOL]).to_arrow_table(),
+            "items": db.sql("FROM items ORDER BY item_id").to_arrow_table(),
+            "responses": db.sql("FROM responses ORDER BY item_id, practitioner").to_arrow_table(),
+            "slices": db.sql("FROM slices ORDER BY ALL").to_arrow_table(),
+            "majority": db.sql(majority, params=[PRACTITIONERS, STUDY_PROTOCOL]).to_arrow_table(),
         }

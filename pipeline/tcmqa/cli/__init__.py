@@ -1,0 +1,47 @@
+"""The command line. Commands import what they need when they run, so that `--help` is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tcmqa.cli import auditing, models, publishing, review, running, study
+from tcmqa.cli.common import DEFAULTS, errors, say
+from tcmqa.errors import TcmqaError, UsageError, explain
+
+app = typer.Typer(
+    help="From exam PDFs to an LLM benchmark in which every number traces back to a page.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for commands in (running.app, auditing.app, publishing.app):
+    app.add_typer(commands)
+app.add_typer(models.app, name="models")
+app.add_typer(study.app, name="study")
+app.add_typer(review.app, name="review")
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    project: Annotated[Path | None, typer.Option(help="The project folder; also accepted after the command.")] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    DEFAULTS["project"] = project or Path()
+    if version:
+        from tcmqa.version import VERSION
+
+        say(f"tcmqa {VERSION}")
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        is_expected = isinstance(error, TcmqaError | OSError) or "disk is full" in explain(error)
+        if not is_expected or os.environ.get("TCMQA_TRACEBACK"):
+            raise
+        say(f"Error: {explain(error)}", "red", errors)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

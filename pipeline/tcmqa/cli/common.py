@@ -1,0 +1,94 @@
+"""Options and output that commands share. Documents' and models' text is printed as text, never as markup."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from tcmqa import progress
+
+if TYPE_CHECKING:
+    from tcmqa.project import Project
+    from tcmqa.release.results import Results
+
+ProjectOption = Annotated[Path | None, typer.Option("--project", help="The project folder.", show_default="here")]
+ReleaseOption = Annotated[str, typer.Option("--release", help="latest, partial, or a release's name.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+
+DEFAULTS = {"project": Path()}
+console, errors = Console(highlight=False), Console(stderr=True, highlight=False)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def root_of(project: Path | None) -> Path:
+    return (project or DEFAULTS["project"]).expanduser().resolve()
+
+
+def open_project(project: Path | None, limit: int | None = None) -> "Project":
+    from tcmqa.project import Project
+
+    return Project(root_of(project), limit)
+
+
+def open_results(project: Path | None, name: str = "latest") -> "Results":
+    from tcmqa.release.results import Results
+
+    return Results(root_of(project), name)
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub("\ufffd", "" if value is None else str(value)), style)
+
+
+def say(message: str = "", style: str = "", to: Console = console) -> None:
+    to.print(plain(message, style), soft_wrap=True)
+
+
+def say_json(data: Any) -> None:
+    print(json.dumps(data, ensure_ascii=False, indent=1, default=str))
+
+
+def clipped(text: object, width: int = 40) -> str:
+    line = " ".join(str("" if text is None else text).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def show_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in columns:
+        table.add_column(column, overflow="fold", no_wrap=column.endswith("id"))
+    for row in rows:
+        table.add_row(*map(plain, row))
+    say(f"\n{title}", "bold")
+    (console if console.is_terminal else Console(width=240, highlight=False)).print(table)
+
+
+class _Bars(progress.Listener):
+    def notice(self, message: str) -> None:
+        say(message, "yellow", errors)
+
+    @contextmanager
+    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+        is_slow = label.startswith(("Asking", "Reading"))
+        if not errors.is_terminal and is_slow:
+            say(f"{label}: {total}", to=errors)
+        columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
+        with Progress(*columns, console=errors, transient=not is_slow, disable=not errors.is_terminal) as bars:
+            task = bars.add_task(label, total=total)
+            yield lambda done: bars.advance(task, done)
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    with progress.listening(_Bars()):
+        yield

@@ -1,0 +1,50 @@
+"""models add, list and remove."""
+
+from typing import Annotated
+
+import typer
+
+from tcmqa.cli.common import ProjectOption, open_project, say, show_table
+from tcmqa.errors import UsageError
+
+app = typer.Typer(help="Add, list and remove the project's models.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    name: Annotated[str | None, typer.Argument(help="A hub name, a local folder, or a server's name for the model.")] = None,
+    project: ProjectOption = None,
+    key: Annotated[str | None, typer.Option(help="Its name in this project.")] = None,
+    preset: Annotated[str | None, typer.Option(help="tcmqa: the 29 models of the TCMQA paper.")] = None,
+    revision: Annotated[str | None, typer.Option(help="A branch, tag or commit.")] = None,
+    engine: Annotated[str | None, typer.Option(help="vllm, transformers or openai.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible server.")] = None,
+    api_key_env: Annotated[str | None, typer.Option(help="The variable that holds the server's key.")] = None,
+) -> None:
+    """Add a model, with its family, size and pinned revision."""
+    from tcmqa.models.entries import add_model, add_preset
+
+    if bool(name) == bool(preset):
+        raise UsageError("give a model's name, or --preset tcmqa")
+    opened = open_project(project)
+    settings = {"revision": revision, "engine": engine, "base_url": base_url, "api_key_env": api_key_env}
+    keys = [add_model(opened, name, key, **settings)] if name else add_preset(opened, str(preset))
+    say(f"Added {', '.join(keys) or 'nothing new'}. `tcmqa run` scores it, as does an open `tcmqa ui`.")
+
+
+@app.command("list")
+def list_models(project: ProjectOption = None) -> None:
+    """List the models, with what is pinned for each."""
+    from tcmqa.models.entries import describe_models
+
+    columns = ["key", "name", "engine", "family", "parameters", "revision", "protocols"]
+    show_table("Models", columns, ([row[column] for column in columns] for row in describe_models(open_project(project))))
+
+
+@app.command()
+def remove(key: str, project: ProjectOption = None) -> None:
+    """Remove a model from the config. Its stored replies stay."""
+    from tcmqa.models.entries import remove_model
+
+    remove_model(open_project(project), key)
+    say(f"Removed {key}. It leaves the leaderboard with the next run; its replies stay stored.")

@@ -1,0 +1,113 @@
+"""view, release, diff, export and hard."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tcmqa.cli.common import (
+    JsonOption,
+    PortOption,
+    ProjectOption,
+    ReleaseOption,
+    open_project,
+    open_results,
+    progress_bars,
+    root_of,
+    say,
+    say_json,
+    show_table,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def view(project: ProjectOption = None, release: ReleaseOption = "latest", port: PortOption = 8700) -> None:
+    """Serve the report on loopback, with every number opening down to its page."""
+    from tcmqa.serving import serve
+    from tcmqa.viewer import create_viewer
+
+    serve(create_viewer(root_of(project), release), "127.0.0.1", port, lambda url: say(f"Viewer: {url}  (Ctrl+C stops it)"))
+
+
+@app.command()
+def release(name: str, project: ProjectOption = None) -> None:
+    """Keep the current results for good, with their report, sources and replies."""
+    from tcmqa.release.naming import keep_release
+    from tcmqa.report import write_report
+
+    with open_results(project) as results:
+        folder = keep_release(results, name, write_report)
+    say(f"Kept as {folder}. Check it at any time with `tcmqa verify --release {name}`.")
+
+
+@app.command()
+def diff(
+    before: Annotated[str, typer.Argument(metavar="A")],
+    after: Annotated[str, typer.Argument(metavar="B")] = "latest",
+    project: ProjectOption = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every number that moved.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Say which numbers moved between two releases, and why."""
+    from tcmqa.audit.comparing import compare
+    from tcmqa.release.summary import partial_notice
+
+    with open_results(project, before) as old, open_results(project, after) as new:
+        found = compare(old, new)
+        partial = partial_notice(old) or partial_notice(new)
+    if as_json:
+        causes = [{name: value for name, value in asdict(cause).items() if name != "tasks"} for cause in found.causes]
+        say_json({"causes": causes, "numbers": found.numbers, "is_partial": bool(partial)})
+        return
+    say(f"{partial or ''}\n{len(found.numbers):,} numbers differ between {before} and {after}.".strip(), "bold")
+    for cause in found.causes:
+        say(f"- {cause.what}{': ' * bool(cause.items)}{', '.join(cause.items[:3])}{', …' * bool(cause.items[3:])}")
+    headlines = [row for row in found.numbers if row["slice"] == "all" and row["metric"] in ("accuracy", "f1", "macro_average")]
+    if shown := found.numbers if everything or not headlines else headlines:
+        names = ["model", "protocol", "task", "metric", "slice"]
+        rows = ([*(row[name] for name in names), _figure(row["before"]), _figure(row["after"]), "; ".join(row["why"])] for row in shown)
+        show_table("Numbers" if shown is found.numbers else "Headline numbers (--all lists the rest)", [*names, before, after, "why"], rows)
+
+
+def _figure(value: Any) -> str:
+    return "none" if value is None else f"{value:.4g}"
+
+
+@app.command()
+def export(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", show_default="results/export")] = None,
+    project: ProjectOption = None,
+    release: ReleaseOption = "latest",
+) -> None:
+    """Write a Hugging Face dataset folder, the tables as CSV, Markdown and LaTeX, and a task for lm-eval."""
+    from tcmqa.export import export_release
+
+    folder = folder or root_of(project) / "results" / "export"
+    with open_results(project, release) as results:
+        withheld = export_release(results, folder)
+    say(f"Exported to {folder}; its README.md says how to load it.")
+    if withheld:
+        say(f"The text of {withheld:,} items is left out, as their sources are not for redistribution.", "yellow")
+
+
+@app.command()
+def hard(
+    project: ProjectOption = None,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Choose the items anew, over the models there are now.")] = False,
+) -> None:
+    """Show the hard subsets, which stay fixed until rebuilt."""
+    from tcmqa.scoring.hard import forget_hard_subsets, hard_subsets
+
+    opened = open_project(project)
+    if rebuild:
+        forget_hard_subsets(opened)
+    with progress_bars():
+        subsets = hard_subsets(opened).rows("subsets")
+    show_table("Hard subsets", ["task", "items", "chosen by"], ([s["task"], s["size"], ", ".join(s["models"] or ["its source"])] for s in subsets))
+    if not subsets:
+        say(f"None: one needs a task of over {opened.config.hard.size} items, answered by two models or by those in [hard] models.")
+    elif rebuild:
+        say("`tcmqa run` publishes them.")

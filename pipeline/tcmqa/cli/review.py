@@ -1,0 +1,109 @@
+"""review, and the decisions that follow from it."""
+
+from collections import Counter
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tcmqa.cli.common import DEFAULTS, JsonOption, ProjectOption, clipped, open_project, open_results, say, say_json, show_table
+from tcmqa.errors import UsageError
+
+app = typer.Typer()
+Item = Annotated[str, typer.Argument(help="An item id, or the start of one.")]
+Reason = Annotated[str, typer.Option(help="Why; it is published with the decision.")]
+
+
+class Verdict(StrEnum):
+    ok = "ok"
+    wrong = "wrong"
+
+
+@app.callback(invoke_without_command=True)
+def review(
+    context: typer.Context,
+    project: ProjectOption = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many of each kind to show.")] = 20,
+    as_json: JsonOption = False,
+) -> None:
+    """List what needs a human: flagged items, conflicts, suspect keys and warnings."""
+    DEFAULTS["project"] = project or DEFAULTS["project"]
+    if context.invoked_subcommand:
+        return
+    from tcmqa.audit.reviewing import review_queue
+
+    with open_results(project) as results:
+        queue = review_queue(open_project(project), results)
+    if as_json:
+        say_json(queue)
+        return
+    for kind, count in Counter(entry["kind"] for entry in queue).items():
+        entries = [entry for entry in queue if entry["kind"] == kind][:limit]
+        rows = ([e["item_id"], clipped(e["question"], 24), clipped(e["answer"], 12), clipped(e["why"], 120), _place(e)] for e in entries)
+        show_table(f"{kind}: {count}", ["item id", "question", "key", "why", "printed at"], rows)
+    say("\nLook with `tcmqa trace ID`; decide with `tcmqa review exclude|keep|correct ID --reason …`." if queue else "Nothing needs review.")
+
+
+def _place(entry: dict[str, Any]) -> str:
+    return f"{entry['path']} p.{entry['page']} l.{entry['line']}"
+
+
+def _decide(project: Path | None, item: str, action: str, reason: str, **correction: Any) -> None:
+    from tcmqa.audit.reviewing import decide
+
+    with open_results(project) as results:
+        item_id = decide(open_project(project), results, item, action, reason, **correction)
+    say(f"Written to decisions.toml: {action} {item_id}. The next run applies it.")
+
+
+@app.command()
+def exclude(item: Item, reason: Reason, project: ProjectOption = None) -> None:
+    """Leave an item out of every result."""
+    _decide(project, item, "exclude", reason)
+
+
+@app.command()
+def keep(item: Item, reason: Reason, project: ProjectOption = None) -> None:
+    """Keep an item as it is shown, dismissing its flags so far."""
+    _decide(project, item, "keep", reason)
+
+
+@app.command()
+def correct(
+    item: Item,
+    reason: Reason,
+    project: ProjectOption = None,
+    answer: Annotated[str | None, typer.Option(help="The right key, in the letters that `trace` shows.")] = None,
+    question: Annotated[str | None, typer.Option(help="The question's right text.")] = None,
+    option: Annotated[list[str] | None, typer.Option(metavar="B=TEXT", help="An option's right text; repeatable.")] = None,
+) -> None:
+    """Correct an item's key or text."""
+    if any(given[1:2] != "=" or not given[2:].strip() for given in option or []):
+        raise UsageError("write an option as its letter, = and its text: --option B=黄芪")
+    options = {given[0].upper(): given[2:] for given in option or []}
+    _decide(project, item, "correct", reason, answer=answer, question=question, options=options)
+
+
+@app.command()
+def sample(
+    size: Annotated[int, typer.Argument(min=0, help="How many more to draw; 0 lists those still to check.")] = 50,
+    project: ProjectOption = None,
+    seed: int = 0,
+) -> None:
+    """Draw items at random to check against their pages, for the extraction error rate."""
+    from tcmqa.audit.reviewing import draw_checks
+
+    with open_results(project) as results:
+        pending = draw_checks(open_project(project), results, size, seed)
+    show_table(f"To check: {len(pending)}", ["item id", "question", "key", "printed at"], ([e["item_id"], clipped(e["question"]), clipped(e["answer"]), _place(e)] for e in pending))
+    say("\n`tcmqa view` shows each beside its page at /item/ID. Record it with `tcmqa review check ID ok|wrong`.")
+
+
+@app.command()
+def check(item: Item, verdict: Verdict, project: ProjectOption = None, note: str | None = None) -> None:
+    """Record whether a sampled item agrees with its page."""
+    from tcmqa.audit.reviewing import record_check
+
+    tally = record_check(open_project(project), item, verdict.value, note)
+    say(f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check. The next run publishes the error rate.")

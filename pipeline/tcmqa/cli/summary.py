@@ -1,0 +1,59 @@
+"""How a run ends: the funnel, what to look at, and the leaderboard."""
+
+import os
+from itertools import groupby
+from typing import Any
+
+from tcmqa.cli.common import say, show_table
+from tcmqa.project import Project
+from tcmqa.release.results import Results
+from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
+from tcmqa.report import report_folder
+from tcmqa.responses.collecting import origin_of, response_files
+
+_MOST_WARNINGS = 30
+
+
+def show_summary(project: Project, results: Results) -> None:
+    partial = partial_notice(results)
+    show_table("Funnel", ["step", "count"], ((row["step"], f"{row['count']:,}") for row in results.rows("FROM funnel")))
+    warnings = input_warnings(results)
+    for path, sha256 in response_files(project).items():  # the release holds no such name; the terminal may
+        warnings = [warning.replace(origin_of(sha256), path) for warning in warnings]
+    _show_warnings(warnings)
+    if not results.value("SELECT count(*) FROM documents"):
+        say(f"There is nothing in {project.sources} yet.")
+    query = """
+        SELECT b.*, single.value AS single, multi.value AS multi FROM leaderboard b
+        LEFT JOIN primary_scores single ON (single.model, single.protocol, single.task, single.slice) = (b.model, b.protocol, b.task, 'single')
+        LEFT JOIN primary_scores multi ON (multi.model, multi.protocol, multi.task, multi.slice) = (b.model, b.protocol, b.task, 'multi')
+        ORDER BY b.metric = 'macro_average', b.task, b.protocol, b.rank NULLS LAST, b.model
+    """
+    for (task, protocol, metric), rows in groupby(results.rows(query), lambda row: (row["task"], row["protocol"], row["metric"])):
+        title = f"Leaderboard: {task}, {protocol} protocol{' (PARTIAL)' if partial else ''}"
+        show_table(title, ["rank", "model", metric, "95% interval", "single", "multi", "items", "metric id"], map(_leaderboard_row, rows))
+    for row in results.rows("FROM primary_scores WHERE model = 'practitioners' AND slice = 'subset'"):
+        say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
+    _show_warnings(model_warnings(results))
+    if not project.config.scored_models:
+        say("No model is configured. Add one with `tcmqa models add NAME`.")
+    if partial:
+        say(partial, "bold yellow")
+    release = project.results / f"{results.name}.duckdb"
+    say(f"\nRelease: {os.path.relpath(release)}\nReport:  {os.path.relpath(report_folder(project.root, results.name) / 'index.html')}")
+
+
+def _leaderboard_row(row: dict[str, Any]) -> list[object]:
+    rank = row["rank"] or f"partial, {row['coverage']:.1%}"
+    kinds = ["" if row[kind] is None else f"{row[kind]:.1%}" for kind in ("single", "multi")]
+    size = f"{row['n']} tasks" if row["metric"] == "macro_average" else f"{row['n']:,}"
+    return [rank, row["model"], f"{row['value']:.1%}", f"{row['ci_low']:.1%} to {row['ci_high']:.1%}", *kinds, size, row["metric_id"]]
+
+
+def _show_warnings(warnings: list[str]) -> None:
+    if warnings:
+        say()
+    for warning in warnings[:_MOST_WARNINGS]:
+        say(f"! {warning}", "yellow")
+    if len(warnings) > _MOST_WARNINGS:
+        say(f"! and {len(warnings) - _MOST_WARNINGS} more; the report lists them", "yellow")

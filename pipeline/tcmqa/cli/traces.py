@@ -1,0 +1,99 @@
+"""A trace, for reading."""
+
+import json
+from collections import Counter
+from itertools import groupby
+from typing import Any
+
+from tcmqa.cli.common import clipped, say, show_table
+from tcmqa.text.letters import LETTERS
+
+_SHOWN = 10
+
+
+def show_trace(found: dict[str, Any]) -> None:
+    if found["release"]["is_partial"]:
+        say(f"PARTIAL RUN (--limit {found['release']['item_limit']})", "bold yellow")
+    if found["kind"] == "item":
+        _show_item(found)
+        return
+    if model := found["model"]:
+        described = ", ".join(f"{name} {model[name]}" for name in ("name", "engine", "revision", "dtype", "status", "reason") if model[name])
+        say(f"Model {model['model']}: {described}")
+    if len(found.get("headlines", ())) > 1:
+        _show_numbers("Its headline numbers; the first is traced below", found["headlines"])
+    if "metric" in found:
+        _show_number(found)
+
+
+def _show_number(found: dict[str, Any]) -> None:
+    metric = found["metric"]
+    interval = f" (95%: {metric['ci_low']:.4f} to {metric['ci_high']:.4f})" if metric["ci_low"] is not None else ""
+    where = ", ".join(f"{name} {metric[name]}" for name in ("task", "protocol", "slice") if metric[name])
+    say(f"{metric['metric_id']}: {metric['metric']} = {metric['value']:.6g}{interval}; {where}", "bold")
+    again = "nothing" if found["recomputed"] is None else f"{found['recomputed']:.6g}"
+    say(f"{metric['description']}. Its {metric['n']:,} rows give {again}.\nSignature: {metric['signature']}")
+    for kind, settings in found["settings"].get("asked", {}).items():
+        say(f"Settings for {kind} items: {json.dumps(settings, ensure_ascii=False)}")
+    if found["parts"]:
+        _show_numbers(f"Computed from {len(found['parts'])} numbers", found["parts"][: 3 * _SHOWN])
+    if counted := [row for row in found["counted"] if "question" in row]:
+        rows = (
+            [row["item_id"], f"{row['value']:.3g}", clipped(row["answer"], 16), clipped(row["replies"][0]["output"] if row["replies"] else row["detail"], 24), clipped(row["question"], 20), _place(row["places"][0])]
+            for row in counted[:_SHOWN]
+        )
+        more = f"; the first {_SHOWN} (--json gives all)" if len(counted) > _SHOWN else ""
+        show_table(f"Counted: {len(counted):,}{more}", ["item id", "value", "key", "raw reply", "question", "printed at"], rows)
+    left = found["left_out"]
+    reasons = Counter(item["reason"] for item in left["items"]) + Counter({"rejected records": len(left["rejected"])})
+    say("\nLeft out: " + (", ".join(f"{reason}: {count:,}" for reason, count in reasons.items()) or "nothing"), "bold")
+    for item in [item for item in left["items"] if item["reason"] != "beyond the limit"][:_SHOWN]:
+        say(f"  {item['item_id']}  {item['reason']}")
+    for rejected in left["rejected"][:_SHOWN]:
+        say(f"  {_place(rejected)}  {rejected['reason']}")
+    for decision in left["decisions"][:_SHOWN]:
+        say(f"  decision on {decision['item_id']}: {_decision(decision)}")
+    say("\nSources", "bold")
+    for source in found["sources"]:
+        say(f"  {source['path']}: {source['items']:,} items, pages {_ranges(source['pages']) or 'all'}\n    sha256 {source['sha256']}")
+
+
+def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
+    names = ["metric_id", "model", "protocol", "task", "metric"]
+    show_table(title, [*names, "value"], ([*(row[name] for name in names), f"{row['value']:.4g}"] for row in numbers))
+
+
+def _show_item(found: dict[str, Any]) -> None:
+    item = found["item"]
+    say(f"Item {item['item_id']}: task {item['task']}, {item['format']}, {item['status']}", "bold")
+    say("\n".join([item["question"], *(f"  {letter}. {text}" for letter, text in zip(LETTERS, item["options"], strict=False))]))
+    say(f"Key: {item['answer']}")
+    for remark in item["warnings"] + [f"built from item {item['derived_from']}"] * bool(item["derived_from"]):
+        say(f"! {remark}", "yellow")
+    for decision in found["decisions"]:
+        say(f"Decision: {_decision(decision)}")
+    say("\nPrinted at", "bold")
+    for copy in found["copies"]:
+        how = ", ".join(filter(None, (copy["extractor"], "OCR" * copy["ocr"], copy["merged"] and f"{copy['merged']} copy")))
+        say(f"  {_place(copy)} ({how})\n    sha256 {copy['sha256']}")
+        say(f"    answer {clipped(copy['printed_answer'])} at {copy['answer_path']} p.{copy['answer_page']} l.{copy['answer_line']}")
+    if found["replies"]:
+        rows = ([r["model"], r["protocol"], clipped(r["output"], 60), clipped(r["scores"].get("reading"), 24), r["scores"].get("accuracy", r["scores"].get("f1"))] for r in found["replies"])
+        show_table("Replies", ["model", "protocol", "raw reply", "read as", "score"], rows)
+    if found["responses"]:
+        names = ["practitioner", "answer", "difficulty", "seconds", "flagged"]
+        show_table("Responses", names, ([row[name] for name in names] for row in found["responses"]))
+
+
+def _decision(decision: dict[str, Any]) -> str:
+    changes = [f"key {decision['answer']}"] * bool(decision["answer"]) + ["text"] * decision["corrects_text"]
+    return f"{' '.join([decision['action'], ' and '.join(changes)]).strip()}, because: {decision['reason']}"
+
+
+def _place(row: dict[str, Any]) -> str:
+    return f"{row['path']} p.{row['page']} l.{row['line']}"
+
+
+def _ranges(pages: list[int]) -> str:
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), lambda entry: entry[1] - entry[0])]
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)

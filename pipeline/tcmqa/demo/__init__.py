@@ -1,0 +1,28 @@
+"""A small project to try tcmqa on. Its questions are model-written, and not checked by a practitioner."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from tcmqa.config import CONFIG_NAME
+from tcmqa.config.editing import create_project
+from tcmqa.errors import UsageError
+from tcmqa.models.entries import add_model
+from tcmqa.project import Project
+
+DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_PAPER = "demo_exam.pdf"
+
+
+def prepare_demo(root: Path, names: list[str]) -> None:
+    """Make the project, or take up an earlier demo in the same folder."""
+    paper = root / "sources" / _PAPER
+    if not paper.exists():
+        if (root / CONFIG_NAME).exists() or (root / "sources").exists():
+            raise UsageError(f"{root} holds another project; name a new folder for the demo")
+        create_project(root)
+        paper.write_bytes((files(__name__) / _PAPER).read_bytes())
+    project = Project(root)
+    present = {spec.name for spec in project.config.models.values()}
+    for name in dict.fromkeys(names or [DEMO_MODEL]):
+        if name not in present:
+            add_model(project, name, engine="transformers", device="cpu")

@@ -1,0 +1,78 @@
+"""The export's Parquet files, in the formats that a project reads: a bank, recorded outputs and responses."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tcmqa.release.results import Results
+from tcmqa.storage.parquet import text_schema
+from tcmqa.text.letters import LETTERS
+
+# One copy in a source that may not be passed on is enough to withhold an item.
+WITHHELD = "SELECT item_id FROM item_sources JOIN documents USING (document_id) WHERE NOT redistribute"
+_CORPUS = f"""
+    WITH places AS (
+        SELECT item_id, task, min(subject) AS subject, first({{'path': path, 'page': page, 'line': line}} ORDER BY merged NULLS FIRST) AS place
+        FROM item_sources JOIN documents USING (document_id) GROUP BY item_id, task
+    )
+    SELECT item_id AS id, places.task, format, item_id IN ({WITHHELD}) AS withheld,
+        if(withheld, NULL, question) AS question, if(withheld, NULL, options) AS options,
+        if(withheld AND len(options) = 0, NULL, answer) AS answer, if(withheld, NULL, explanation) AS explanation,
+        difficulty, places.subject, hints,
+        (places.task, item_id) IN (SELECT (task, item_id) FROM slices WHERE slice = 'hard') AS hard,
+        places.place.path AS source_file, places.place.page AS source_page, places.place.line AS source_line
+    FROM items JOIN places USING (item_id) WHERE scored ORDER BY places.task, item_id
+"""
+_OUTPUTS = f"""
+    SELECT item_id AS id, protocol, rotation, if(item_id IN ({WITHHELD}), NULL, output) AS output, finish,
+        option_order, letter_logprobs, $score AS score,
+        CASE WHEN protocol != 'rotation' AND NOT starts_with('{LETTERS}', option_order) AND item_id NOT IN ({WITHHELD})
+            THEN [items.options[ascii(letter) - 64] FOR letter IN string_split(option_order, '')] END AS options
+    FROM predictions JOIN scores USING (model, protocol, item_id) JOIN items USING (item_id)
+    WHERE model = ? ORDER BY protocol, item_id, rotation
+"""
+_TOKENS = pa.list_(pa.struct([("token", pa.string()), ("logprob", pa.float64())]))
+_OUTPUT_SCHEMA = text_schema("id protocol output finish", rotation=pa.int32(), score=pa.float64(), options=pa.list_(pa.string()), logprobs=_TOKENS)
+
+
+def write_corpus(results: Results, path: Path) -> pa.Table:
+    table = results.arrow(_CORPUS)
+    hints = [json.loads(text or "{}") for text in table["hints"].to_pylist()]
+    table = table.drop_columns(["hints"])
+    for name, kind in (("asks_for", pa.string()), ("entity_types", pa.list_(pa.string()))):
+        table = table.append_column(name, pa.array([hint.get(name) for hint in hints], kind))
+    _write(table, path)
+    return table
+
+
+def write_responses(results: Results, path: Path) -> bool:
+    """Without flags: those on scored items were dismissed, and would exclude them again."""
+    query = """
+        SELECT practitioner, item_id AS item, responses.answer, domains, responses.difficulty, seconds
+        FROM responses JOIN items USING (item_id) WHERE scored AND responses.answer IS NOT NULL ORDER BY ALL
+    """
+    if table := results.arrow(query):
+        _write(table, path)
+    return bool(table)
+
+
+def write_outputs(results: Results, model: str, path: Path) -> None:
+    measures = ", ".join(f'scores."{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL"))
+    rows = results.rows(_OUTPUTS.replace("$score", f"coalesce({measures})"), model)
+    _write(pa.Table.from_pylist([row | {"logprobs": _tokens(row)} for row in rows], _OUTPUT_SCHEMA), path)
+
+
+def _tokens(reply: dict[str, Any]) -> list[dict[str, Any]] | None:
+    if reply["letter_logprobs"] is None:
+        return None
+    tokens = [{"token": letter, "logprob": value} for letter, value in zip(LETTERS, reply["letter_logprobs"], strict=False)]
+    return [token for token in tokens if token["logprob"] > -math.inf] or [{"token": "", "logprob": -math.inf}]
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(table, path)
