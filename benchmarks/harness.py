@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import time
@@ -45,3 +46,13 @@ def timed(*command: object) -> tuple[float, str]:
     if done.returncode:
         sys.exit(f"{command[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-3000:]}")
     return time.perf_counter() - started, done.stdout
+
+
+def start_server(*arguments: object) -> tuple[subprocess.Popen[str], int]:
+    """A tcmqa command that serves, and the port that it announces."""
+    server = subprocess.Popen([TCMQA, *map(str, arguments)], stdout=subprocess.PIPE, text=True)
+    assert server.stdout
+    announced = re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())
+    if not announced:
+        raise RuntimeError(f"tcmqa {arguments[0]} did not start")
+    return server, int(announced[1])

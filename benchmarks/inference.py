@@ -24,14 +24,14 @@ def likeliest(sample: dict) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lm_eval", help="the lm_eval command, in an environment of its own")
-    parser.add_argument("--items", type=int, default=200)
+    parser.add_argument("--items", type=int, default=204)
     parser.add_argument("--model", default=SMALL_MODEL)
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--batch-size", default="16", help="lm-eval's")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        rows = real_rows("mtcmb/TCM-ED-A.jsonl")[: given.items]
+        rows = [row for row in real_rows("mtcmb/TCM-ED-A.jsonl") if len(row["options"]) == 5][: given.items]
         project = make_project(work / "project", model_entry(given.model, given.dtype), bank=rows)
         ours, _ = timed(TCMQA, "run", "--project", project)
         timed(TCMQA, "export", work / "export", "--project", project)

@@ -151,6 +151,10 @@ def _trace_model(results: Results, model: str) -> dict[str, Any]:
     return (_trace_number(results, first) if first else {}) | {"kind": "model", "model": described, "headlines": headlines}
 
 
+def copies_of(results: Results, item_id: str) -> list[dict[str, Any]]:
+    return results.rows(f"{_COPIES} WHERE item_id = ? ORDER BY merged NULLS FIRST, d.path, page, line", item_id)
+
+
 def trace_item(results: Results, item_id: str) -> dict[str, Any]:
     replies = results.rows("SELECT * EXCLUDE (item_id) FROM predictions WHERE item_id = ? ORDER BY protocol, model, rotation", item_id)
     scores = {(row["model"], row["protocol"]): row for row in results.rows("FROM scores WHERE item_id = ?", item_id)}
@@ -162,7 +166,7 @@ def trace_item(results: Results, item_id: str) -> dict[str, Any]:
     return {
         "kind": "item",
         "item": results.rows("FROM items WHERE item_id = ?", item_id)[0],
-        "copies": results.rows(f"{_COPIES} WHERE item_id = ? ORDER BY merged NULLS FIRST, d.path, page, line", item_id),
+        "copies": copies_of(results, item_id),
         "prompts": results.rows("SELECT protocol, rotation, prompt FROM prompts WHERE item_id = ? ORDER BY ALL", item_id),
         "replies": replies,
         "responses": results.rows("FROM responses WHERE item_id = ? ORDER BY practitioner", item_id),

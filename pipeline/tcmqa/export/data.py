@@ -16,14 +16,15 @@ from tcmqa.text.letters import LETTERS
 WITHHELD = "SELECT item_id FROM item_sources JOIN documents USING (document_id) WHERE NOT redistribute"
 _CORPUS = f"""
     WITH places AS (
-        SELECT item_id, task, min(subject) AS subject, first({{'path': path, 'page': page, 'line': line}} ORDER BY merged NULLS FIRST) AS place
+        SELECT item_id, task, min(subject) AS subject, item_id IN ({WITHHELD}) AS withheld,
+            first({{'path': path, 'page': page, 'line': line}} ORDER BY merged NULLS FIRST) AS place
         FROM item_sources JOIN documents USING (document_id) GROUP BY item_id, task
     )
-    SELECT item_id AS id, places.task, format, item_id IN ({WITHHELD}) AS withheld,
+    SELECT item_id AS id, places.task, format, withheld,
         if(withheld, NULL, question) AS question, if(withheld, NULL, options) AS options,
         if(withheld AND len(options) = 0, NULL, answer) AS answer, if(withheld, NULL, explanation) AS explanation,
         difficulty, places.subject, hints,
-        (places.task, item_id) IN (SELECT (task, item_id) FROM slices WHERE slice = 'hard') AS hard,
+        EXISTS (FROM slices s WHERE s.slice = 'hard' AND s.task = places.task AND s.item_id = items.item_id) AS hard,
         places.place.path AS source_file, places.place.page AS source_page, places.place.line AS source_line
     FROM items JOIN places USING (item_id) WHERE scored ORDER BY places.task, item_id
 """

@@ -28,7 +28,8 @@ class Results:
         self.is_named = name not in (LATEST, PARTIAL)
         # Where its sources and replies are: a named release has its own.
         self.home = named_folder(root, name) if self.is_named else root
-        self.path = (self.home / "release.duckdb" if self.is_named else root / "results" / f"{name}.duckdb").resolve()
+        self._pointer = self.home / "release.duckdb" if self.is_named else root / "results" / f"{name}.duckdb"
+        self.path = self._pointer.resolve()
         if not self.path.is_file():
             known = ", ".join(sorted(folder.name for folder in root.glob("results/named/[!.]*"))) or "none"
             raise UsageError(f'there is no release "{name}"; named releases: {known}' if self.is_named else "there are no results yet; run `tcmqa run`")
@@ -52,6 +53,10 @@ class Results:
 
     def close(self) -> None:
         self._db.close()
+
+    def is_current(self) -> bool:
+        """False once a later run has moved the pointer."""
+        return self._pointer.resolve() == self.path or not self._pointer.exists()
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
         """One per use, so that threads can share the release."""

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -58,6 +59,10 @@ def transaction(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     with closing(connect(path)) as db, transaction(db):
         yield db
+
+
+def log_event(db: sqlite3.Connection, person: int | None, item_id: str | None, kind: str) -> None:
+    db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (time.time(), person, item_id, kind))
 
 
 def response_count(path: Path) -> int:

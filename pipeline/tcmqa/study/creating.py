@@ -1,0 +1,54 @@
+"""Draw a study's sample and freeze it."""
+
+import json
+import math
+import random
+import sqlite3
+import time
+from collections import defaultdict
+from contextlib import closing
+from typing import Any
+
+from tcmqa.errors import UsageError
+from tcmqa.project import Project
+from tcmqa.storage.files import FORMAT_VERSION, replacing
+from tcmqa.study.database import study_path
+from tcmqa_schemas import load_sql
+
+Item = dict[str, Any]
+
+
+def draw_blocks(pool: list[Item], size: int, block_size: int, seed: int) -> list[list[Item]]:
+    """A sample in proportion to the strata, dealt out so that every block has the same mix."""
+    rng = random.Random(seed)
+    strata: dict[Any, list[Item]] = defaultdict(list)
+    for item in sorted(pool, key=lambda item: item["item_id"]):
+        strata[item["stratum"]].append(item)
+    lined_up = [item for stratum in sorted(strata) for item in rng.sample(strata[stratum], len(strata[stratum]))]
+    size = min(size, len(pool))
+    # Equal steps from a random start give each stratum its share, to within one item.
+    start = rng.randrange(len(pool))
+    sample = [lined_up[(start + step * len(pool)) // size] for step in range(size)]
+    count = math.ceil(size / block_size)
+    return [rng.sample(block := sample[first::count], len(block)) for first in range(count)]
+
+
+def create_study(project: Project, name: str, pool: list[Item], size: int | None, block_size: int | None) -> list[int]:
+    """Returns the sizes of its blocks."""
+    path, settings = study_path(project, name), project.config.study
+    if path.exists():
+        raise UsageError(f'the study "{name}" exists, and a study is never redrawn; name another with --study')
+    blocks = draw_blocks(pool, size or settings.items, block_size or settings.block_size, settings.seed)
+    rows = [
+        (item["item_id"], number, position, item["question"], json.dumps(item["options"], ensure_ascii=False), item["format"] == "multi_choice")
+        for number, block in enumerate(blocks)
+        for position, item in enumerate(block, 1)
+    ]
+    with replacing(path) as temporary, closing(sqlite3.connect(temporary)) as db:
+        temporary.chmod(0o600)  # it will hold names
+        db.executescript(f"PRAGMA user_version = {FORMAT_VERSION}; {load_sql('study')}")
+        with db:
+            db.execute("INSERT INTO study VALUES (?, ?, ?)", (name, settings.raters, time.time()))
+            db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", rows)
+        db.execute("PRAGMA journal_mode = WAL")  # so that the pipeline reads while practitioners write
+    return [len(block) for block in blocks]

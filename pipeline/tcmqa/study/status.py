@@ -1,0 +1,64 @@
+"""How far a study is, and its responses as a file."""
+
+import json
+import statistics
+from collections import Counter, defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tcmqa.errors import UsageError
+from tcmqa.storage.files import write_text
+from tcmqa.study.database import connect, response_rows
+from tcmqa.tabular.writing import write_csv
+
+# Too fast to have read an item and set three fields; or far faster than everyone else.
+_FASTEST_PLAUSIBLE_SECONDS = 4
+_FASTEST_SHARE_OF_USUAL = 0.25
+_FEWEST_TO_JUDGE = 5
+_EXPORTED = ["practitioner", "item", "answer", "domains", "difficulty", "seconds", "flagged"]
+
+
+def study_status(path: Path) -> dict[str, Any]:
+    with closing(connect(path)) as db:
+        db.execute("BEGIN")
+        raters, blocks = db.execute("SELECT raters, (SELECT max(block) + 1 FROM items) FROM study").fetchone()
+        query = """
+            SELECT p.*, count(a.item_id) AS assigned, count(r.item_id) AS done, coalesce(sum(r.flagged), 0) AS flags
+            FROM practitioners p LEFT JOIN assignments a USING (practitioner_id) LEFT JOIN responses r USING (practitioner_id, item_id)
+            GROUP BY practitioner_id
+        """
+        people = db.execute(query).fetchall()
+        times = defaultdict(list)
+        for person, seconds in db.execute("SELECT practitioner_id, seconds FROM responses WHERE answer IS NOT NULL AND seconds IS NOT NULL"):
+            times[person].append(seconds)
+        answers = Counter(n for (n,) in db.execute("SELECT count(answer) FROM items LEFT JOIN responses USING (item_id) GROUP BY item_id"))
+    medians = {person: statistics.median(seconds) for person, seconds in times.items()}
+    floor = max(_FASTEST_PLAUSIBLE_SECONDS, _FASTEST_SHARE_OF_USUAL * statistics.median(medians.values() or [0]))
+    rows = []
+    for person in people:
+        median = medians.get(person["practitioner_id"])
+        is_fast = median is not None and median < floor and len(times[person["practitioner_id"]]) >= _FEWEST_TO_JUDGE
+        remarks = ["implausibly fast"] * is_fast + ["revoked"] * (person["code_hash"] is None)
+        shown = {name: person[name] for name in ("name", "pseudonym", "block", "done", "assigned", "flags")}
+        rows.append(shown | {"median_seconds": median and round(median, 1), "remark": ", ".join(remarks)})
+    return {
+        "practitioners": rows,
+        "coverage": {count: answers[count] for count in range(raters + 1)},
+        "items": answers.total(),
+        "complete": answers[raters],
+        "raters": raters,
+        "open_places": raters * blocks - sum(person["has_place"] for person in people),
+    }
+
+
+def export_responses(path: Path, file: Path) -> int:
+    """Flags' reasons stay behind: free text may name people."""
+    rows = [{name: row[name] for name in _EXPORTED} for row in response_rows(path)]
+    if file.suffix.lower() == ".jsonl":
+        write_text(file, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    elif file.suffix.lower() == ".csv":
+        write_csv(file, _EXPORTED, ((row | {"domains": ";".join(row["domains"])}).values() for row in rows))
+    else:
+        raise UsageError("name a .csv or a .jsonl file")
+    return len(rows)

@@ -1,0 +1,90 @@
+"""A copy's place, as the picture of its page or as lines of its file."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tcmqa.errors import InputError, TcmqaError, UsageError
+from tcmqa.pages.reading import read_file
+from tcmqa.release.results import Results
+from tcmqa.storage.files import file_hash
+from tcmqa.tabular import TABLE_SUFFIXES
+from tcmqa.worker import Worker
+
+_LONG_SIDE_PIXELS = 1500
+_PATIENCE_SECONDS = 30
+_LINES_BEFORE, _LINES_AFTER = 2, 9
+
+
+def unchanged_source(results: Results, document_id: str) -> Path:
+    """Never show a page of a file other than the one that was read."""
+    documents = results.rows("FROM documents WHERE document_id = ?", document_id)
+    if not documents:
+        raise UsageError("there is no such document in this release")
+    path = results.source_file(documents[0])
+    if not path.is_file() or file_hash(path) != documents[0]["sha256"]:
+        raise UsageError(f"{documents[0]['path']} is missing, or has changed since this release")
+    return path
+
+
+def sheets_of(results: Results, copy: dict[str, Any]) -> list[dict[str, Any]]:
+    """One per page that holds the question or its answer."""
+    sheets: dict[tuple[str, int], dict[str, Any]] = {}
+    for mark, prefix in (("question", ""), ("answer", "answer_")):
+        document, path = copy[f"{prefix}document_id"], copy[f"{prefix}path"]
+        boxes = copy[f"{prefix}boxes"] or [{"page": copy[f"{prefix}page"], "line": copy[f"{prefix}line"]}]
+        for box in boxes if document else []:
+            sheet = sheets.setdefault((document, box["page"]), {"document_id": document, "path": path, "page": box["page"], "marks": []})
+            sheet["marks"].append(box | {"kind": mark})
+    for sheet in sheets.values():
+        try:
+            file = unchanged_source(results, sheet["document_id"])
+            sheet["is_picture"] = file.suffix.lower() == ".pdf"
+            if not sheet["is_picture"] and file.suffix.lower() not in TABLE_SUFFIXES:
+                sheet["lines"] = _lines_around(file, sheet["marks"], results.settings["sources"].get(sheet["path"], {}).get("encoding"))
+        except TcmqaError as error:
+            sheet["problem"] = str(error)
+    return list(sheets.values())
+
+
+def _lines_around(file: Path, marks: list[dict[str, Any]], encoding: str | None) -> list[dict[str, Any]]:
+    *_, pages = read_file(file, encoding=encoding)
+    assert pages
+    shown = {}
+    for mark in marks:
+        at = next((at for at, line in enumerate(pages.lines) if line.number == mark["line"]), 0)
+        for line in pages.lines[max(at - _LINES_BEFORE, 0) : at + (_LINES_AFTER if mark["kind"] == "question" else 2)]:
+            kinds = [other["kind"] for other in marks if other["line"] == line.number]
+            shown[line.number, line.text] = {"number": line.number, "text": line.text, "kind": kinds[0] if kinds else None}
+    return sorted(shown.values(), key=lambda line: line["number"])
+
+
+class PageRenderer:
+    """In a child process, so that a page that crashes the PDF library costs only its picture."""
+
+    def __init__(self) -> None:
+        self._worker, self._lock = Worker(), threading.Lock()
+
+    def png(self, file: Path, page: int, marks: list[dict[str, Any]]) -> bytes:
+        with self._lock:
+            return b"".join(self._worker.stream(_render, file, page, marks, patience=_PATIENCE_SECONDS))
+
+
+def _render(file: Path, number: int, marks: list[dict[str, Any]]) -> Iterator[bytes]:
+    import pymupdf
+
+    colours = {"question": (1, 0.89, 0.48), "answer": (0.56, 0.83, 1)}
+    with pymupdf.open(file) as document:
+        if not 1 <= number <= len(document):
+            raise InputError(f"{file.name} has no page {number}")
+        page = document[number - 1]
+        for mark in marks:  # in memory only; the file is never written to
+            with suppress(ValueError):
+                highlight = page.add_rect_annot(pymupdf.Rect(mark["x0"] - 1, mark["y0"] - 1, mark["x1"] + 1, mark["y1"] + 1))
+                highlight.set_border(width=0)
+                highlight.set_colors(stroke=colours[mark["kind"]], fill=colours[mark["kind"]])
+                highlight.update(blend_mode=pymupdf.PDF_BM_Multiply)
+        zoom = _LONG_SIDE_PIXELS / max(page.rect.width, page.rect.height)
+        yield page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).tobytes("png")
