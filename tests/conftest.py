@@ -1,0 +1,66 @@
+import shutil
+import tempfile
+
+import hypothesis
+import pytest
+from stand_ins import ChatServer
+from support import DATA, publish
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread_per_model():
+    """Tests run side by side, and spinning threads would starve each other."""
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as own:
+        patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("TMPDIR", own)  # device locks live there
+        patch.setattr(tempfile, "tempdir", own)
+        yield
+
+
+@pytest.fixture
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the public test data is absent; set TCMQA_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "project" / "sources").mkdir(parents=True)
+    (tmp_path / "project" / "tcmqa.toml").touch()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def simulated_original(tmp_path_factory):
+    import synthetic
+
+    folder = tmp_path_factory.mktemp("simulated")
+    synthetic.make_project(folder, 480, models=4, raters=14)
+    publish(folder).close()
+    return folder
+
+
+@pytest.fixture
+def simulated(simulated_original, tmp_path):
+    """A published project with a PDF, banks, four recorded models and simulated raters."""
+    return shutil.copytree(simulated_original, tmp_path / "simulated", symlinks=True)
+
+
+@pytest.fixture
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])

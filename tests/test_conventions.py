@@ -1,0 +1,118 @@
+"""One case per convention that the layout extractor knows."""
+
+import pytest
+from support import ORGANS, paper, read_text
+
+from tcmqa.extraction.layout import LayoutExtractor
+from tcmqa.extraction.papers import extract_paper
+
+Q = "开窍于目的脏是"
+OPTIONS = "A.心\nB.肝\nC.脾\nD.肺\nE.肾"
+HERBS = "A.人参\nB.黄芪\nC.白术\nD.当归\nE.甘草"
+CASE = "患者，男，45岁。胁肋胀痛，每因情志而增减，脉弦。"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"1.{Q}\n{OPTIONS}\n答案：B",
+        f"{Q}\n{OPTIONS}\n正确答案为：B",
+        f"1、{Q}\nA、心 B、肝 C、脾 D、肺 E、肾\n【答案】B",
+        f"１．{Q}\nＡ．心　Ｂ．肝　Ｃ．脾　Ｄ．肺　Ｅ．肾\n参考答案：Ｂ",
+        f"(1) {Q}\n(A)心 (B)肝 (C)脾 (D)肺 (E)肾\nAnswer: (B)",
+        f"第1题 {Q}\nA 心\nB 肝\nC 脾\nD 肺\nE 肾\n答案 B",
+        f"1 {Q}\nA)心\nB)肝\nC)脾\nD)肺\nE)肾\n[答案] b",
+        f"1.{Q}\na.心\nb.肝\nc.脾\nd.肺\ne.肾\n答案：B。",
+        f"1.{Q}\n①心 ②肝 ③脾 ④肺 ⑤肾\n答案：②",
+        f"1.{Q}\n(1)心\n(2)肝\n(3)脾\n(4)肺\n(5)肾\n答案：2",
+        f"1.{Q}\n甲、心 乙、肝 丙、脾 丁、肺 戊、肾\n答案：乙",
+        f"1.{Q}\n\ue001心 \ue002肝 \ue003脾 \ue004肺 \ue005肾\n答案：B",
+        f"1.{Q} A.心 B.肝 C.脾 D.肺 E.肾 答案：B 解析：肝开窍于目。",
+        f"1.{Q}A.心B.肝C.脾D.肺E.肾\n答案：B.肝",
+        f"1.{Q}\nA.心 D.肺\nB.肝 E.肾\nC.脾\n答案：B",
+        f"1.{Q}\n正確答案：B\n{OPTIONS}",
+        f"1.{Q}（ B ）\n{OPTIONS}",
+        f"（B）1.{Q}\n{OPTIONS}",
+        f"1.【单选题】{Q}（2分）\n{OPTIONS}\n答案：\nB",
+        f"题干：{Q}\n{OPTIONS}\n你的答案：C\n正确答案：肝",
+        f"1.{Q}\n{OPTIONS}\n1.【答案】B\n【解析】见上。",
+        f"1.{Q}\n{OPTIONS}\n答案：B\n解析：\nA.心开窍于舌，错误\nB.肝开窍于目，正确\nC.脾开窍于口，错误",
+        f"1.{Q}\nA.心B.C.D.\nB.肝\nC.脾\nD.肺\nE.肾\n答案：B",
+        f"题号\t题目\tA\tB\tC\tD\tE\t答案\n1\t{Q}\t心\t肝\t脾\t肺\t肾\tB",
+    ],
+)
+def test_one_item(text):
+    assert read_text(text) == ([(Q, ORGANS, "B")], [])
+
+
+@pytest.mark.parametrize(
+    ("stem", "options"),
+    [
+        ("缺乏后易致坏血病的是", ["维生素A", "维生素B、维生素D", "维生素C", "维生素E、K", "叶酸"]),
+        ("B超提示A、B两处结节，首选", ["1.5g", "2~3g", "A型血", "0.9%盐水", "A和B"]),
+        ("正确的组合是①补气②养血③滋阴④助阳", ["①②", "②③", "③④", "①④", "①③"]),
+        ("抑制血管紧张素转换酶（ACE）的药物是", ["卡托普利", "氯沙坦", "硝苯地平", "呋塞米", "地高辛"]),
+        ("63岁男性，服药2.5g后应", ["停药", "减量", "加量", "观察", "洗胃"]),
+    ],
+)
+def test_text_that_looks_like_structure_stays_text(stem, options):
+    listed = "\n".join(f"{letter}.{text}" for letter, text in zip("ABCDE", options, strict=True))
+    kept, _ = read_text(f"1.{Q}\n{OPTIONS}\n答案：B\n2.{stem}\n{listed}\n答案：C")
+    assert kept[1] == (stem, options, "C")
+
+
+@pytest.mark.parametrize("header", ["（1～2题共用备选答案）", "【1-2】", "二、B1型题", ""])
+@pytest.mark.parametrize("answers", [("\n答案：B", "\n答案：E"), ("", "\n答案：B,E"), ("", "\n参考答案\n1.B 2.E")])
+def test_shared_options(header, answers):
+    kept, _ = read_text(f"{header}\n{OPTIONS}\n1.藏血的是{answers[0]}\n2.藏精的是{answers[1]}")
+    assert kept == [("藏血的是", ORGANS, "B"), ("藏精的是", ORGANS, "E")]
+
+
+@pytest.mark.parametrize("header", ["（1～2题共用题干）\n", "案例：（一）", "【病例1】", ""])
+def test_a_shared_case_ends_where_it_should(header):
+    third = "患者，女，30岁。乏力自汗，首选"
+    text = f"{header}{CASE}\n1.其病位在\n{OPTIONS}\n答案：B\n2.治疗应首选\n{HERBS}\n答案：D\n3.{third}\n{HERBS}\n答案：B"
+    assert [item[0] for item in read_text(text)[0]] == [f"{CASE}\n其病位在", f"{CASE}\n治疗应首选", third]
+
+
+def test_a_case_without_a_header_does_not_spread_to_other_questions():
+    kept, _ = read_text(f"{CASE}\n1.其病位在\n{OPTIONS}\n答案：B\n2.{Q}\n{OPTIONS}\n答案：B")
+    assert kept[1][0] == Q
+
+
+def test_sub_questions_and_following_on():
+    text = f"1.{CASE}\n(1)病位在\n{OPTIONS}\n答案：B\n(2)宜选\n{HERBS}\n答案：D\n2.{Q}\n{OPTIONS}\n答案：B\n3.承上題，其华在爪的是\n{OPTIONS}\n答案：B"
+    assert [item[0] for item in read_text(text)[0]] == [f"{CASE}\n病位在", f"{CASE}\n宜选", Q, f"{Q}\n其华在爪的是"]
+
+
+def test_an_unnumbered_question_after_an_explanation():
+    kept, _ = read_text(f"{Q}\n{OPTIONS}\n答案：B\n解析：肝受血而能视。\n故与目相关。\n补气升阳的是\n{HERBS}\n答案：B")
+    assert [item[0] for item in kept] == [Q, "补气升阳的是"]
+
+
+def test_explanation_difficulty_and_warnings():
+    text = f"1.如图所示，{Q}\n{OPTIONS}\n答案：B\n解析：理由有二：\n1.肝藏血\n2.目为肝窍\n难度：易\n2.该患者应首选\n{HERBS}\n答案：A"
+    first, second = extract_paper(paper(text), [], LayoutExtractor()).records
+    assert (first.explanation, first.difficulty) == ("理由有二：1.肝藏血2.目为肝窍", "易")
+    assert "picture" in first.warnings[0]
+    assert "case" in second.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (f"1.{Q}\n{OPTIONS}", "no answer"),
+        (f"1.{Q}\nA.心\nB.肝\nC.脾\nD.肺\n答案：B", "4 options"),
+        (f"1.{Q}\nA.心\nD.肝\nC.脾\nD.肺\nE.肾\n答案：D", "option"),
+        (f"1.{Q}\n{OPTIONS}\n答案：B或C", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS}\n答案：F", "not among"),
+        (f"1.{Q}（ A ）\n{OPTIONS}\n答案：B", "two different"),
+        (f"1.{Q}\n{OPTIONS}\n答案：2", "cannot be read"),
+        (f"【1-3】\n{OPTIONS}\n1.藏血的是\n2.藏精的是\n3.统血的是\n答案：B,E", "2 answers"),
+        (f"答案：B\n1.{Q}\n{OPTIONS}\n答案：A\n2.补气的是\n{HERBS}", "above their questions"),
+    ],
+)
+def test_doubt_is_rejected_with_its_reason(text, reason):
+    kept, reasons = read_text(text)
+    assert not kept
+    assert reason in reasons[0]

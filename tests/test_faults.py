@@ -1,0 +1,114 @@
+"""Whatever happens to a run, the last release stays readable and the next run gives the undisturbed numbers."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import duckdb
+import pytest
+import synthetic
+from support import TCMQA, bank, command, configure, items, publish, recorded, write_jsonl
+
+from tcmqa.audit.verifying import verify
+from tcmqa.errors import StorageError
+from tcmqa.release.results import Results
+from tcmqa_assets import corpus, publishing
+
+NUMBERS = "FROM published ORDER BY metric_id"
+STEPS = [asset.key.path[0] for asset in corpus.ASSETS] + ["predictions"] + [asset.key.path[0] for asset in publishing.ASSETS]
+
+
+def change(root):
+    """Something for every stage to do."""
+    synthetic.write_pdf(root / "sources" / "new.pdf", items(20, seed=1))
+    write_jsonl(root / "responses" / "r.jsonl", [{"practitioner": "x", "item": "q0", "flagged": True}])
+
+
+@pytest.fixture
+def undisturbed(root, server, tmp_path):
+    """Publishes `root`, then changes it. Gives the numbers that its next run must publish."""
+    bank(root, items(30))
+    configure(root, server.entry())
+    publish(root).close()
+    change(root)
+    twin = shutil.copytree(root, tmp_path / "twin", symlinks=True)
+    return publish(twin).rows(NUMBERS)
+
+
+def test_killed_in_every_stage(root, undisturbed):
+    """Each run takes up what the killed one before it left. TCMQA_FAULT_SEED chooses other moments."""
+    with duckdb.connect(str(root / "results" / "latest.duckdb"), read_only=True) as reader:
+        before = reader.execute(NUMBERS).fetchall()
+        for step in STEPS:
+            killed = subprocess.run([sys.executable, Path(__file__).with_name("killed_run.py"), root, step, os.environ.get("TCMQA_FAULT_SEED", "0")], capture_output=True)
+            assert killed.returncode == -9, killed.stderr.decode()
+            with Results(root) as results:
+                assert results.value("SELECT count(*) FROM leaderboard") == 1
+        assert command("run", "--project", root).returncode == 0
+        assert reader.execute(NUMBERS).fetchall() == before
+    assert Results(root).rows(NUMBERS) == undisturbed
+    assert verify(Results(root)).ok
+
+
+def test_a_killed_run_repeats_few_requests(root, server):
+    bank(root, items(600))
+    configure(root, server.entry())
+    halfway = threading.Event()
+    server.interfere = lambda body: halfway.set() if len(server.requests) >= 400 else None
+    run = subprocess.Popen([TCMQA, "run", "--project", root], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    assert halfway.wait(120)
+    run.kill()
+    run.wait()
+    assert publish(root).value("SELECT count(*) FROM predictions") == 600
+    assert len(server.requests) <= 600 + 150
+
+
+def test_two_runs_at_once(root, server, undisturbed):
+    asked = len(server.requests)
+    runs = [subprocess.Popen([TCMQA, "run", "--project", root], stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert (Results(root).rows(NUMBERS), len(server.requests) - asked) == (undisturbed, 20)
+
+
+def test_damaged_files_are_made_again(root, undisturbed):
+    publish(root).close()
+    for path in [min(root.glob("replies/*/*.parquet")), *root.glob(".tcmqa/**/*.parquet"), (root / "results" / "latest.duckdb").resolve()]:
+        path.write_bytes(path.read_bytes()[:-40] if path.suffix == ".parquet" else b"damaged")
+    assert publish(root).rows(NUMBERS) == undisturbed
+    assert len(list(root.glob("replies/*/*.damaged"))) == 1
+
+
+def test_a_full_disk(root, undisturbed, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], capture_output=True).returncode:
+        pytest.skip("mounting a small file system needs root")
+    try:
+        project = shutil.copytree(root, disk / "project", symlinks=True)
+        before = Results(project).rows(NUMBERS)
+        for room in (0, 1_500_000):
+            (disk / "filler").unlink(missing_ok=True)
+            (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - room))
+            done = command("run", "--project", project)
+            assert (done.returncode, "the disk is full" in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
+            assert Results(project).rows(NUMBERS) == before
+        (disk / "filler").unlink()
+        assert command("run", "--project", project).returncode == 0
+        assert Results(project).rows(NUMBERS) == undisturbed
+    finally:
+        subprocess.run(["umount", "--lazy", disk])
+
+
+def test_data_from_a_newer_version_is_refused(root):
+    recorded(root, "m", [{"id": item["id"], "output": "A"} for item in bank(root, items(2))])
+    publish(root).close()
+    with duckdb.connect(str((root / "results" / "latest.duckdb").resolve())) as db:
+        db.execute("UPDATE release SET format_version = 99")
+    with pytest.raises(StorageError, match="newer tcmqa"):
+        publish(root)
+    (root / "pins" / "hard_subsets.json").write_text('{"version": 99}')
+    with pytest.raises(StorageError, match=r"hard_subsets\.json has format version 99"):
+        publish(root)

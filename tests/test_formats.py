@@ -1,0 +1,164 @@
+import json
+import shutil
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import bank, configure, items, metric, publish, recorded
+
+from tcmqa import scorers
+from tcmqa.config.settings import Hard
+from tcmqa.formats import Question, Rules, cloze, entities, open_label, prescription
+from tcmqa.formats.matching import LabelMatcher, distinct, exact_f1
+from tcmqa.project import Project
+from tcmqa.scoring.hard import difficulty, forget_hard_subsets
+from tcmqa.scoring.study_pool import study_pool
+
+LABELS = st.lists(st.text("气血阴阳虚瘀", min_size=1, max_size=4), max_size=4).map(distinct)
+
+
+def test_worked_values_of_the_method():
+    assert scorers.character_f1("气滞血瘀", "气滞血瘀证") == pytest.approx(8 / 9)
+    assert scorers.character_f1("气滞血瘀", "肝气郁结") == 1 / 4
+    assert scorers.character_f1("肝肾阴虚", "肝肾阳虚") == 0.75
+    assert scorers.tolerant_f1(["肝肾阴虚"], ["肝肾阳虚"]).f1 == 1
+    assert scorers.tolerant_f1(["肝肾阴虚"], ["肝肾阳虚"], guarded=True).f1 == 0
+    assert scorers.tolerant_f1(["心慌"], ["心悸"], synonyms={"心慌": "心悸"}).f1 == 1
+    assert difficulty(np.array(0.1), np.array(0.09), Hard()) == pytest.approx(0.945)
+
+
+def test_tau_is_compared_exactly():
+    ours, theirs = "一二三四五六七八九十", "一二三四五六七甲乙丙"
+    assert scorers.tolerant_f1([ours], [theirs], 0.7).f1 == 1
+    assert LabelMatcher([ours], [theirs], Rules(name="linglan")).pairs() == []
+
+
+@given(LABELS, LABELS)
+def test_matching_is_as_large_as_brute_force_finds(predicted, gold):
+    padded = [*gold, *[""] * len(predicted)]
+    best = max(sum(10 * exact_f1(*pair) >= 7 for pair in zip(predicted, order, strict=True)) for order in set(permutations(padded, len(predicted))))
+    assert len(LabelMatcher(predicted, gold, Rules()).pairs()) == best
+
+
+def test_linglans_released_rules():
+    linglan = Rules(name="linglan")
+    assert cloze.score("汗汗汗", "汗", linglan).measures["f1"] == 1
+    assert cloze.score("汗汗汗", "汗", Rules()).measures["f1"] == 0.5
+    assert open_label.score(["血瘀证"], ["气滞血瘀"], linglan).measures["f1"] == 1
+    assert open_label.score(["肝肾阴虚"], ["肝肾阳虚"], Rules(name="linglan-containment")).measures["f1"] == 0
+    gold = scorers.read_herbs("柴胡12g")
+    assert [prescription.score(None, gold, rules).measures["dose_mae"] for rules in (linglan, Rules())] == [0, None]
+
+
+@pytest.mark.parametrize(
+    ("text", "doses"),
+    [
+        ("柴胡12g 黄芩 9克", {"柴胡": 12, "黄芩": 9}),
+        ("赤芍、白芍各10克，甘草6~9g", {"赤芍": 10, "白芍": 10, "甘草": 7.5}),
+        ("石膏30g（先煎）；大枣3枚；三七粉（冲服）：３ｇ", {"石膏": 30, "大枣": None, "三七粉": 3}),
+        ("1. 五味子三钱\n2. 半夏 500mg\n水煎服，每日1剂", {"五味子": 9, "半夏": 0.5}),
+        ("生赭石 30g 轧细，两面针15g，半枝莲20g", {"生赭石": 30, "两面针": 15, "半枝莲": 20}),
+    ],
+)
+def test_doses_as_doctors_write_them(text, doses):
+    assert {herb["herb"]: herb["dose_grams"] for herb in scorers.read_herbs(text)} == doses
+
+
+def test_prescription_scores():
+    scores = scorers.prescription_scores("炒白芍3g、大枣5枚、干姜4g", "白芍4g、大枣3枚、甘草3g")
+    assert scores["f1"] == pytest.approx(2 / 3)
+    assert scores["dose_cosine"] == pytest.approx(12 / 25)
+    assert (scores["dose_mae"], scores["doses_left_out"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '<think>{"辨证": "错的"}</think>```json\n{"辨证": ["肝郁", "脾虚"], "处方": {"柴胡": "12g", "甘草": 6},}\n```',
+        "｛“辨证”：“肝郁，脾虚”，“处方”：“柴胡12g，甘草6g”｝",
+        '{"证型": "肝郁；脾虚", "处方": [{"药名": "柴胡", "剂量": "12克"}, {"herb": "甘草", "dose_grams": 6}]}',
+        "**辨证**：肝郁、脾虚。\n**治法**：疏肝\n**处方**：\n- 柴胡：12g\n- 甘草：6g\n煎法：水煎",
+    ],
+)
+def test_joint_replies_as_models_write_them(reply):
+    assert open_label.FORMAT.read(reply, Question("", "辨证")) == ["肝郁", "脾虚"]
+    assert prescription.FORMAT.read(reply, Question("")) == [{"herb": "柴胡", "dose_grams": 12}, {"herb": "甘草", "dose_grams": 6}]
+
+
+def test_entities_count_repeats_and_cloze_counts_words():
+    predicted = entities.FORMAT.read("症状：头痛，头痛，口渴；舌脉：舌红", Question(""))
+    assert scorers.entity_f1(predicted, [{"entity": "头痛", "type": "症状", "count": 3}]) == pytest.approx((2 / 4, 2 / 3, 4 / 7))
+    assert scorers.character_f1("liver qi", "Liver blood") == 0.5
+    assert open_label.FORMAT.read('{"治法": "疏肝"}', Question("", "辨证")) is None
+
+
+def test_formats_in_a_project(root):
+    rows = [
+        {"id": "c", "format": "cloze", "question": "肝开窍于____。", "answer": "目"},
+        {"id": "l", "format": "open_label", "question": "病案一", "answer": ["心悸", "肝肾阴虚"]},
+        {"id": "p", "format": "prescription", "question": "病案一", "answer": [{"herb": "柴胡", "dose_grams": 12}]},
+        {"id": "empty", "format": "open_label", "question": "病案二", "answer": []},
+    ]
+    bank(root, rows)
+    (root / "synonyms.csv").write_bytes("心慌,心悸\n".encode("gbk"))
+    configure(root, '[scoring]\nsynonyms = "synonyms.csv"')
+    recorded(root, "m", [{"id": "c", "output": "答案：目"}, {"id": "l", "output": "心慌、肝肾阳虚"}, {"id": "p", "output": "抱歉，无法给出。"}])
+    results = publish(root)
+    assert metric(results, "m", "f1_guarded", task="open_label")["value"] == 0.5
+    assert metric(results, "m", "unreadable", task="prescription")["value"] == 1
+    assert metric(results, "m", "dose_mae") is None
+    assert metric(results, "m", "macro_average")["value"] == pytest.approx(2 / 3)
+    assert "rules:method" in metric(results, "m", "macro_average")["signature"]
+    assert results.rows("SELECT line, reason FROM rejections") == [{"line": 4, "reason": "its gold answer is empty"}]
+
+
+def test_a_linglan_hard_set_only_marks_membership(root):
+    rows = [{"id": f"syndrome_000{at}", "task": "syndrome", "病历文本": f"病案{at}", "answer": "气虚证"} for at in range(3)]
+    bank(root, rows, "fullset/reasoning/a.jsonl")
+    bank(root, rows[:1], "hardset/reasoning/a.jsonl")
+    results = publish(root)
+    assert results.value("SELECT [count(*), count(*) FILTER (slice = 'hard')] FROM item_sources LEFT JOIN (FROM slices WHERE slice = 'hard') USING (item_id)") == [3, 1]
+
+
+def test_a_hard_subset_stays_fixed_until_rebuilt(root):
+    listed = bank(root, items(12))
+    configure(root, "[hard]\nsize = 2")
+
+    def add(key, misses):
+        recorded(root, key, [{"id": item["id"], "output": "" if at in misses else item["answer"]} for at, item in enumerate(listed)])
+
+    def hard():
+        return publish(root).value("SELECT list(line ORDER BY line) FROM slices JOIN item_sources USING (item_id) WHERE slice = 'hard'")
+
+    add("a", {0, 1, 2, 3})
+    add("b", {0, 1, 4})
+    assert hard() == [1, 2]
+    for key in "cde":
+        add(key, {2, 3})
+    assert hard() == [1, 2]
+    assert metric(publish(root), "a", "hard_gap", "hard")["value"] == pytest.approx(8 / 12)
+    assert len(study_pool(Project(root), None, hard=True)) == 2
+    forget_hard_subsets(Project(root))
+    assert hard() == [3, 4]
+
+
+def test_decision_recognition_with_a_real_encoder(root):
+    labels = "肝气郁结证 肝郁气滞证 脾胃虚寒证 肾阳不足证 痰湿阻肺证 心血瘀阻证 风热犯表证 湿热下注证 肝火上炎证 脾不统血证 肺阴亏耗证".split()
+    rows = [{"format": "open_label", "task": "syndrome", "question": f"病案{at}", "answer": [label]} for at, label in enumerate([*labels, "Friday"])]
+    bank(root, rows)
+    (root / "synonyms.csv").write_text("肝气郁结证,肝郁气滞证", encoding="utf-8")
+    encoder = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    configure(root, f'[scoring]\nsynonyms = "synonyms.csv"\n[recognition]\ntasks = ["syndrome"]\nencoder = "{encoder}"')
+    query = "SELECT i.*, c.answer AS gold FROM items i JOIN items c ON c.item_id = i.derived_from ORDER BY i.item_id"
+    results = publish(root)
+    built = results.rows(query)
+    assert len(built) >= 6
+    for item in built:
+        assert len(set(item["options"])) == 4
+        assert [item["options"][ord(item["answer"]) - 65]] == json.loads(item["gold"])
+        assert not set(labels[:2]) <= set(item["options"])
+    assert results.value("SELECT count(*) FROM rejections WHERE stage = 'recognition' AND line = 12") == 1
+    shutil.rmtree(root / ".tcmqa")
+    assert publish(root).rows(query) == built

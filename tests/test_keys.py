@@ -1,0 +1,94 @@
+import pytest
+from support import read_text
+
+from tcmqa.documents.pairing import pair_by_name
+
+
+def questions(*numbers):
+    return "\n".join(f"{number}.第{at}问的内容\nA.甲证 B.乙证 C.丙证 D.丁证 E.戊证" for at, number in enumerate(numbers))
+
+
+def answers(text, *keys):
+    kept = {question: answer for question, _, answer in read_text(text, *keys)[0]}
+    return [kept.get(f"第{at}问的内容") for at in range(text.count("问的内容"))]
+
+
+FOUR = questions(1, 2, 3, 4)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "1-4 BCAD",
+        "1～2：BC 3～4：AD",
+        "1—2?BC3—4AD",
+        "1-\n4 BC\nAD",
+        "1.B 2.C 3.A 4.D",
+        "1B2C3A4D",
+        "1.B\n2.C\n3.A\n4.D",
+        "1.B 3.A\n2.C 4.D",
+        "1、(B) 2、(C) 3、(A) 4、(D)",
+        "1.B 解析：理由一。\n2.C 解析：理由有\n1.其一\n2.其二\n3.A。理由三\n4.【答案】D",
+        "题号 1 2 3 4\n答案 B C A D",
+        "題號\t01\t02\n答案\tＢ\tＣ\n題號\t03\t04\n答案\tＡ\tＤ",
+        "题号\t答案\n1\tB\n2\tC\n3\tA\n4\tD",
+        "第1题 B\n第2题 C\n第3题 A\n第4题 D",
+        "BCAD",
+    ],
+)
+def test_a_key_at_the_end_or_in_another_file(key):
+    assert answers(f"{FOUR}\n参考答案\n{key}") == list("BCAD")
+    assert answers(FOUR, f"参考答案\n{key}") == list("BCAD")
+
+
+def test_multi_answer_ranges():
+    assert answers(f"{FOUR}\n答案\n1-4 AB CDE A BD") == ["AB", "CDE", "A", "BD"]
+
+
+def test_restarting_numbers_join_by_section():
+    text = f"一、单选题\n{questions(1, 2, 1, 2)}".replace("1.第2问", "二、多选题\n1.第2问")
+    assert answers(f"{text}\n参考答案\n一、单选题\n1.A 2.B\n二、多选题\n1.CD 2.DE") == ["A", "B", "CD", "DE"]
+    assert answers(f"{text}\n参考答案\n二、多选题\n1.CD 2.DE") == [None, None, "CD", "DE"]
+    assert answers(f"{text}\n参考答案\n1.C 2.D") == [None] * 4
+
+
+def test_each_chapter_has_its_own_key():
+    text = questions(1, 2, 1, 2).replace("1.第2问", "参考答案\n1.A 2.B\n第二章 藏象\n1.第2问")
+    assert answers(f"{text}\n参考答案\n1.C 2.D") == list("ABCD")
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "expected"),
+    [
+        (FOUR, "1-2 B 3-4 AD", [None, None, "A", "D"]),
+        (FOUR, "1-4 BCADE", [None] * 4),
+        (FOUR, "题号 1 2 3 4\n答案 B C A", [None] * 4),
+        (FOUR, "1.B 2.C 2.A 3.D", ["B", None, None, None]),
+        (FOUR, "BCA", [None] * 4),
+        (questions(1, 2, 2, 3), "1-4 BCAD", ["B", None, None, None]),
+        (questions(1, 2, 4, 5), "1-5 BCADE", list("BCDE")),
+        (questions(11, 2, 13, 14), "11-14 BCAD", list("BCAD")),
+    ],
+)
+def test_a_key_is_never_shifted(text, key, expected):
+    assert answers(f"{text}\n参考答案\n{key}") == expected
+
+
+@pytest.mark.parametrize(
+    ("correction", "second"),
+    [("更正：第2题答案应为E", "E"), ("备注：第2题答Ｅ给分。", "E"), ("勘误\n2.E", "E"), ("第2题答A或B给分", None), ("第2题一律给分", None)],
+)
+def test_a_later_correction_wins(correction, second):
+    assert answers(f"{FOUR}\n参考答案\n1-4 BCAD\n{correction}") == ["B", second, "A", "D"]
+    assert answers(FOUR, "1-4 BCAD", correction) == ["B", second, "A", "D"]
+
+
+@pytest.mark.parametrize("key", ["卷一_答案.pdf", "卷一答案.txt", "卷一（參考答案）.docx", "卷一_KEY.pdf", "卷一-answers.csv", "答案/卷一_答案.pdf"])
+def test_pairing_by_name(key):
+    papers = ["卷一.pdf", "卷二.pdf", "monkey.pdf"]
+    assert pair_by_name([*papers, key], [*papers, key]) == {"卷一.pdf": [key]}
+
+
+def test_corrections_pair_last():
+    names = ["a_q.pdf", "a_keymod.pdf", "a_key.pdf"]
+    assert pair_by_name(names, names) == {"a_q.pdf": ["a_key.pdf", "a_keymod.pdf"]}

@@ -1,0 +1,63 @@
+"""Generated items, rendered in random mixes of conventions, come back exactly."""
+
+import pytest
+import synthetic
+from hypothesis import given
+from hypothesis import strategies as st
+from support import items, judged, read_text
+
+from tcmqa.demo.typeset import typeset
+from tcmqa.extraction.layout import LayoutExtractor
+from tcmqa.extraction.papers import Paper, extract_paper
+from tcmqa.pages.reading import read_file
+
+NUMBERS = ["{}.", "{}、", "{}． ", "({}) ", "第{}题 ", "{} ", ""]
+MARKERS = ["{}.", "{}、", "{}． ", "({})", "（{}）", "{}) ", "{}：", "【{}】"]
+LABELS = ["答案：{}", "【答案】{}", "正确答案: {}", "參考答案：{}", "Answer: {}"]
+PLACES = ["after", "before", "bracket", "list", "ranges", "table"]
+
+
+def key_lines(answers, place):
+    numbers = range(1, len(answers) + 1)
+    if place == "list":
+        return [f"{number}.{answer}" for number, answer in zip(numbers, answers, strict=True)]
+    if place == "table":
+        return ["题号 " + " ".join(map(str, numbers)), "答案 " + " ".join(answers)]
+    return [f"{at + 1}-{at + len(answers[at : at + 5])} {' '.join(answers[at : at + 5])}" for at in range(0, len(answers), 5)]
+
+
+def render(rng, listed):
+    place = rng.choice(PLACES)
+    number = rng.choice(NUMBERS if place in ("after", "before", "bracket") else NUMBERS[:-1])
+    cut = rng.choice([len(listed), len(listed) // 2])
+    sections = [("一、单选题", listed[:cut]), ("二、多选题", listed[cut:])][: 1 + (cut < len(listed))]
+    lines, key = ["模拟练习"], ["参考答案"]
+    for heading, members in sections:
+        lines.append(heading)
+        for at, item in enumerate(members, 1):
+            marker, across, answer = rng.choice(MARKERS), rng.choice([1, 2, 3, 5]), rng.choice(LABELS).format(item["answer"])
+            lines.append(number.format(at) + item["question"] + f"（ {item['answer']} ）" * (place == "bracket"))
+            options = [marker.format(letter) + text for letter, text in zip("ABCDE", item["options"], strict=True)]
+            lines += [answer] * (place == "before") + ["  ".join(options[start : start + across]) for start in range(0, 5, across)]
+            lines += [answer, *["解析：详见教材。"] * rng.randint(0, 1), *["难度：中"] * rng.randint(0, 1)] * (place == "after")
+        key += [heading, *key_lines([item["answer"] for item in members], place)]
+    return lines + key * (place in PLACES[3:])
+
+
+def plain(listed):
+    return [(item["question"], item["options"], item["answer"]) for item in listed]
+
+
+@given(st.randoms(use_true_random=False), st.integers(0, 10**6), st.integers(4, 20))
+def test_text(rng, seed, count):
+    listed = items(count, seed)
+    assert read_text("\n".join(render(rng, listed))) == (plain(listed), [])
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_wrapped_pdf_pages(tmp_path, columns, seed):
+    listed = items(40, seed)
+    typeset(synthetic.exam_lines(listed), tmp_path / "paper.pdf", "某某学院内部试卷", columns)
+    *_, pages = read_file(tmp_path / "paper.pdf")
+    assert judged(extract_paper(Paper("paper", pages.lines), [], LayoutExtractor()).records) == (plain(listed), [])
