@@ -5,15 +5,22 @@ import time
 from pathlib import Path
 
 import pymupdf
-from harness import DATA
 
+from harness import DATA
 from tcmqa.corpus.validation import judge_records
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.extraction.record import records_table
 from tcmqa.pages.reading import read_file
 
-_PAPERS = ("real/pharmacology_bank", "real/tw_med_101110_3_q", "typeset/inline", "typeset/bracket", "typeset/two_column", "typeset/separate_key")
+_PAPERS = (
+    "real/pharmacology_bank",
+    "real/tw_med_101110_3_q",
+    "typeset/inline",
+    "typeset/bracket",
+    "typeset/two_column",
+    "typeset/separate_key",
+)
 
 
 def raw(path: Path) -> int:
@@ -43,7 +50,9 @@ def main() -> None:
                 started = time.perf_counter()
                 counts[read] += read(path)
                 seconds[read] += time.perf_counter() - started
-    print(f"{counts[raw]} pages, {counts[ours]} records: rawdict {seconds[raw]:.2f} s, pages to judged items {seconds[ours]:.2f} s")
+    print(
+        f"{counts[raw]} pages, {counts[ours]} records: rawdict {seconds[raw]:.2f} s, pages to judged items {seconds[ours]:.2f} s"
+    )
     print(f"ratio {seconds[ours] / seconds[raw]:.2f}")
 
 

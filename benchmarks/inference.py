@@ -5,9 +5,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from harness import SMALL_MODEL, TCMQA, make_project, model_entry, real_rows, timed
-
 import tcmqa
+from harness import SMALL_MODEL, TCMQA, make_project, model_entry, real_rows, timed
 
 
 def samples(folder: Path, task: str) -> dict[str, dict]:
@@ -38,7 +37,14 @@ def main() -> None:
         theirs, _ = timed(
             *(given.lm_eval, "--model", "hf", "--model_args", f"pretrained={given.model},dtype={given.dtype}"),
             *("--device", "cpu", "--batch_size", given.batch_size, "--apply_chat_template", "--log_samples"),
-            *("--include_path", work / "export" / "lm_eval", "--tasks", "tcmqa,tcmqa_logprob", "--output_path", work / "out"),
+            *(
+                "--include_path",
+                work / "export" / "lm_eval",
+                "--tasks",
+                "tcmqa,tcmqa_logprob",
+                "--output_path",
+                work / "out",
+            ),
         )
         generated, ranked = samples(work / "out", "tcmqa"), samples(work / "out", "tcmqa_logprob")
         with tcmqa.open_release(project) as release:

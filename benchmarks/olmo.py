@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 import pymupdf
-from harness import DATA, TCMQA, make_project, model_entry, real_rows, timed
 
 import tcmqa
+from harness import DATA, TCMQA, make_project, model_entry, real_rows, timed
 
 MODEL = "allenai/OLMo-2-0425-1B-Instruct"
 
@@ -20,13 +20,19 @@ def score(root: Path, size: int) -> None:
     }
     print(timed(TCMQA, "run", "--project", make_project(root, model_entry(MODEL), **banks))[1])
     with tcmqa.open_release(root) as release:
-        print(release.query("SELECT metric, slice, value, ci_low, ci_high, n FROM metrics WHERE metric LIKE 'accuracy%' ORDER BY 1, 2").to_string())
+        print(
+            release.query(
+                "SELECT metric, slice, value, ci_low, ci_high, n FROM metrics WHERE metric LIKE 'accuracy%' ORDER BY 1, 2"
+            ).to_string()
+        )
 
 
 def extract(root: Path, pages: int) -> None:
     """The layout extractor's items on the same pages are the yardstick."""
     found = {}
-    settings = '\nprotocols = []\n[extract]\nmodel = "model"\nmode = "llm"\nchunk_characters = 200\nmax_new_tokens = 400\n'
+    settings = (
+        '\nprotocols = []\n[extract]\nmodel = "model"\nmode = "llm"\nchunk_characters = 200\nmax_new_tokens = 400\n'
+    )
     for mode, config in (("layout", ""), ("llm", model_entry(MODEL) + settings)):
         project = make_project(root / mode, config)
         with pymupdf.open(DATA / "exams" / "real" / "pharmacology_bank.pdf") as document:
@@ -34,9 +40,15 @@ def extract(root: Path, pages: int) -> None:
             document.save(project / "sources" / "pages.pdf")
         seconds, _ = timed(TCMQA, "run", "--project", project)
         with tcmqa.open_release(project) as release:
-            found[mode] = {(row.question, tuple(row.options), row.answer) for row in release.table("items").itertuples()}
-            print(f"{mode}: {len(found[mode])} items in {seconds:.0f} s; rejected: {release.table('rejections')['reason'].value_counts().to_dict()}")
-    print(f"{len(found['llm'] & found['layout'])} of {len(found['layout'])} items found exactly; {len(found['llm'] - found['layout'])} others")
+            found[mode] = {
+                (row.question, tuple(row.options), row.answer) for row in release.table("items").itertuples()
+            }
+            print(
+                f"{mode}: {len(found[mode])} items in {seconds:.0f} s; rejected: {release.table('rejections')['reason'].value_counts().to_dict()}"
+            )
+    print(
+        f"{len(found['llm'] & found['layout'])} of {len(found['layout'])} items found exactly; {len(found['llm'] - found['layout'])} others"
+    )
 
 
 def main() -> None:

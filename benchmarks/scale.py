@@ -12,9 +12,9 @@ from pathlib import Path
 import dagster as dg
 import numpy as np
 import psutil
+
 import synthetic
 from harness import TCMQA, timed
-
 from tcmqa.project import Project
 from tcmqa_assets.instance import open_instance
 
@@ -34,7 +34,9 @@ def measured_run(root: Path) -> tuple[float, list[tuple[float, int]]]:
     process = psutil.Popen([TCMQA, "run", "--project", str(root)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            samples.append((time.time(), sum(part.memory_info().rss for part in (process, *process.children(recursive=True)))))
+            samples.append(
+                (time.time(), sum(part.memory_info().rss for part in (process, *process.children(recursive=True))))
+            )
         time.sleep(0.2)
     if process.returncode:
         sys.exit("the run failed")
@@ -49,7 +51,10 @@ def print_stages(root: Path, samples: list[tuple[float, int]]) -> None:
             for step in instance.get_run_step_stats(run.run_id):
                 start, end = step.start_time or 0, step.end_time or 0
                 seconds, peak = stages.get(step.step_key, (0, 0))
-                stages[step.step_key] = seconds + end - start, max([peak, *(size for at, size in samples if start - 0.2 <= at <= end + 0.2)])
+                stages[step.step_key] = (
+                    seconds + end - start,
+                    max([peak, *(size for at, size in samples if start - 0.2 <= at <= end + 0.2)]),
+                )
     for name, (seconds, peak) in stages.items():
         print(f"  {name[:44]:<44} {seconds:7.1f} s {peak / 1e9:5.2f} GB")
 
@@ -68,7 +73,9 @@ def measure_changes(root: Path, items: list[dict], first: float) -> None:
 
     changes = {
         "nothing": lambda: None,
-        "one flag": lambda: synthetic.write_jsonl(root / "responses" / "flag.jsonl", [{"practitioner": "simulated", "item": items[-1]["id"], "flagged": True}]),
+        "one flag": lambda: synthetic.write_jsonl(
+            root / "responses" / "flag.jsonl", [{"practitioner": "simulated", "item": items[-1]["id"], "flagged": True}]
+        ),
         "one model": add_model,
         "one PDF": lambda: synthetic.write_pdf(root / "sources" / "more.pdf", synthetic.make_items(rng, 50)),
     }
@@ -78,7 +85,9 @@ def measure_changes(root: Path, items: list[dict], first: float) -> None:
         seconds, _ = measured_run(root)
         redone = [path.parts[path.parts[0] == "stages"] for path in built_stages(root) - before]
         listed = ", ".join(f"{stage} × {redone.count(stage)}" for stage in sorted(set(redone))) or "nothing"
-        print(f"  changing {name}: {seconds:.1f} s, {seconds / first:.2f} of the first run; redone: {listed}", flush=True)
+        print(
+            f"  changing {name}: {seconds:.1f} s, {seconds / first:.2f} of the first run; redone: {listed}", flush=True
+        )
 
 
 def main() -> None:
@@ -94,7 +103,9 @@ def main() -> None:
             reading, _ = timed(sys.executable, "-c", _IMPORT, root)
             seconds, samples = measured_run(root)
             peak = max(size for _, size in samples) / 1e9
-            print(f"{count:,} items, 29 models: {seconds:.1f} s, peak {peak:.2f} GB (reading the recorded files: {reading:.1f} s more)")
+            print(
+                f"{count:,} items, 29 models: {seconds:.1f} s, peak {peak:.2f} GB (reading the recorded files: {reading:.1f} s more)"
+            )
             print_stages(root, samples)
             if not times:
                 if given.keep:

@@ -16,13 +16,20 @@ class Client:
         headers |= {"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies.items())}
         body = None if fields is None else urlencode(fields, doseq=True)
         try:
-            self._connection.request("GET" if body is None else "POST", path, body, headers | {"Content-Type": "application/x-www-form-urlencoded"})
+            self._connection.request(
+                "GET" if body is None else "POST",
+                path,
+                body,
+                headers | {"Content-Type": "application/x-www-form-urlencoded"},
+            )
             response = self._connection.getresponse()
             self.page = response.read().decode() or self.page
         except (OSError, http.client.HTTPException):
             self._connection.close()
             raise
-        self.cookies |= dict(cookie.partition(";")[0].split("=", 1) for cookie in response.headers.get_all("set-cookie", []))
+        self.cookies |= dict(
+            cookie.partition(";")[0].split("=", 1) for cookie in response.headers.get_all("set-cookie", [])
+        )
         return response.status
 
     def field(self, name: str) -> str | None:

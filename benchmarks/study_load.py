@@ -12,11 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+
+import tcmqa
 from harness import TCMQA, make_project, start_server, timed
 from study_client import Client
 from synthetic import make_items
-
-import tcmqa
 from tcmqa.study.database import response_count, response_rows
 
 _GIVE_UP_AFTER_SECONDS = 900
@@ -69,8 +69,12 @@ def main() -> None:
     acknowledged = {response for responses, _ in done for response in responses}
     lost, doubled = len(acknowledged - set(stored)), sum(count > 1 for count in stored.values())
     cuts = statistics.quantiles([seconds for _, latencies in done for seconds in latencies], n=100)
-    print(f"{len(acknowledged)} acknowledged, {stored.total()} stored, {published} published; {lost} lost, {doubled} doubled")
-    print(f"from submission to the next item: median {cuts[49] * 1000:.0f} ms, 95% {cuts[94] * 1000:.0f} ms, 99% {cuts[98] * 1000:.0f} ms")
+    print(
+        f"{len(acknowledged)} acknowledged, {stored.total()} stored, {published} published; {lost} lost, {doubled} doubled"
+    )
+    print(
+        f"from submission to the next item: median {cuts[49] * 1000:.0f} ms, 95% {cuts[94] * 1000:.0f} ms, 99% {cuts[98] * 1000:.0f} ms"
+    )
     sys.exit(bool(lost or doubled or not due == len(acknowledged) == published))
 
 

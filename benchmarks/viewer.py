@@ -8,16 +8,19 @@ from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import synthetic
-from harness import TCMQA, start_server, timed
-
 import tcmqa
+from harness import TCMQA, start_server, timed
 
 
 def addresses(root: Path) -> dict[str, str]:
     with tcmqa.open_release(root) as release:
         first, second = release.leaderboard()["model"][:2]
-        widest = release.query("SELECT basis, arg_max(metric_id, n) AS metric_id FROM numbers GROUP BY basis ORDER BY basis")
-        item = release.query("SELECT item_id FROM item_sources WHERE len(boxes) > 0 AND merged IS NULL LIMIT 1")["item_id"][0]
+        widest = release.query(
+            "SELECT basis, arg_max(metric_id, n) AS metric_id FROM numbers GROUP BY basis ORDER BY basis"
+        )
+        item = release.query("SELECT item_id FROM item_sources WHERE len(boxes) > 0 AND merged IS NULL LIMIT 1")[
+            "item_id"
+        ][0]
     filters = {"q": "风", "domain": "其他", "right": first, "wrong": second}
     return {
         "report": "/",

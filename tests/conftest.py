@@ -3,6 +3,7 @@ import tempfile
 
 import hypothesis
 import pytest
+
 from stand_ins import ChatServer
 from support import DATA, publish
 

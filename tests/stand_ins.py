@@ -17,7 +17,11 @@ class _StandIn:
                 status, payload, headers = owner.respond(self.path, json.loads(body or "null"), self.headers)
                 content = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
                 self.send_response(status)
-                for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():
+                for name, value in {
+                    "Content-Type": "application/json",
+                    "Content-Length": len(content),
+                    **headers,
+                }.items():
                     self.send_header(name, str(value))
                 self.end_headers()
                 if self.command != "HEAD":
@@ -58,8 +62,15 @@ class ChatServer(_StandIn):
         answer = self.answer(body["messages"][-1]["content"])
         text, finish = answer if isinstance(answer, tuple) else (answer, "stop")
         top = [{"token": "?", "logprob": -4.0}, {"token": text[:1], "logprob": -0.1}]
-        logprobs = {"content": [{"token": text[:1], "logprob": -0.1, "top_logprobs": top}]} if body.get("logprobs") else None
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish, "logprobs": logprobs}
+        logprobs = (
+            {"content": [{"token": text[:1], "logprob": -0.1, "top_logprobs": top}]} if body.get("logprobs") else None
+        )
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant", "content": text},
+            "finish_reason": finish,
+            "logprobs": logprobs,
+        }
         return 200, {"object": "chat.completion", "choices": [choice]}, {}
 
 
@@ -80,7 +91,11 @@ class Hub(_StandIn):
         if model := self.models.get(route.removeprefix("/api/models/")):
             return 200, model, {}
         if route.startswith("/api/datasets/lab/bank"):
-            return 200, {"id": "lab/bank", "sha": "d" * 40, "siblings": [{"rfilename": name} for name in self.dataset_files]}, {}
+            return (
+                200,
+                {"id": "lab/bank", "sha": "d" * 40, "siblings": [{"rfilename": name} for name in self.dataset_files]},
+                {},
+            )
         if content := self.dataset_files.get(route.removeprefix(f"/datasets/lab/bank/resolve/{'d' * 40}/")):
             return 200, content, {"X-Repo-Commit": "d" * 40, "ETag": f'"{hashlib.sha1(content).hexdigest()}"'}
         return 404, {"error": "Repository not found"}, {"X-Error-Code": "RepoNotFound"}

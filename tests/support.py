@@ -4,10 +4,10 @@ import socket
 import subprocess
 
 import numpy as np
+
 import synthetic
 from harness import DATA, SMALL_MODEL, TCMQA
 from synthetic import write_jsonl
-
 from tcmqa.corpus.validation import judge_records
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
@@ -66,7 +66,9 @@ def free_port():
 
 
 def paper(text, name="paper"):
-    return Paper(name, [Line(1, number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()])
+    return Paper(
+        name, [Line(1, number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    )
 
 
 def judged(records, options=5):

@@ -3,8 +3,8 @@ import shutil
 
 import duckdb
 import pytest
-from support import metric, publish, write_jsonl
 
+from support import metric, publish, write_jsonl
 from tcmqa.audit import invariants, reviewing
 from tcmqa.audit.comparing import compare
 from tcmqa.audit.tracing import recompute, trace
@@ -37,7 +37,16 @@ def assert_lineage_holds(results):
 def test_every_number_joins_to_exactly_its_rows(simulated):
     results = Results(simulated)
     names = {number["metric"] for number in assert_lineage_holds(results)}
-    assert {"chi2", "fleiss_kappa", "cohen_kappa", "holm_p", "margin_gap", "rank_worst", "hard_gap", "median_seconds"} <= names
+    assert {
+        "chi2",
+        "fleiss_kappa",
+        "cohen_kappa",
+        "holm_p",
+        "margin_gap",
+        "rank_worst",
+        "hard_gap",
+        "median_seconds",
+    } <= names
     for view in results.rows("SHOW TABLES"):
         results.rows(f'FROM "{view["name"]}" LIMIT 1')
     for check in (invariants.unaccounted_records, invariants.items_without_source, invariants.unequal_rankings):
@@ -72,7 +81,10 @@ def test_every_kind_of_number_traces_to_sources(simulated):
         ("UPDATE metrics SET value = value + 0.001 WHERE metric = 'fleiss_kappa'", "fleiss_kappa"),
         ("UPDATE predictions SET output = 'E!' WHERE shard_row = 3", "stored reply"),
         ("UPDATE items SET answer = 'ABCDE' WHERE item_id = (SELECT min(item_id) FROM scores)", "items was altered"),
-        ("UPDATE scores SET accuracy = 1 - accuracy WHERE item_id = (SELECT min(item_id) FROM scores)", "differs in accuracy"),
+        (
+            "UPDATE scores SET accuracy = 1 - accuracy WHERE item_id = (SELECT min(item_id) FROM scores)",
+            "differs in accuracy",
+        ),
         ("sources/a_paper.pdf", "a_paper.pdf has changed"),
         ("replies/*/*.parquet", "has changed"),
         ("outputs/*.parquet", "has changed"),

@@ -8,9 +8,9 @@ import time
 import dagster as dg
 import huggingface_hub
 import pytest
+
 from stand_ins import Hub
 from support import TCMQA, bank, command, configure, free_port, items, metric, write_jsonl
-
 from tcmqa.config import load_config
 from tcmqa.models.watching import check_publishers
 from tcmqa.project import Project
@@ -31,7 +31,12 @@ class Daemon:
         while True:
             before = len(launched)
             for sensor in sensors.SENSORS:
-                context = dg.build_sensor_context(self.instance, self.cursors.get(sensor.name), definitions=self.definitions, resources=self.definitions.resources)
+                context = dg.build_sensor_context(
+                    instance_ref=self.instance.get_ref(),
+                    cursor=self.cursors.get(sensor.name),
+                    definitions=self.definitions,
+                    resources=self.definitions.resources,
+                )
                 tick = sensor.evaluate_tick(context)
                 self.cursors[sensor.name] = tick.cursor
                 for request in tick.dynamic_partitions_requests:
@@ -39,7 +44,9 @@ class Daemon:
                         self.instance.add_dynamic_partitions("models", request.partition_keys)
                 for request in tick.run_requests:
                     job = self.definitions.resolve_job_def(sensor.job_name)
-                    job.execute_in_process(instance=self.instance, partition_key=request.partition_key, raise_on_error=False)
+                    job.execute_in_process(
+                        instance=self.instance, partition_key=request.partition_key, raise_on_error=False
+                    )
                     launched.append(request.partition_key or job.name)
             if len(launched) == before:
                 return launched
@@ -83,15 +90,18 @@ def test_two_celery_workers_share_the_models(root, server, tmp_path):
         pytest.skip("redis-server is not on PATH")
     port = free_port()
     bank(root, items(1))
-    configure(root, f'[cluster]\nbroker = "redis://127.0.0.1:{port}/0"\nparallel_models = 2\n{server.entry("one")}{server.entry("two")}')
-    both_at_work = threading.Barrier(2, timeout=150)  # a worker takes one partition at a time
+    configure(
+        root,
+        f'[cluster]\nbroker = "redis://127.0.0.1:{port}/0"\nparallel_models = 2\n{server.entry("one")}{server.entry("two")}',
+    )
+    both_at_work = threading.Barrier(2, timeout=90)  # a worker takes one partition at a time
     server.answer = lambda prompt: "AB"[both_at_work.wait()]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": tmp_path}
     started = [subprocess.Popen(["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""], **quiet)]
     try:
         time.sleep(0.5)
         started += [subprocess.Popen([TCMQA, "worker", "--name", name, "--project", root], **quiet) for name in "ab"]
-        done = command("run", "--project", root, timeout=240)
+        done = command("run", "--project", root, timeout=120)
     finally:
         for process in reversed(started):
             process.kill()

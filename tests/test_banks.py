@@ -4,9 +4,9 @@ import os
 import openpyxl
 import pandas as pd
 import pytest
+
 from stand_ins import Hub
 from support import ORGANS, bank, command, configure, publish
-
 from tcmqa.documents import catalogue
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.rows import bank_records
@@ -34,7 +34,11 @@ def records(root):
         {"question": "\\n".join([Q, *PREFIXED]), "answer": "Ｂ"},
         {"question": f"{Q}（B）", "options": str(ORGANS), "answer": "B"},
         {"question": Q, "choices": {"label": list("ABCDE"), "text": ORGANS}, "answerKey": "B"},
-        {"question": Q, "options": [{"key": key, "value": value} for key, value in LETTERED.items()][::-1], "answer": "B"},
+        {
+            "question": Q,
+            "options": [{"key": key, "value": value} for key, value in LETTERED.items()][::-1],
+            "answer": "B",
+        },
     ],
 )
 def test_row_shapes(root, row):
@@ -64,7 +68,9 @@ def test_xlsx_and_parquet(root):
     for row in (["题库"], [], *(line.split(",") for line in CSV.splitlines())):
         book.active.append(row)
     book.save(root / "sources" / "a.xlsx")
-    pd.DataFrame([{"id": 7, "question": Q, "choices": LETTERED, "answer": "B"}]).to_parquet(root / "sources" / "b.parquet")
+    pd.DataFrame([{"id": 7, "question": Q, "choices": LETTERED, "answer": "B"}]).to_parquet(
+        root / "sources" / "b.parquet"
+    )
     assert publish(root).rows("SELECT line, source_id, merged FROM item_sources ORDER BY line") == [
         {"line": 1, "source_id": "7", "merged": "exact"},
         {"line": 4, "source_id": None, "merged": None},

@@ -8,10 +8,10 @@ import sys
 
 import dagster as dg
 import pytest
-from stand_ins import Hub
-from support import bank, command, configure, items, metric, recorded, write_jsonl
 
 import tcmqa
+from stand_ins import Hub
+from support import bank, command, configure, items, metric, recorded, write_jsonl
 from tcmqa.config import load_config
 from tcmqa.errors import UsageError
 from tcmqa.project import Project
@@ -47,7 +47,12 @@ def test_a_wrong_config_gets_one_message(root, config, message):
 
 
 def test_wrong_calls_exit_with_2_and_no_traceback(root, tmp_path):
-    for arguments in (["run", "--project", tmp_path], ["run", "--project", root, "--model", "x"], ["trace", "x", "--project", root], ["init", root]):
+    for arguments in (
+        ["run", "--project", tmp_path],
+        ["run", "--project", root, "--model", "x"],
+        ["trace", "x", "--project", root],
+        ["init", root],
+    ):
         done = command(*arguments)
         assert (done.returncode, done.stderr.count("\n"), done.stderr[:6]) == (2, 1, "Error:")
 
@@ -65,7 +70,9 @@ def test_the_demo_with_a_real_model_then_offline_and_moved(tmp_path):
     assert all(words in done.stdout for words in ("model-written", "Funnel", "4 options", "Leaderboard", "chance"))
     moved = shutil.move(tmp_path / "demo", tmp_path / "中医 测试's [a=1]")
     shutil.rmtree(moved / ".tcmqa" / "stages")
-    again = command("run", "--project", moved, env=os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")})
+    again = command(
+        "run", "--project", moved, env=os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+    )
     assert (again.returncode, "Asking" in again.stderr) == (0, False), again.stderr
     found = json.loads(command("trace", "smollm2-135m-instruct", "--json", "--project", moved).stdout)
     assert (len(found["counted"]), len(found["model"]["revision"]), found["sources"][0]["pages"]) == (14, 40, [1, 2, 3])
@@ -93,7 +100,14 @@ def test_a_failed_model_is_named_and_the_others_publish(root, server):
         assert instance.get_materialized_partitions(dg.AssetKey("predictions")) == {"perfect", "served"}
         shown = instance.get_latest_materialization_event(dg.AssetKey("distinct_items")).asset_materialization.metadata
         assert (shown["dagster/row_count"].value, len(shown["preview"].records)) == (8, 5)
-    for arguments in (["release", "v1"], ["diff", "v1", "latest"], ["verify", "--release", "v1"], ["review"], ["hard"], ["inspect", "bank.jsonl"]):
+    for arguments in (
+        ["release", "v1"],
+        ["diff", "v1", "latest"],
+        ["verify", "--release", "v1"],
+        ["review"],
+        ["hard"],
+        ["inspect", "bank.jsonl"],
+    ):
         assert command(*arguments, cwd=root).returncode == 0, arguments
 
 
@@ -104,16 +118,33 @@ def test_the_methods_check_values_through_a_run(root):
     responses, agreeing = [], []
     for item, correct in zip(listed, counts, strict=True):
         wrong = "A" if item["answer"] != "A" else "B"
-        responses += [{"user_id": f"Simulated Name {at}", "question_id": item["id"], "selected_choices": list(item["answer"] if at < correct else wrong)} for at in range(3)]
+        responses += [
+            {
+                "user_id": f"Simulated Name {at}",
+                "question_id": item["id"],
+                "selected_choices": list(item["answer"] if at < correct else wrong),
+            }
+            for at in range(3)
+        ]
         agreeing.append({"id": item["id"], "output": item["answer"] if correct >= 2 else wrong})
     write_jsonl(root / "responses" / "Simulated Name.jsonl", [*responses, responses[0] | {"question_id": "unknown"}])
     recorded(root, "agrees", agreeing)
     done = command("run", cwd=root)
     assert "Simulated Name.jsonl: 1 × unknown" in done.stdout
     results = Results(root)
-    published = [metric(results, "practitioners", name, "subset")["value"] for name in ("accuracy", "response_accuracy", "chi2", "fleiss_kappa")]
-    assert [round(value, places) for value, places in zip(published, (5, 4, 2, 4), strict=True)] == [0.64945, 0.6248, 1008.98, 0.2628]
-    assert results.value("SELECT list(round(value, 1) ORDER BY slice) FROM metrics WHERE metric = 'expected_items'") == [253.6, 1266.8, 2109.6, 1171.0]
+    published = [
+        metric(results, "practitioners", name, "subset")["value"]
+        for name in ("accuracy", "response_accuracy", "chi2", "fleiss_kappa")
+    ]
+    assert [round(value, places) for value, places in zip(published, (5, 4, 2, 4), strict=True)] == [
+        0.64945,
+        0.6248,
+        1008.98,
+        0.2628,
+    ]
+    assert results.value(
+        "SELECT list(round(value, 1) ORDER BY slice) FROM metrics WHERE metric = 'expected_items'"
+    ) == [253.6, 1266.8, 2109.6, 1171.0]
     assert metric(results, "agrees", "cohen_kappa", "subset")["value"] == 1
     for table in ("responses", "problems", "inputs", "release"):
         assert "Simulated Name" not in str(results.rows(f"FROM {table}"))
@@ -126,7 +157,10 @@ def test_models_add_list_remove(root, tmp_path):
     with Hub() as hub:
         hub.add("Qwen/Qwen9-7B-Instruct", 7.6)
         options = {"cwd": root, "env": os.environ | {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "hub")}}
-        assert [command("models", "add", name, **options).returncode for name in ("Qwen/Qwen9-7B-Instruct", "local", "no/such")] == [0, 0, 2]
+        assert [
+            command("models", "add", name, **options).returncode
+            for name in ("Qwen/Qwen9-7B-Instruct", "local", "no/such")
+        ] == [0, 0, 2]
     added = load_config(root).models["qwen9-7b-instruct"]
     assert (added.family, added.parameters, added.revision) == ("Qwen9", 7.6, "a" * 40)
     command("models", "add", "--preset", "tcmqa", cwd=root)

@@ -1,8 +1,8 @@
 """One case per convention that the layout extractor knows."""
 
 import pytest
-from support import ORGANS, paper, read_text
 
+from support import ORGANS, paper, read_text
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import extract_paper
 
@@ -71,7 +71,9 @@ def test_shared_options(header, answers):
 @pytest.mark.parametrize("header", ["（1～2题共用题干）\n", "案例：（一）", "【病例1】", ""])
 def test_a_shared_case_ends_where_it_should(header):
     third = "患者，女，30岁。乏力自汗，首选"
-    text = f"{header}{CASE}\n1.其病位在\n{OPTIONS}\n答案：B\n2.治疗应首选\n{HERBS}\n答案：D\n3.{third}\n{HERBS}\n答案：B"
+    text = (
+        f"{header}{CASE}\n1.其病位在\n{OPTIONS}\n答案：B\n2.治疗应首选\n{HERBS}\n答案：D\n3.{third}\n{HERBS}\n答案：B"
+    )
     assert [item[0] for item in read_text(text)[0]] == [f"{CASE}\n其病位在", f"{CASE}\n治疗应首选", third]
 
 

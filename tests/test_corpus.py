@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ORGANS, bank, items, metric, publish, recorded, write_jsonl
 
+from support import ORGANS, bank, items, metric, publish, recorded, write_jsonl
 from tcmqa.audit import reviewing
 from tcmqa.audit.tracing import trace
 from tcmqa.corpus.identity import identify_choice, order_between
@@ -25,7 +25,10 @@ def test_what_identity_ignores():
     assert same("ＰａＯ２＞６０？", "PaO2>60")
 
 
-@pytest.mark.parametrize(("first", "second"), [("1.5g", "15g"), ("10⁹", "109"), ("HBsAg(+)", "HBsAg(-)"), ("1、2", "12"), ("3-5日", "35日"), ("1:2", "1.2")])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("1.5g", "15g"), ("10⁹", "109"), ("HBsAg(+)", "HBsAg(-)"), ("1、2", "12"), ("3-5日", "35日"), ("1:2", "1.2")],
+)
 def test_what_identity_keeps(first, second):
     assert not same(first, second)
 
@@ -61,7 +64,15 @@ def test_near_copies(first, second, merges):
 
 
 def test_copies_merge_and_keep_their_places(root):
-    bank(root, [ITEM, REVERSED, ITEM | {"id": "c", "question": "下列开窍于目的是"}, ITEM | {"id": "d", "question": "藏血的是"}])
+    bank(
+        root,
+        [
+            ITEM,
+            REVERSED,
+            ITEM | {"id": "c", "question": "下列开窍于目的是"},
+            ITEM | {"id": "d", "question": "藏血的是"},
+        ],
+    )
     results = publish(root)
     assert results.value("SELECT count(*) FROM items") == 2
     assert results.value("SELECT list(line ORDER BY line) FROM item_sources") == [1, 2, 3, 4]
@@ -76,7 +87,9 @@ def test_a_later_shuffled_copy_changes_no_score(root):
     recorded(root, "by-copy", [{"id": "b", "output": "D", "logprobs": {"D": -0.1}}])
     (root / "sources" / "z.jsonl").unlink()
     results = publish(root)
-    assert results.rows("SELECT item_id, options, answer FROM items") == [{"item_id": item_id, "options": ORGANS, "answer": "B"}]
+    assert results.rows("SELECT item_id, options, answer FROM items") == [
+        {"item_id": item_id, "options": ORGANS, "answer": "B"}
+    ]
     assert [metric(results, model)["value"] for model in ("by-our-id", "by-copy")] == [1, 1]
     assert metric(results, "by-copy", "accuracy_logprob")["value"] == 1
     assert results.value("SELECT output FROM predictions WHERE model = 'by-copy'") == "D"
@@ -129,7 +142,9 @@ def test_suspect_keys_and_the_extraction_error_rate(root):
     for key in "xyz":
         recorded(root, key, [{"id": item["id"], "output": item["answer"]} for item in listed])
     results = publish(root)
-    assert [(entry["kind"], entry["line"]) for entry in reviewing.review_queue(Project(root), results)] == [("suspect key", 1)]
+    assert [(entry["kind"], entry["line"]) for entry in reviewing.review_queue(Project(root), results)] == [
+        ("suspect key", 1)
+    ]
     for at, entry in enumerate(reviewing.draw_checks(Project(root), results, 5, seed=0)[:4]):
         reviewing.record_check(Project(root), entry["item_id"], "ok" if at else "wrong", None)
     rate = publish(root).rows("FROM corpus_metrics WHERE metric = 'extraction_error_rate'")[0]

@@ -4,9 +4,9 @@ import zipfile
 import docx
 import pymupdf
 import pytest
+
 import synthetic
 from support import ORGANS, configure, items, publish
-
 from tcmqa import limits
 from tcmqa.audit.inspecting import inspect_file
 from tcmqa.pages.reading import read_file
@@ -47,7 +47,11 @@ def test_markdown_and_word_with_automatic_numbering(root):
     document.save(root / "sources" / "paper.docx")
     (root / "sources" / "paper_答案.csv").write_text("题号,答案\n2,D\n1,E\n", encoding="utf-8")
     found = publish(root).rows("SELECT question, options, answer FROM items ORDER BY answer")
-    assert [tuple(row.values()) for row in found] == [("开窍于目的是", ORGANS, "B"), ("开窍于鼻的是", ORGANS, "D"), ("开窍于耳的是", ORGANS, "E")]
+    assert [tuple(row.values()) for row in found] == [
+        ("开窍于目的是", ORGANS, "B"),
+        ("开窍于鼻的是", ORGANS, "D"),
+        ("开窍于耳的是", ORGANS, "E"),
+    ]
 
 
 def test_overprinted_bold_goes_and_real_doubles_stay(tmp_path):
@@ -75,7 +79,9 @@ def test_options_side_by_side_are_not_columns_and_a_watermark_is_not_text(tmp_pa
 
 
 def test_radicals_become_characters_and_the_rest_stays_as_printed(root):
-    (root / "sources" / "a.txt").write_text("1.⻩芪治⻛，白细胞10⁹①\nA.心 B.肝 C.脾 D.肺 E.肾\n答案：C", encoding="utf-8")
+    (root / "sources" / "a.txt").write_text(
+        "1.⻩芪治⻛，白细胞10⁹①\nA.心 B.肝 C.脾 D.肺 E.肾\n答案：C", encoding="utf-8"
+    )
     assert publish(root).value("SELECT question FROM items") == "黄芪治风，白细胞10⁹①"
 
 
@@ -157,7 +163,11 @@ def test_only_a_new_document_is_read(root):
     synthetic.write_pdf(root / "sources" / "first.pdf", items(3))
     publish(root)
     cache = Project(root).cache
-    before = {path: path.stat().st_mtime_ns for stage in ("pages", "stages/document") for path in (cache / stage).rglob("*.parquet")}
+    before = {
+        path: path.stat().st_mtime_ns
+        for stage in ("pages", "stages/document")
+        for path in (cache / stage).rglob("*.parquet")
+    }
     synthetic.write_pdf(root / "sources" / "second.pdf", items(3, seed=1))
     assert publish(root).value("SELECT count(*) FROM items") == 6
     assert before
@@ -167,5 +177,9 @@ def test_only_a_new_document_is_read(root):
 def test_inspect_accounts_for_every_line(tmp_path):
     (tmp_path / "a.txt").write_text(f"{TEXT}4.缺项的题\nA.一\nB.二\n答案：A", encoding="utf-8")
     found = inspect_file(tmp_path, tmp_path / "a.txt")
-    assert [(entry["line"], entry["outcome"]) for entry in found["entries"]] == [(1, "left over"), (2, "taken"), (9, "rejected")]
+    assert [(entry["line"], entry["outcome"]) for entry in found["entries"]] == [
+        (1, "left over"),
+        (2, "taken"),
+        (9, "rejected"),
+    ]
     assert "skips 2-3" in found["document"]["reason"]

@@ -2,8 +2,8 @@ import shutil
 
 import datasets
 import pytest
-from support import bank, configure, items, publish, recorded
 
+from support import bank, configure, items, publish, recorded
 from tcmqa.errors import UsageError
 from tcmqa.export import export_release
 
@@ -14,14 +14,24 @@ SCORES = """
 
 
 def test_an_export_loads_as_a_dataset_and_reads_back_with_the_same_scores(simulated, root, tmp_path):
-    open_items = bank(simulated, [{"id": "l", "format": "open_label", "asks_for": "治法", "question": "病案", "answer": ["疏肝"]}], "open.jsonl")
-    copies = [{"id": "copy-q7", "output": "B", "logprobs": {"B": -0.2}}, {"id": open_items[0]["id"], "output": "治法：疏肝"}]
+    open_items = bank(
+        simulated,
+        [{"id": "l", "format": "open_label", "asks_for": "治法", "question": "病案", "answer": ["疏肝"]}],
+        "open.jsonl",
+    )
+    copies = [
+        {"id": "copy-q7", "output": "B", "logprobs": {"B": -0.2}},
+        {"id": open_items[0]["id"], "output": "治法：疏肝"},
+    ]
     recorded(simulated, "shuffled", copies)
     results, folder = publish(simulated), tmp_path / "export"
     export_release(results, folder)
     scored = results.value("SELECT count(*) FROM items WHERE scored")
     assert len(datasets.load_dataset(str(folder), split="test", cache_dir=str(tmp_path / "cache"))) == scored
-    assert len(datasets.load_dataset(str(folder), "outputs-shuffled", split="test", cache_dir=str(tmp_path / "cache"))) == 2
+    assert (
+        len(datasets.load_dataset(str(folder), "outputs-shuffled", split="test", cache_dir=str(tmp_path / "cache")))
+        == 2
+    )
     assert {path.suffix for path in folder.glob("tables/leaderboard.*")} == {".csv", ".md", ".tex"}
     shutil.copytree(folder, root / "sources" / "export")
     assert publish(root).value("SELECT count(*) FROM item_sources") == scored
@@ -38,7 +48,10 @@ def test_restricted_text_is_left_out_and_cells_are_never_formulas(root, tmp_path
     folder = tmp_path / "export"
     assert export_release(publish(root), folder) == 1
     text = "".join(path.read_text(encoding="utf-8") for path in folder.rglob("*.*") if path.suffix != ".parquet")
-    text += "".join(str(datasets.Dataset.from_parquet(str(path), cache_dir=str(tmp_path / "cache")).to_list()) for path in folder.rglob("*.parquet"))
+    text += "".join(
+        str(datasets.Dataset.from_parquet(str(path), cache_dir=str(tmp_path / "cache")).to_list())
+        for path in folder.rglob("*.parquet")
+    )
     assert "不可转载" not in text
     assert private[0]["options"][0] not in text
     assert "CC BY 4.0" in (folder / "README.md").read_text(encoding="utf-8")

@@ -9,16 +9,20 @@ from pathlib import Path
 
 import duckdb
 import pytest
+
 import synthetic
 from support import TCMQA, bank, command, configure, items, publish, recorded, write_jsonl
-
 from tcmqa.audit.verifying import verify
 from tcmqa.errors import StorageError
 from tcmqa.release.results import Results
 from tcmqa_assets import corpus, publishing
 
 NUMBERS = "FROM published ORDER BY metric_id"
-STEPS = [asset.key.path[0] for asset in corpus.ASSETS] + ["predictions"] + [asset.key.path[0] for asset in publishing.ASSETS]
+STEPS = (
+    [asset.key.path[0] for asset in corpus.ASSETS]
+    + ["predictions"]
+    + [asset.key.path[0] for asset in publishing.ASSETS]
+)
 
 
 def change(root):
@@ -43,7 +47,16 @@ def test_killed_in_every_stage(root, undisturbed):
     with duckdb.connect(str(root / "results" / "latest.duckdb"), read_only=True) as reader:
         before = reader.execute(NUMBERS).fetchall()
         for step in STEPS:
-            killed = subprocess.run([sys.executable, Path(__file__).with_name("killed_run.py"), root, step, os.environ.get("TCMQA_FAULT_SEED", "0")], capture_output=True)
+            killed = subprocess.run(
+                [
+                    sys.executable,
+                    Path(__file__).with_name("killed_run.py"),
+                    root,
+                    step,
+                    os.environ.get("TCMQA_FAULT_SEED", "0"),
+                ],
+                capture_output=True,
+            )
             assert killed.returncode == -9, killed.stderr.decode()
             with Results(root) as results:
                 assert results.value("SELECT count(*) FROM leaderboard") == 1
@@ -75,7 +88,11 @@ def test_two_runs_at_once(root, server, undisturbed):
 
 def test_damaged_files_are_made_again(root, undisturbed):
     publish(root).close()
-    for path in [min(root.glob("replies/*/*.parquet")), *root.glob(".tcmqa/**/*.parquet"), (root / "results" / "latest.duckdb").resolve()]:
+    for path in [
+        min(root.glob("replies/*/*.parquet")),
+        *root.glob(".tcmqa/**/*.parquet"),
+        (root / "results" / "latest.duckdb").resolve(),
+    ]:
         path.write_bytes(path.read_bytes()[:-40] if path.suffix == ".parquet" else b"damaged")
     assert publish(root).rows(NUMBERS) == undisturbed
     assert len(list(root.glob("replies/*/*.damaged"))) == 1
@@ -93,7 +110,11 @@ def test_a_full_disk(root, undisturbed, tmp_path):
             (disk / "filler").unlink(missing_ok=True)
             (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - room))
             done = command("run", "--project", project)
-            assert (done.returncode, "the disk is full" in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
+            assert (done.returncode, "the disk is full" in done.stderr, "Traceback" in done.stderr) == (
+                1,
+                True,
+                False,
+            ), done.stderr
             assert Results(project).rows(NUMBERS) == before
         (disk / "filler").unlink()
         assert command("run", "--project", project).returncode == 0

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import bank, configure, items, metric, publish, recorded
 
+from support import bank, configure, items, metric, publish, recorded
 from tcmqa import scorers
 from tcmqa.config.settings import Hard
 from tcmqa.formats import Question, Rules, cloze, entities, open_label, prescription
@@ -38,7 +38,10 @@ def test_tau_is_compared_exactly():
 @given(LABELS, LABELS)
 def test_matching_is_as_large_as_brute_force_finds(predicted, gold):
     padded = [*gold, *[""] * len(predicted)]
-    best = max(sum(10 * exact_f1(*pair) >= 7 for pair in zip(predicted, order, strict=True)) for order in set(permutations(padded, len(predicted))))
+    best = max(
+        sum(10 * exact_f1(*pair) >= 7 for pair in zip(predicted, order, strict=True))
+        for order in set(permutations(padded, len(predicted)))
+    )
     assert len(LabelMatcher(predicted, gold, Rules()).pairs()) == best
 
 
@@ -84,12 +87,17 @@ def test_prescription_scores():
 )
 def test_joint_replies_as_models_write_them(reply):
     assert open_label.FORMAT.read(reply, Question("", "辨证")) == ["肝郁", "脾虚"]
-    assert prescription.FORMAT.read(reply, Question("")) == [{"herb": "柴胡", "dose_grams": 12}, {"herb": "甘草", "dose_grams": 6}]
+    assert prescription.FORMAT.read(reply, Question("")) == [
+        {"herb": "柴胡", "dose_grams": 12},
+        {"herb": "甘草", "dose_grams": 6},
+    ]
 
 
 def test_entities_count_repeats_and_cloze_counts_words():
     predicted = entities.FORMAT.read("症状：头痛，头痛，口渴；舌脉：舌红", Question(""))
-    assert scorers.entity_f1(predicted, [{"entity": "头痛", "type": "症状", "count": 3}]) == pytest.approx((2 / 4, 2 / 3, 4 / 7))
+    assert scorers.entity_f1(predicted, [{"entity": "头痛", "type": "症状", "count": 3}]) == pytest.approx(
+        (2 / 4, 2 / 3, 4 / 7)
+    )
     assert scorers.character_f1("liver qi", "Liver blood") == 0.5
     assert open_label.FORMAT.read('{"治法": "疏肝"}', Question("", "辨证")) is None
 
@@ -104,7 +112,15 @@ def test_formats_in_a_project(root):
     bank(root, rows)
     (root / "synonyms.csv").write_bytes("心慌,心悸\n".encode("gbk"))
     configure(root, '[scoring]\nsynonyms = "synonyms.csv"')
-    recorded(root, "m", [{"id": "c", "output": "答案：目"}, {"id": "l", "output": "心慌、肝肾阳虚"}, {"id": "p", "output": "抱歉，无法给出。"}])
+    recorded(
+        root,
+        "m",
+        [
+            {"id": "c", "output": "答案：目"},
+            {"id": "l", "output": "心慌、肝肾阳虚"},
+            {"id": "p", "output": "抱歉，无法给出。"},
+        ],
+    )
     results = publish(root)
     assert metric(results, "m", "f1_guarded", task="open_label")["value"] == 0.5
     assert metric(results, "m", "unreadable", task="prescription")["value"] == 1
@@ -115,11 +131,15 @@ def test_formats_in_a_project(root):
 
 
 def test_a_linglan_hard_set_only_marks_membership(root):
-    rows = [{"id": f"syndrome_000{at}", "task": "syndrome", "病历文本": f"病案{at}", "answer": "气虚证"} for at in range(3)]
+    rows = [
+        {"id": f"syndrome_000{at}", "task": "syndrome", "病历文本": f"病案{at}", "answer": "气虚证"} for at in range(3)
+    ]
     bank(root, rows, "fullset/reasoning/a.jsonl")
     bank(root, rows[:1], "hardset/reasoning/a.jsonl")
     results = publish(root)
-    assert results.value("SELECT [count(*), count(*) FILTER (slice = 'hard')] FROM item_sources LEFT JOIN (FROM slices WHERE slice = 'hard') USING (item_id)") == [3, 1]
+    assert results.value(
+        "SELECT [count(*), count(*) FILTER (slice = 'hard')] FROM item_sources LEFT JOIN (FROM slices WHERE slice = 'hard') USING (item_id)"
+    ) == [3, 1]
 
 
 def test_a_hard_subset_stays_fixed_until_rebuilt(root):
@@ -127,10 +147,16 @@ def test_a_hard_subset_stays_fixed_until_rebuilt(root):
     configure(root, "[hard]\nsize = 2")
 
     def add(key, misses):
-        recorded(root, key, [{"id": item["id"], "output": "" if at in misses else item["answer"]} for at, item in enumerate(listed)])
+        recorded(
+            root,
+            key,
+            [{"id": item["id"], "output": "" if at in misses else item["answer"]} for at, item in enumerate(listed)],
+        )
 
     def hard():
-        return publish(root).value("SELECT list(line ORDER BY line) FROM slices JOIN item_sources USING (item_id) WHERE slice = 'hard'")
+        return publish(root).value(
+            "SELECT list(line ORDER BY line) FROM slices JOIN item_sources USING (item_id) WHERE slice = 'hard'"
+        )
 
     add("a", {0, 1, 2, 3})
     add("b", {0, 1, 4})
@@ -145,8 +171,23 @@ def test_a_hard_subset_stays_fixed_until_rebuilt(root):
 
 
 def test_decision_recognition_with_a_real_encoder(root):
-    labels = "肝气郁结证 肝郁气滞证 脾胃虚寒证 肾阳不足证 痰湿阻肺证 心血瘀阻证 风热犯表证 湿热下注证 肝火上炎证 脾不统血证 肺阴亏耗证".split()
-    rows = [{"format": "open_label", "task": "syndrome", "question": f"病案{at}", "answer": [label]} for at, label in enumerate([*labels, "Friday"])]
+    labels = [
+        "肝气郁结证",
+        "肝郁气滞证",
+        "脾胃虚寒证",
+        "肾阳不足证",
+        "痰湿阻肺证",
+        "心血瘀阻证",
+        "风热犯表证",
+        "湿热下注证",
+        "肝火上炎证",
+        "脾不统血证",
+        "肺阴亏耗证",
+    ]
+    rows = [
+        {"format": "open_label", "task": "syndrome", "question": f"病案{at}", "answer": [label]}
+        for at, label in enumerate([*labels, "Friday"])
+    ]
     bank(root, rows)
     (root / "synonyms.csv").write_text("肝气郁结证,肝郁气滞证", encoding="utf-8")
     encoder = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -9,8 +9,8 @@ import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ORGANS, paper, read_text
 
+from support import ORGANS, paper, read_text
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.options import question_and_options
 from tcmqa.extraction.llm.grounding import ground
@@ -21,8 +21,36 @@ from tcmqa.scorers import read_choice, read_herbs
 
 PIECES = [
     *"\n\n\n\n \t.、,:()【】#-~{}[]\"'ABCDEJab①②甲²٣0129心肝是或各克",
-    *["答案：", "解析：", "难度：", "参考答案\n", "更正", "第2题", "题号 ", "1-5 ", "共用题干", "共用备选答案", "一、", "B1型题", "案例：", "承上题"],
-    *["\n1.问", "\n2.问", "\n(1)问", "\nA.心 B.肝 C.脾 D.肺 E.肾\n", "\n答案：B\n", "患者，男，30岁，头痛三日，伴发热。", "<think>", "处方", "12g", "十", "两", "null"],
+    *[
+        "答案：",
+        "解析：",
+        "难度：",
+        "参考答案\n",
+        "更正",
+        "第2题",
+        "题号 ",
+        "1-5 ",
+        "共用题干",
+        "共用备选答案",
+        "一、",
+        "B1型题",
+        "案例：",
+        "承上题",
+    ],
+    *[
+        "\n1.问",
+        "\n2.问",
+        "\n(1)问",
+        "\nA.心 B.肝 C.脾 D.肺 E.肾\n",
+        "\n答案：B\n",
+        "患者，男，30岁，头痛三日，伴发热。",
+        "<think>",
+        "处方",
+        "12g",
+        "十",
+        "两",
+        "null",
+    ],
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 thorough = hypothesis.settings(max_examples=int(os.environ.get("TCMQA_FUZZ_EXAMPLES", "500")))
@@ -82,7 +110,9 @@ def test_long_repetitions_end_under_a_cap_on_time_and_memory():
         resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
 
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    done = subprocess.run([sys.executable, "-c", RUNAWAY], preexec_fn=cap, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", RUNAWAY], preexec_fn=cap, env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout[-20:] + done.stderr[-600:]
 
 

@@ -1,11 +1,13 @@
 import pytest
-from support import read_text
 
+from support import read_text
 from tcmqa.documents.pairing import pair_by_name
 
 
 def questions(*numbers):
-    return "\n".join(f"{number}.第{at}问的内容\nA.甲证 B.乙证 C.丙证 D.丁证 E.戊证" for at, number in enumerate(numbers))
+    return "\n".join(
+        f"{number}.第{at}问的内容\nA.甲证 B.乙证 C.丙证 D.丁证 E.戊证" for at, number in enumerate(numbers)
+    )
 
 
 def answers(text, *keys):
@@ -76,14 +78,30 @@ def test_a_key_is_never_shifted(text, key, expected):
 
 @pytest.mark.parametrize(
     ("correction", "second"),
-    [("更正：第2题答案应为E", "E"), ("备注：第2题答Ｅ给分。", "E"), ("勘误\n2.E", "E"), ("第2题答A或B给分", None), ("第2题一律给分", None)],
+    [
+        ("更正：第2题答案应为E", "E"),
+        ("备注：第2题答Ｅ给分。", "E"),
+        ("勘误\n2.E", "E"),
+        ("第2题答A或B给分", None),
+        ("第2题一律给分", None),
+    ],
 )
 def test_a_later_correction_wins(correction, second):
     assert answers(f"{FOUR}\n参考答案\n1-4 BCAD\n{correction}") == ["B", second, "A", "D"]
     assert answers(FOUR, "1-4 BCAD", correction) == ["B", second, "A", "D"]
 
 
-@pytest.mark.parametrize("key", ["卷一_答案.pdf", "卷一答案.txt", "卷一（參考答案）.docx", "卷一_KEY.pdf", "卷一-answers.csv", "答案/卷一_答案.pdf"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "卷一_答案.pdf",
+        "卷一答案.txt",
+        "卷一（參考答案）.docx",
+        "卷一_KEY.pdf",
+        "卷一-answers.csv",
+        "答案/卷一_答案.pdf",
+    ],
+)
 def test_pairing_by_name(key):
     papers = ["卷一.pdf", "卷二.pdf", "monkey.pdf"]
     assert pair_by_name([*papers, key], [*papers, key]) == {"卷一.pdf": [key]}

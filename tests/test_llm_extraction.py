@@ -5,12 +5,17 @@ import shutil
 import zlib
 
 import pytest
+
 import synthetic
 from support import configure, items, publish
-
 from tcmqa.extraction.llm.source import squeeze
 
-INVENTED = {"case": None, "question": "张仲景的故乡在今天的哪里", "options": ["河南", "河北", "山东", "山西", "湖北"], "answer": "A"}
+INVENTED = {
+    "case": None,
+    "question": "张仲景的故乡在今天的哪里",
+    "options": ["河南", "河北", "山东", "山西", "湖北"],
+    "answer": "A",
+}
 
 
 def scripted(gold, faulty=True, most=6):
@@ -23,7 +28,14 @@ def scripted(gold, faulty=True, most=6):
             if start >= 0 and (options := [option for option in item["options"] if squeeze(option) in text[start:]]):
                 luck = zlib.crc32(item["question"].encode()) % 5 if faulty else 4
                 question = f"请问{item['question'][:-1]}？" if luck == 0 else item["question"]
-                seen.append({"case": None, "question": question, "options": options, "answer": "E" if luck == 1 else item["answer"]})
+                seen.append(
+                    {
+                        "case": None,
+                        "question": question,
+                        "options": options,
+                        "answer": "E" if luck == 1 else item["answer"],
+                    }
+                )
         reply = json.dumps({"items": [INVENTED] * faulty + seen}, ensure_ascii=False)
         return (reply[: len(reply) // 2], "length") if faulty and len(seen) > most else reply
 
@@ -60,7 +72,10 @@ def test_invented_text_and_answers_are_rejected_and_replies_are_stored(root, ser
     server.answer = scripted(listed)
     results = extracted(root, server, "llm")
     assert as_set(results.rows("FROM items")) == as_set(listed[1:])
-    assert {row["reason"] for row in results.rows("FROM rejections")} == {"it has no answer", "the model's options are not in the document"}
+    assert {row["reason"] for row in results.rows("FROM rejections")} == {
+        "it has no answer",
+        "the model's options are not in the document",
+    }
     assert server.requests[0]["response_format"]["type"] == "json_schema"
     asked = len(server.requests)
     shutil.rmtree(root / ".tcmqa")
@@ -72,7 +87,11 @@ def test_assisted_recovers_a_layout_that_the_rules_cannot_read(root, server):
     usual, odd = items(4), items(5, seed=1)
     lines = synthetic.exam_lines(usual)
     for number, item in enumerate(odd, 1):
-        lines += [f"◆问{number}◆ {item['question']}", *(f"〈{mark}〉{text}" for mark, text in zip("壹贰叁肆伍", item["options"], strict=True)), f"应选 → {item['answer']}"]
+        lines += [
+            f"◆问{number}◆ {item['question']}",
+            *(f"〈{mark}〉{text}" for mark, text in zip("壹贰叁肆伍", item["options"], strict=True)),
+            f"应选 → {item['answer']}",
+        ]
     (root / "sources" / "paper.txt").write_text("\n".join(lines), encoding="utf-8")
     assert publish(root).value("SELECT count(*) FROM items") == 4
     server.answer = scripted(usual + odd, faulty=False)

@@ -2,8 +2,8 @@ import re
 import time
 
 import pytest
-from support import ORGANS, bank, configure, items, metric, publish, recorded, write_jsonl
 
+from support import ORGANS, bank, configure, items, metric, publish, recorded, write_jsonl
 from tcmqa.audit.verifying import verify
 from tcmqa.errors import ModelError
 from tcmqa.predictions import predict
@@ -44,7 +44,13 @@ def test_a_failed_request_is_retried_or_fails_the_model_but_is_never_scored(root
     listed = bank(root, items(4))
     monkeypatch.setenv("TEST_KEY", "sk-secret-123")
     configure(root, server.entry(settings='api_key_env = "TEST_KEY"\nconcurrency = 1\nretries = 1'))
-    server.interfere = lambda body: (429, {}, {"Retry-After": "1"}) if len(server.requests) == 1 else (500, {"error": "bad sk-secret-123"}, {}) if len(server.requests) > 3 else None
+    server.interfere = lambda body: (
+        (429, {}, {"Retry-After": "1"})
+        if len(server.requests) == 1
+        else (500, {"error": "bad sk-secret-123"}, {})
+        if len(server.requests) > 3
+        else None
+    )
     started = time.monotonic()
     with pytest.raises(ModelError, match=r"HTTP 500.*2 replies before that are stored"):
         predict(Project(root), "served")
@@ -66,7 +72,11 @@ def test_a_server_without_logprobs_and_with_a_small_context(root, server, monkey
 
     def interfere(body):
         if "logprobs" in body or "top_k" in body:
-            return 400, {"error": {"message": "logprobs are not supported" if "logprobs" in body else "unknown field"}}, {}
+            return (
+                400,
+                {"error": {"message": "logprobs are not supported" if "logprobs" in body else "unknown field"}},
+                {},
+            )
         if listed[0]["question"] in body["messages"][0]["content"]:
             return 400, {"error": {"message": "This model's maximum context length is 128 tokens"}}, {}
         return None
@@ -86,8 +96,15 @@ def test_rotation_tells_knowledge_from_a_favourite_position(root, server):
     results = publish(root)
     assert len(server.requests) == 30
     assert metric(results, "served", protocol="tcmqa")["value"] == 1
-    expected = {"accuracy": 1 / 6, "accuracy_rotation_mean": 2 / 6, "position_bias_a": 5 / 6 * 0.8, "position_bias_b": -5 / 6 * 0.2}
-    assert {name: metric(results, "served", name, protocol="rotation")["value"] for name in expected} == pytest.approx(expected)
+    expected = {
+        "accuracy": 1 / 6,
+        "accuracy_rotation_mean": 2 / 6,
+        "position_bias_a": 5 / 6 * 0.8,
+        "position_bias_b": -5 / 6 * 0.2,
+    }
+    assert {name: metric(results, "served", name, protocol="rotation")["value"] for name in expected} == pytest.approx(
+        expected
+    )
     assert any("nearly always gives one letter" in warning for warning in model_warnings(results))
     assert verify(results).ok
 
@@ -101,11 +118,19 @@ def test_thinking_left_on_is_pointed_out(root, server):
 
 def test_recorded_ids_that_are_unknown_repeated_or_missing(root):
     listed = bank(root, items(4))
-    rows = [{"id": "q0", "output": listed[0]["answer"]}, {"id": "q0", "output": "?"}, {"id": "q1", "output": ""}, {"id": "q2", "output": None}, {"id": "x", "output": "A"}]
+    rows = [
+        {"id": "q0", "output": listed[0]["answer"]},
+        {"id": "q0", "output": "?"},
+        {"id": "q1", "output": ""},
+        {"id": "q2", "output": None},
+        {"id": "x", "output": "A"},
+    ]
     recorded(root, "m", rows)
     results = publish(root)
     assert results.value("SELECT list(kind ORDER BY line) FROM problems") == ["repeated", "unreadable", "unknown"]
-    assert results.rows("SELECT rank, value, coverage FROM leaderboard") == [{"rank": None, "value": 0.5, "coverage": 0.5}]
+    assert results.rows("SELECT rank, value, coverage FROM leaderboard") == [
+        {"rank": None, "value": 0.5, "coverage": 0.5}
+    ]
 
 
 def test_colliding_ids_need_a_source(root):
@@ -113,5 +138,11 @@ def test_colliding_ids_need_a_source(root):
     recorded(root, "m", [{"id": "q0", "output": "A"}])
     with pytest.raises(ModelError, match=r"line 1.*a\.jsonl, b\.jsonl.*source"):
         publish(root)
-    write_jsonl(root / "m.jsonl", [{"id": "q0", "source": name, "output": listed[0]["answer"]} for name, listed in (("a.jsonl", first), ("b", second))])
+    write_jsonl(
+        root / "m.jsonl",
+        [
+            {"id": "q0", "source": name, "output": listed[0]["answer"]}
+            for name, listed in (("a.jsonl", first), ("b", second))
+        ],
+    )
     assert metric(publish(root), "m")["value"] == 1

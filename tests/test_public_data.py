@@ -7,8 +7,8 @@ import shutil
 import unicodedata
 
 import pytest
-from support import configure, metric, publish
 
+from support import configure, metric, publish
 from tcmqa.scorers import read_choice, scan
 
 
@@ -35,9 +35,16 @@ def test_gold(data, root, name):
     assert len(found) == gold["count"]
     for want in gold["items"]:
         question, options = squeezed(want["question"]).removeprefix("承上題"), list(map(squeezed, want["options"]))
-        same = [row for row in found if squeezed(row["question"]).endswith(question) and sorted(map(squeezed, row["options"])) == sorted(options)]
+        same = [
+            row
+            for row in found
+            if squeezed(row["question"]).endswith(question) and sorted(map(squeezed, row["options"])) == sorted(options)
+        ]
+        same.sort(key=lambda row: len(row["question"]))
         assert want["page"] is None or want["page"] in {row["page"] for row in same}, want
-        assert {squeezed(same[0]["options"][ord(x) - 65]) for x in same[0]["answer"]} == {options[ord(x) - 65] for x in want["answer"]}
+        assert {squeezed(same[0]["options"][ord(x) - 65]) for x in same[0]["answer"]} == {
+            options[ord(x) - 65] for x in want["answer"]
+        }
 
 
 def test_exams_without_gold(data, root):
@@ -45,7 +52,9 @@ def test_exams_without_gold(data, root):
     copy_in(root, *(data / "exams" / "real").glob("kaoyan*"), data / "exams" / "real" / "longhua_labdx_quiz.md")
     configure(root, '[sources."kaoyan*"]\noptions = 4')
     results = publish(root)
-    counts = results.rows("SELECT count(*) AS n FROM item_sources JOIN documents USING (document_id) GROUP BY path ORDER BY path")
+    counts = results.rows(
+        "SELECT count(*) AS n FROM item_sources JOIN documents USING (document_id) GROUP BY path ORDER BY path"
+    )
     assert [row["n"] for row in counts] == [180, 96, 164, 50]
     query = "SELECT list(printed_answer ORDER BY number) FROM item_sources JOIN documents USING (document_id) WHERE path LIKE '%2008%' AND number IN (1, 31, 111, 126, 130, 180)"
     assert results.value(query) == ["A", "C", "C", "BC", "ABD", "BCD"]
@@ -65,8 +74,14 @@ def test_every_bank_loads_without_a_mapping(data, root):
 
 
 def test_careful_reading_of_long_replies(data):
-    replies = [reply for path in (data / "outputs" / "gaokao-bench").glob("*.json") for reply in json.loads(path.read_text(encoding="utf-8"))["example"]]
-    named = [reply for reply in replies if len(set(re.findall("[A-D]", reply["model_output"].partition("【答案】")[2]))) == 1]
+    replies = [
+        reply
+        for path in (data / "outputs" / "gaokao-bench").glob("*.json")
+        for reply in json.loads(path.read_text(encoding="utf-8"))["example"]
+    ]
+    named = [
+        reply for reply in replies if len(set(re.findall("[A-D]", reply["model_output"].partition("【答案】")[2]))) == 1
+    ]
     agreeing = sum(read_choice(reply["model_output"]).letters == "".join(reply["model_answer"]) for reply in named)
     assert len(named) > 800
     assert agreeing >= 0.98 * len(named)
@@ -79,8 +94,14 @@ def test_eight_real_models_join_by_question(data, root):
     configure(root, "".join(f'[models.{folder.name.replace(".", "")}]\npath = "{folder}"\n' for folder in folders))
     results = publish(root)
     assert results.value("SELECT count(rank) FROM leaderboard") == 8
-    rows = [row for path in (folders[0].parent / "TCMChat").glob("*.csv") for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines())]
-    assert metric(results, "TCMChat")["value"] == pytest.approx(sum(row["correctness"] == "1" for row in rows) / len(rows), abs=0.015)
+    rows = [
+        row
+        for path in (folders[0].parent / "TCMChat").glob("*.csv")
+        for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+    ]
+    assert metric(results, "TCMChat")["value"] == pytest.approx(
+        sum(row["correctness"] == "1" for row in rows) / len(rows), abs=0.015
+    )
 
 
 def test_real_entity_replies_are_scored(data, root):
@@ -97,7 +118,11 @@ def test_real_entity_replies_are_scored(data, root):
 def test_linglan_loads_as_it_is(data, root, server):
     shutil.copytree(data / "tasks" / "linglan", root / "sources", dirs_exist_ok=True, copy_function=shutil.copyfile)
     configure(root, server.entry())
-    server.answer = lambda prompt: '{"辨证": ["火热郁伏"], "治法": "清透郁热", "处方": {"僵蚕": "12g"}}' if "辨证、治法和处方" in prompt else "答案：B"
+    server.answer = lambda prompt: (
+        '{"辨证": ["火热郁伏"], "治法": "清透郁热", "处方": {"僵蚕": "12g"}}'
+        if "辨证、治法和处方" in prompt
+        else "答案：B"
+    )
     results = publish(root)
     assert results.value("SELECT count(*) FROM rejections") == 0
     assert results.value("SELECT [count(*), count(DISTINCT format)] FROM tasks") == [12, 6]

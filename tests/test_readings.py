@@ -1,8 +1,8 @@
 import math
 
 import pytest
-from support import ORGANS, bank, metric, publish, recorded
 
+from support import ORGANS, bank, metric, publish, recorded
 from tcmqa.scorers import read_choice, scan
 
 HERBS = ["人参", "黄芪", "白术", "维生素B", "炙甘草"]
@@ -65,9 +65,19 @@ def test_first_token_and_set_metrics(root):
     keys = ["B", "A", "C", "D", "ABC", "DE"]
     bank(root, [{"id": at, "question": f"第{at}问", "options": ORGANS, "answer": key} for at, key in enumerate(keys)])
     half = math.log(0.25)
-    tops = [{"A": math.log(0.4), "B": half, " B": half}, {"B": -1.0, "Ａ": -1.0}, {"答": -0.1}, {"D": -2.0, "的": -0.2}, {"A": -1.0}, {"A": -1.0}]
+    tops = [
+        {"A": math.log(0.4), "B": half, " B": half},
+        {"B": -1.0, "Ａ": -1.0},
+        {"答": -0.1},
+        {"D": -2.0, "的": -0.2},
+        {"A": -1.0},
+        {"A": -1.0},
+    ]
     outputs = ["Answer: B", "A", "无", "D", "AD", ""]
-    rows = [{"id": at, "output": output, "logprobs": top} for at, (output, top) in enumerate(zip(outputs, tops, strict=True))]
+    rows = [
+        {"id": at, "output": output, "logprobs": top}
+        for at, (output, top) in enumerate(zip(outputs, tops, strict=True))
+    ]
     recorded(root, "m", rows, 'protocols = ["tcmqa", "reasoning"]')
     recorded(root, "plain", [{"id": at, "output": output} for at, output in enumerate(outputs)])
     results = publish(root)
@@ -83,10 +93,16 @@ def test_first_token_and_set_metrics(root):
         ("f1", "multi"): 1 / 5,
         ("options_named", "multi"): 1,
     }
-    assert {name: metric(results, "m", *name, protocol="tcmqa")["value"] for name in expected} == pytest.approx(expected)
+    assert {name: metric(results, "m", *name, protocol="tcmqa")["value"] for name in expected} == pytest.approx(
+        expected
+    )
     assert metric(results, "m", "accuracy", "single", protocol="reasoning")["value"] == 3 / 4
-    margins = results.value("SELECT list(margin ORDER BY margin) FROM scores WHERE model = 'm' AND protocol = 'tcmqa' AND margin IS NOT NULL")
+    margins = results.value(
+        "SELECT list(margin ORDER BY margin) FROM scores WHERE model = 'm' AND protocol = 'tcmqa' AND margin IS NOT NULL"
+    )
     assert margins == pytest.approx([0, math.log(0.5 / 0.4)])
     assert metric(results, "plain", "accuracy_logprob", "single") is None
     assert metric(results, "plain", "f1", "all") is None
-    assert results.value("SELECT value FROM corpus_metrics WHERE metric = 'chance' AND slice = 'multi'") == pytest.approx(1 / 26)
+    assert results.value(
+        "SELECT value FROM corpus_metrics WHERE metric = 'chance' AND slice = 'multi'"
+    ) == pytest.approx(1 / 26)

@@ -5,10 +5,10 @@ from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
-from harness import start_server
 from PIL import Image
-from support import bank, configure, items, publish, recorded
 
+from harness import start_server
+from support import bank, configure, items, publish, recorded
 from tcmqa.release.results import Results
 from tcmqa.report import publish_report
 
@@ -33,13 +33,18 @@ def test_from_a_leaderboard_cell_to_the_highlighted_page(simulated, viewer, brow
     assert page.locator("section").count() >= 15
     page.click("#leaderboard-table tbody tr:first-child td:nth-child(3) a")
     assert best in page.text_content(".lead")
-    printed = results.value("SELECT min(item_id) FROM item_sources JOIN items USING (item_id) WHERE len(boxes) > 0 AND scored")
+    printed = results.value(
+        "SELECT min(item_id) FROM item_sources JOIN items USING (item_id) WHERE len(boxes) > 0 AND scored"
+    )
     page.click(f"a[href='/item/{printed}']")
     with urlopen(viewer + page.get_attribute("img.sheet", "src")) as picture:
         pixels = np.array(Image.open(io.BytesIO(picture.read())).convert("RGB")).astype(int)
     box = results.value("SELECT boxes[1] FROM item_sources WHERE item_id = ? AND len(boxes) > 0", printed)
     zoom = len(pixels) / 842
-    red, _, blue = np.median(pixels[int(box["y0"] * zoom) : int(box["y1"] * zoom), int(box["x0"] * zoom) : int(box["x1"] * zoom)], axis=(0, 1))
+    red, _, blue = np.median(
+        pixels[int(box["y0"] * zoom) : int(box["y1"] * zoom), int(box["x0"] * zoom) : int(box["x1"] * zoom)],
+        axis=(0, 1),
+    )
     assert red > 200 > 150 > blue
     page.goto(f"{viewer}/items?right={best}&wrong={second}")
     listed = page.text_content(".pager span")
@@ -61,7 +66,11 @@ def test_from_a_leaderboard_cell_to_the_highlighted_page(simulated, viewer, brow
     for row in results.rows("SELECT min(metric_id) AS id FROM numbers GROUP BY basis, measure"):
         with urlopen(f"{viewer}/metric/{row['id']}") as response:
             assert b"<tbody>" in response.read()
-    for refused in (f"{viewer}/%2e%2e/%2e%2e/tcmqa.toml", f"{viewer}/item/none", Request(viewer, headers={"Host": "other.example"})):
+    for refused in (
+        f"{viewer}/%2e%2e/%2e%2e/tcmqa.toml",
+        f"{viewer}/item/none",
+        Request(viewer, headers={"Host": "other.example"}),
+    ):
         with pytest.raises(HTTPError):
             urlopen(refused)
 
@@ -69,7 +78,12 @@ def test_from_a_leaderboard_cell_to_the_highlighted_page(simulated, viewer, brow
 def test_empty_parts_say_how_to_fill_them_and_text_stays_text(root):
     listed = bank(root, [item | {"subject": SCRIPT} for item in items(5)])
     configure(root, f'[report]\ntitle = "{SCRIPT}"')
-    recorded(root, "m", [{"id": item["id"], "output": "A"} for item in listed], 'name = "Qwen/Qwen2.5-7B-Instruct"\nfamily = "$\\\\x$ 通义"')
+    recorded(
+        root,
+        "m",
+        [{"id": item["id"], "output": "A"} for item in listed],
+        'name = "Qwen/Qwen2.5-7B-Instruct"\nfamily = "$\\\\x$ 通义"',
+    )
     publish(root)
     folder = publish_report(root, "latest")
     html = (folder / "index.html").read_text(encoding="utf-8")

@@ -1,11 +1,11 @@
 """Generated items, rendered in random mixes of conventions, come back exactly."""
 
 import pytest
-import synthetic
 from hypothesis import given
 from hypothesis import strategies as st
-from support import items, judged, read_text
 
+import synthetic
+from support import items, judged, read_text
 from tcmqa.demo.typeset import typeset
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
@@ -23,7 +23,10 @@ def key_lines(answers, place):
         return [f"{number}.{answer}" for number, answer in zip(numbers, answers, strict=True)]
     if place == "table":
         return ["题号 " + " ".join(map(str, numbers)), "答案 " + " ".join(answers)]
-    return [f"{at + 1}-{at + len(answers[at : at + 5])} {' '.join(answers[at : at + 5])}" for at in range(0, len(answers), 5)]
+    return [
+        f"{at + 1}-{at + len(answers[at : at + 5])} {' '.join(answers[at : at + 5])}"
+        for at in range(0, len(answers), 5)
+    ]
 
 
 def render(rng, listed):
@@ -35,11 +38,19 @@ def render(rng, listed):
     for heading, members in sections:
         lines.append(heading)
         for at, item in enumerate(members, 1):
-            marker, across, answer = rng.choice(MARKERS), rng.choice([1, 2, 3, 5]), rng.choice(LABELS).format(item["answer"])
+            marker, across, answer = (
+                rng.choice(MARKERS),
+                rng.choice([1, 2, 3, 5]),
+                rng.choice(LABELS).format(item["answer"]),
+            )
             lines.append(number.format(at) + item["question"] + f"（ {item['answer']} ）" * (place == "bracket"))
             options = [marker.format(letter) + text for letter, text in zip("ABCDE", item["options"], strict=True)]
-            lines += [answer] * (place == "before") + ["  ".join(options[start : start + across]) for start in range(0, 5, across)]
-            lines += [answer, *["解析：详见教材。"] * rng.randint(0, 1), *["难度：中"] * rng.randint(0, 1)] * (place == "after")
+            lines += [answer] * (place == "before") + [
+                "  ".join(options[start : start + across]) for start in range(0, 5, across)
+            ]
+            lines += [answer, *["解析：详见教材。"] * rng.randint(0, 1), *["难度：中"] * rng.randint(0, 1)] * (
+                place == "after"
+            )
         key += [heading, *key_lines([item["answer"] for item in members], place)]
     return lines + key * (place in PLACES[3:])
 

@@ -15,23 +15,33 @@ def test_on_random_data(seed):
     size = int(rng.integers(30, 900))
     first = (rng.random(size) < rng.uniform(0.2, 0.8)).astype(float)
     second = np.where(rng.random(size) < 0.4, first, rng.random(size) < 0.5)
-    assert statistics.wilson(first.sum(), size)[1:] == pytest.approx(proportion.proportion_confint(first.sum(), size, method="wilson"))
+    assert statistics.wilson(first.sum(), size)[1:] == pytest.approx(
+        proportion.proportion_confint(first.sum(), size, method="wilson")
+    )
     assert statistics.cohen_kappa(first, second) == pytest.approx(cohen_kappa_score(first, second))
     table = np.reshape(statistics.agreement_counts(first, second), (2, 2))
     assert statistics.mcnemar(first, second) == pytest.approx(contingency_tables.mcnemar(table, exact=True).pvalue)
     assert statistics.paired_t(first, second) == pytest.approx(scipy_stats.ttest_rel(first, second).pvalue)
     correct = rng.binomial(3, rng.beta(2, 2, size)).astype(float)
-    assert statistics.fleiss_kappa(correct, 3) == pytest.approx(inter_rater.fleiss_kappa(np.column_stack([correct, 3 - correct])))
+    assert statistics.fleiss_kappa(correct, 3) == pytest.approx(
+        inter_rater.fleiss_kappa(np.column_stack([correct, 3 - correct]))
+    )
     expected = size * scipy_stats.binom.pmf(range(4), 3, correct.mean() / 3)
-    assert statistics.chi_squared(correct, 3) == pytest.approx(scipy_stats.chisquare(np.bincount(correct.astype(int)), expected).statistic)
+    assert statistics.chi_squared(correct, 3) == pytest.approx(
+        scipy_stats.chisquare(np.bincount(correct.astype(int)), expected).statistic
+    )
     p_values = rng.random(12).round(1) ** 3
-    assert [statistics.holm(p_values, p) for p in p_values] == pytest.approx(multitest.multipletests(p_values, method="holm")[1])
+    assert [statistics.holm(p_values, p) for p in p_values] == pytest.approx(
+        multitest.multipletests(p_values, method="holm")[1]
+    )
 
 
 @pytest.mark.parametrize("decimals", [0, 6])
 def test_bootstrap_agrees_with_plain_resampling(decimals):
     values = np.random.default_rng(0).exponential(size=600).round(decimals)
-    ours = statistics.percentile_interval(values.mean(), statistics.bootstrap_means(values, 5000, np.random.default_rng(1)))
+    ours = statistics.percentile_interval(
+        values.mean(), statistics.bootstrap_means(values, 5000, np.random.default_rng(1))
+    )
     theirs = scipy_stats.bootstrap([values], np.mean, method="percentile", rng=2).confidence_interval
     assert ours[1:] == pytest.approx(theirs, abs=0.008)
 

@@ -2,10 +2,10 @@ import json
 from collections import Counter
 
 import pytest
+
 from harness import start_server
 from study_client import Client
 from support import bank, command, configure, items, metric, publish
-
 from tcmqa.errors import UsageError
 from tcmqa.project import Project
 from tcmqa.scoring.study_pool import study_pool
@@ -61,8 +61,13 @@ def test_blocks_places_and_drop_outs(root, study, invited, port):
     assert people.invite(Project(root), study, ["Stand In"], 0, "First Tester")[0]["items"] == 5
     assert leaver.request("/respond", leaver.form()) == Client(port).sign_in(invited[0]["code"]) == 401
     new_code = people.reissue(study, invited[1]["name"])
-    assert (Client(port).sign_in(invited[1]["code"]), Client(port).sign_in(people.link("https://x", new_code))) == (401, 303)
-    assert not any(new_code.replace("-", "").encode() in path.read_bytes().replace(b"-", b"") for path in study.parent.iterdir())
+    assert (Client(port).sign_in(invited[1]["code"]), Client(port).sign_in(people.link("https://x", new_code))) == (
+        401,
+        303,
+    )
+    assert not any(
+        new_code.replace("-", "").encode() in path.read_bytes().replace(b"-", b"") for path in study.parent.iterdir()
+    )
 
 
 def test_a_response_is_stored_once_and_a_form_keeps_its_entries(study, invited, port):
@@ -112,7 +117,10 @@ def test_into_the_results_once_even_when_also_exported(root, study, invited, por
     export_responses(study, root / "responses" / "export.csv")
     assert "Tester" not in (root / "responses" / "export.csv").read_text(encoding="utf-8")
     both = publish(root)
-    assert (metric(both, "practitioners", "accuracy", "domain=其他")["n"], both.value("SELECT count(*) FROM responses")) == (6, 18)
+    assert (
+        metric(both, "practitioners", "accuracy", "domain=其他")["n"],
+        both.value("SELECT count(*) FROM responses"),
+    ) == (6, 18)
     study.rename(study.with_suffix(".away"))
     query = "SELECT * EXCLUDE (origin, line) FROM responses ORDER BY ALL"
     assert publish(root).rows(query) == both.rows(query)
@@ -123,7 +131,9 @@ def test_in_a_browser_from_sign_in_to_results(root, browser):
     assert command("study", "create", cwd=root).returncode == 0
     server, port = start_server("study", "serve", "--port", 0, "--project", root)
     try:
-        link = json.loads(command("study", "invite", "Tester", "--url", f"http://127.0.0.1:{port}", "--json", cwd=root).stdout)[0]["link"]
+        link = json.loads(
+            command("study", "invite", "Tester", "--url", f"http://127.0.0.1:{port}", "--json", cwd=root).stdout
+        )[0]["link"]
         phone = browser.new_context(locale="zh-TW", viewport={"width": 390, "height": 800}, has_touch=True)
         page = phone.new_page()
         page.goto(link)
@@ -157,6 +167,12 @@ def test_in_a_browser_from_sign_in_to_results(root, browser):
         server.kill()
     assert "Tester" in command("study", "status", cwd=root).stdout
     stored = response_rows(root / "studies" / "main.sqlite")
-    assert [(row["answer"], len(row["domains"]), row["difficulty"]) for row in stored] == [("B", 1, 4), (None, 0, None), ("C", 3, 5)]
+    assert [(row["answer"], len(row["domains"]), row["difficulty"]) for row in stored] == [
+        ("B", 1, 4),
+        (None, 0, None),
+        ("C", 3, 5),
+    ]
     results = publish(root)
-    assert results.rows("SELECT item_id, status FROM items WHERE NOT scored") == [{"item_id": flagged, "status": "flagged"}]
+    assert results.rows("SELECT item_id, status FROM items WHERE NOT scored") == [
+        {"item_id": flagged, "status": "flagged"}
+    ]

@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 import torch
 import transformers
-from support import SMALL_MODEL
 
+from support import SMALL_MODEL
 from tcmqa.config import ModelSpec
 from tcmqa.engines import Decoding, ModelHandle, Request
 from tcmqa.engines.chat import encode
@@ -15,12 +15,21 @@ from tcmqa.engines.transformers_engine import TransformersEngine
 from tcmqa.errors import ModelError
 from tcmqa_schemas import load_schema
 
-QUESTIONS = ["Say yes.", "肝开窍于哪里？", "What is two plus two? Reply with one word.", "List five herbs that are used in cooking."]
+QUESTIONS = [
+    "Say yes.",
+    "肝开窍于哪里？",
+    "What is two plus two? Reply with one word.",
+    "List five herbs that are used in cooking.",
+]
 
 
 def engine_for(location, **settings):
     torch.set_num_threads(1)
-    return TransformersEngine(ModelHandle(ModelSpec(name=str(location), device="cpu", **settings), "transformers", str(location), dtype="float32"))
+    return TransformersEngine(
+        ModelHandle(
+            ModelSpec(name=str(location), device="cpu", **settings), "transformers", str(location), dtype="float32"
+        )
+    )
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +43,20 @@ def assert_same_as_generate(engine, location):
     replies = dict(engine.generate(requests))
     for position, request in enumerate(requests):
         prompt = torch.tensor([encode(engine.tokenizer, request)])
-        made = plain.generate(prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=10, do_sample=False, output_logits=True, return_dict_in_generate=True)
-        assert replies[position].text == engine.tokenizer.decode(made.sequences[0, prompt.shape[1] :], skip_special_tokens=True)
-        assert [value for _, value in replies[position].logprobs] == pytest.approx(made.logits[0][0].log_softmax(-1).topk(20).values.tolist(), abs=1e-3)
+        made = plain.generate(
+            prompt,
+            attention_mask=torch.ones_like(prompt),
+            max_new_tokens=10,
+            do_sample=False,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        assert replies[position].text == engine.tokenizer.decode(
+            made.sequences[0, prompt.shape[1] :], skip_special_tokens=True
+        )
+        assert [value for _, value in replies[position].logprobs] == pytest.approx(
+            made.logits[0][0].log_softmax(-1).topk(20).values.tolist(), abs=1e-3
+        )
     return replies
 
 
@@ -47,8 +67,16 @@ def test_the_tuned_path_gives_the_replies_of_plain_generate(engine):
 
 def test_a_sliding_window_model_too(engine, tmp_path):
     torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2}
-    transformers.MistralForCausalLM(transformers.MistralConfig(vocab_size=len(engine.tokenizer), sliding_window=8, **sizes)).save_pretrained(tmp_path)
+    sizes = {
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+    }
+    transformers.MistralForCausalLM(
+        transformers.MistralConfig(vocab_size=len(engine.tokenizer), sliding_window=8, **sizes)
+    ).save_pretrained(tmp_path)
     engine.tokenizer.save_pretrained(tmp_path)
     assert_same_as_generate(engine_for(tmp_path), tmp_path)
 
@@ -72,14 +100,18 @@ def test_constrained_decoding_follows_the_schema(engine):
     fields["options"]["maxItems"] = 2
     for text in (fields["case"], fields["question"], fields["answer"], fields["options"]["items"]):
         text["maxLength"] = 8
-    (_, reply), *_ = engine.generate([Request("1. Largest organ? A. skin B. liver", Decoding(120, schema=json.dumps(schema)))])
+    (_, reply), *_ = engine.generate(
+        [Request("1. Largest organ? A. skin B. liver", Decoding(120, schema=json.dumps(schema)))]
+    )
     assert reply.finish == "stop"
     jsonschema.validate(json.loads(reply.text), schema)
 
 
 def test_remote_code_does_not_run_unless_allowed(engine, tmp_path):
     engine.tokenizer.save_pretrained(tmp_path)
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}))
+    (tmp_path / "config.json").write_text(
+        json.dumps({"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}})
+    )
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     with pytest.raises(ModelError, match="trust_remote_code"):
         engine_for(tmp_path)

@@ -10,8 +10,8 @@ from urllib.request import urlopen
 
 import jsonschema
 import pytest
-from support import ORGANS, SMALL_MODEL, bank, configure, free_port, metric, publish
 
+from support import ORGANS, SMALL_MODEL, bank, configure, free_port, metric, publish
 from tcmqa.engines import Decoding, Request, open_engine
 from tcmqa.models.pinning import pin_model
 from tcmqa.project import Project
@@ -41,7 +41,10 @@ def environment(monkeypatch):
 def served():
     port = free_port()
     options = f"--host 127.0.0.1 --port {port} --max-model-len 1024 --enforce-eager --distributed-executor-backend uni --dtype float32"
-    server = subprocess.Popen([sys.executable, "-m", "vllm.entrypoints.openai.api_server", "--model", SMALL_MODEL, *options.split()], env=os.environ)
+    server = subprocess.Popen(
+        [sys.executable, "-m", "vllm.entrypoints.openai.api_server", "--model", SMALL_MODEL, *options.split()],
+        env=os.environ,
+    )
     try:
         for _ in range(400):
             assert server.poll() is None
@@ -55,24 +58,39 @@ def served():
 
 
 def check_engine(root, settings):
-    rows = [{"question": question, "options": ORGANS, "answer": "B"} for question in ("开窍于目的是", "藏血的是", "很长的题" * 400)]
+    rows = [
+        {"question": question, "options": ORGANS, "answer": "B"}
+        for question in ("开窍于目的是", "藏血的是", "很长的题" * 400)
+    ]
     bank(root, rows)
     entry = f'[models.m]\nname = "{SMALL_MODEL}"\n{settings}\n'
     configure(root, f'{entry}[models.reference]\nname = "{SMALL_MODEL}"\nengine = "transformers"\nmax_context = 1024\n')
     results = publish(root)
     assert metric(results, "m", "too_long")["value"] == pytest.approx(1 / 3)
-    ours, reference = (results.rows("FROM predictions WHERE model = ? AND finish != 'too_long' ORDER BY item_id", key) for key in ("m", "reference"))
+    ours, reference = (
+        results.rows("FROM predictions WHERE model = ? AND finish != 'too_long' ORDER BY item_id", key)
+        for key in ("m", "reference")
+    )
     for reply, expected in zip(ours, reference, strict=True):
         assert reply["output"].rstrip("\ufffd") == expected["output"].rstrip("\ufffd")
         assert reply["letter_logprobs"] == pytest.approx(expected["letter_logprobs"], abs=0.02)
-    schema = {"type": "object", "required": ["letter"], "additionalProperties": False, "properties": {"letter": {"enum": ["A", "B"]}}}
-    requests = [Request("Pick one.", Decoding(40, schema=json.dumps(wanted))) for wanted in (schema, load_schema("extraction"))]
+    schema = {
+        "type": "object",
+        "required": ["letter"],
+        "additionalProperties": False,
+        "properties": {"letter": {"enum": ["A", "B"]}},
+    }
+    requests = [
+        Request("Pick one.", Decoding(40, schema=json.dumps(wanted))) for wanted in (schema, load_schema("extraction"))
+    ]
     with open_engine(pin_model(Project(root), "m").handle) as engine:
         replies = dict(engine.generate(requests))
     jsonschema.validate(json.loads(replies[0].text), schema)
     assert "".join(replies[1].text.split()).startswith('{"items":[')
     (root / "sources" / "bank.jsonl").unlink()
-    (root / "sources" / "paper.txt").write_text("1. 开窍于目的是哪一个脏\nA. 心 B. 肝 C. 脾 D. 肺 E. 肾\n答案：B", encoding="utf-8")
+    (root / "sources" / "paper.txt").write_text(
+        "1. 开窍于目的是哪一个脏\nA. 心 B. 肝 C. 脾 D. 肺 E. 肾\n答案：B", encoding="utf-8"
+    )
     configure(root, f"{entry}protocols = []\n{EXTRACT}")
     before = len(list(root.glob("replies/*/*.parquet")))
     assert publish(root).value("SELECT count(*) FROM items WHERE answer != 'B'") == 0
@@ -80,7 +98,10 @@ def check_engine(root, settings):
 
 
 def test_in_process(root):
-    check_engine(root, 'engine = "vllm"\nmax_context = 1024\nsettings = { enforce_eager = true, distributed_executor_backend = "uni" }')
+    check_engine(
+        root,
+        'engine = "vllm"\nmax_context = 1024\nsettings = { enforce_eager = true, distributed_executor_backend = "uni" }',
+    )
 
 
 def test_through_its_server(root, served):

@@ -8,7 +8,9 @@ from tcmqa_assets.resources import ProjectResource
 
 
 def _result(violations: list[str]) -> dg.AssetCheckResult:
-    return dg.AssetCheckResult(passed=not violations, description="; ".join(violations[:5]) or None, metadata={"violations": len(violations)})
+    return dg.AssetCheckResult(
+        passed=not violations, description="; ".join(violations[:5]) or None, metadata={"violations": len(violations)}
+    )
 
 
 @dg.asset_check(asset=corpus.valid_items, blocking=True)

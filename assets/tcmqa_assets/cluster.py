@@ -19,7 +19,9 @@ def celery_executor(broker: str) -> Any:
 
     # By reference, so that a password in it stays out of Dagster's stored run config.
     os.environ["TCMQA_BROKER_URL"] = broker_url(broker)
-    return executor.configured({"broker": {"env": "TCMQA_BROKER_URL"}, "backend": {"env": "TCMQA_BROKER_URL"}}, name="celery")
+    return executor.configured(
+        {"broker": {"env": "TCMQA_BROKER_URL"}, "backend": {"env": "TCMQA_BROKER_URL"}}, name="celery"
+    )
 
 
 def broker_url(broker: str) -> str:
@@ -34,6 +36,20 @@ def serve_worker(broker: str, name: str) -> None:
 
     app = make_app({"broker": broker_url(broker), "backend": broker_url(broker)})
     # Redis hands an unacknowledged task to another worker after this long, and a large model may take days.
-    app.conf.update(worker_prefetch_multiplier=1, broker_transport_options={"visibility_timeout": 7 * 24 * 3600})
+    app.conf.update(
+        task_acks_late=True,
+        worker_prefetch_multiplier=1,
+        broker_transport_options={"visibility_timeout": 7 * 24 * 3600},
+    )
     create_task(app)
-    app.worker_main(["worker", "--pool=solo", f"--hostname={name}@%h", "--loglevel=INFO", "--queues=dagster", "--without-gossip", "--without-mingle"])
+    app.worker_main(
+        [
+            "worker",
+            "--pool=solo",
+            f"--hostname={name}@%h",
+            "--loglevel=INFO",
+            "--queues=dagster",
+            "--without-gossip",
+            "--without-mingle",
+        ]
+    )

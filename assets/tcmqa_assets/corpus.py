@@ -15,7 +15,9 @@ GROUP = "corpus"
 def documents(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.MaterializeResult:
     """One row per file under sources/, identified by its content and paired with its answer keys."""
     with project.opened(context) as opened:
-        rows = [{"path": d.path, "sha256": d.sha256, "status": d.status, "key_for": d.key_for} for d in catalogue(opened)]
+        rows = [
+            {"path": d.path, "sha256": d.sha256, "status": d.status, "key_for": d.key_for} for d in catalogue(opened)
+        ]
         return materialised(len(rows), rows)
 
 

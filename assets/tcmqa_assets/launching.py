@@ -2,8 +2,10 @@
 
 import os
 import sys
-import warnings
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from tcmqa.errors import TcmqaError, UsageError
 from tcmqa.predictions import stale_models
 from tcmqa.project import Project
 from tcmqa.storage.files import locked
+from tcmqa.worker import Worker
 from tcmqa_assets import jobs
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
@@ -50,16 +53,27 @@ class _Launcher:
         cluster = self._project.config.cluster
         if cluster.broker:
             with ThreadPoolExecutor(cluster.parallel_models) as pool:
-                results = list(pool.map(lambda key: self._on_worker(key, config), keys))
+                failures = list(pool.map(lambda key: self._on_worker(key, config), keys))
         else:
             job = self._definitions.resolve_job_def(jobs.ask_model.name)
-            results = [job.execute_in_process(config, self._instance, key, tags=self._tags, raise_on_error=False) for key in keys]
-        return {key: str(failure) for key, result in zip(keys, results, strict=True) if (failure := _failure(result))}
+            run = partial(job.execute_in_process, config, self._instance, tags=self._tags, raise_on_error=False)
+            failures = [_failure(run(partition_key=key)) for key in keys]
+        return {key: str(failure) for key, failure in zip(keys, failures, strict=True) if failure}
 
-    def _on_worker(self, key: str, config: dict[str, Any]) -> Any:
-        with warnings.catch_warnings(action="ignore"):
-            job = dg.build_reconstructable_job("tcmqa_assets.building", "ask_model_job", (str(self._project.root), self._project.limit))
-        return dg.execute_job(job, self._instance, config, tags=self._tags | {"dagster/partition": key})
+    def _on_worker(self, key: str, config: dict[str, Any]) -> TcmqaError | None:
+        """From a process of its own, since Celery's client cannot be shared between threads."""
+        tags = self._tags | {"dagster/partition": key}
+        with closing(Worker()) as process:
+            (failure,) = process.stream(_send_to_worker, self._project.root, self._project.limit, config, tags)
+        return failure
+
+
+def _send_to_worker(
+    root: Path, limit: int | None, config: dict[str, Any], tags: dict[str, str]
+) -> Iterator[TcmqaError | None]:
+    job = dg.build_reconstructable_job("tcmqa_assets.building", "ask_model_job", (str(root), limit))
+    with open_instance(Project(root)) as instance:
+        yield _failure(dg.execute_job(job, instance, config, tags=tags))
 
 
 def _failure(result: Any) -> TcmqaError | None:

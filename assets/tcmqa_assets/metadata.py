@@ -17,6 +17,11 @@ def shown(stage: Stage, table: str, columns: str, **facts: Any) -> dg.Materializ
 
 def materialised(count: int, rows: list[dict[str, Any]], **facts: Any) -> dg.MaterializeResult:
     """The preview is a table, not Markdown, so that a document's text stays text."""
-    records = [dg.TableRecord({name: str(value)[:_PREVIEW_CHARACTERS] for name, value in row.items()}) for row in rows[:_PREVIEW_ROWS]]
+    records = [
+        dg.TableRecord({name: str(value)[:_PREVIEW_CHARACTERS] for name, value in row.items()})
+        for row in rows[:_PREVIEW_ROWS]
+    ]
     schema = dg.TableSchema([dg.TableColumn(name) for name in (rows[0] if rows else ["(no rows)"])])
-    return dg.MaterializeResult(metadata={"dagster/row_count": count, "preview": dg.MetadataValue.table(records, schema), **facts})
+    return dg.MaterializeResult(
+        metadata={"dagster/row_count": count, "preview": dg.MetadataValue.table(records, schema), **facts}
+    )

@@ -35,7 +35,9 @@ def scores(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.Ma
         results = scoring.model_results(opened)
         rows = [{"model": result.key, "status": result.status, "reason": result.reason} for result in results]
         left_out = ", ".join(result.key for result in results if not result.scores)
-        return materialised(sum(result.scores.counts["scores"] for result in results if result.scores), rows, left_out=left_out)
+        return materialised(
+            sum(result.scores.counts["scores"] for result in results if result.scores), rows, left_out=left_out
+        )
 
 
 @dg.asset(group_name="results", deps=[scores])
@@ -49,14 +51,18 @@ def hard_subsets(context: dg.AssetExecutionContext, project: ProjectResource) ->
 def metrics(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.MaterializeResult:
     """One row per published number, with its interval and the rows that it was computed from."""
     with project.opened(context) as opened:
-        return shown(workspace.metrics(opened), "numbers", "metric_id model metric slice value", partial_run=bool(opened.limit))
+        return shown(
+            workspace.metrics(opened), "numbers", "metric_id model metric slice value", partial_run=bool(opened.limit)
+        )
 
 
 @dg.asset(group_name="results", deps=[metrics], kinds={"duckdb"})
 def release(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.MaterializeResult:
     """All tables as one DuckDB file, results/latest.duckdb. A row here is a row of its leaderboard."""
     with project.opened(context) as opened, Results(opened.root, (path := publish(opened)).stem) as results:
-        rows = results.rows("SELECT task, protocol, rank, model, round(value, 4) AS value, partial_run FROM leaderboard")
+        rows = results.rows(
+            "SELECT task, protocol, rank, model, round(value, 4) AS value, partial_run FROM leaderboard"
+        )
         return materialised(len(rows), rows, path=dg.MetadataValue.path(path), partial_run=bool(opened.limit))
 
 
@@ -66,7 +72,9 @@ def report(context: dg.AssetExecutionContext, project: ProjectResource) -> dg.Ma
     with project.opened(context) as opened:
         folder = publish_report(opened.root, publish(opened).stem)
         files = [{"file": path.name} for path in sorted(folder.rglob("*.*"))]
-        return materialised(len(files), files, path=dg.MetadataValue.path(folder / "index.html"), partial_run=bool(opened.limit))
+        return materialised(
+            len(files), files, path=dg.MetadataValue.path(folder / "index.html"), partial_run=bool(opened.limit)
+        )
 
 
 ASSETS = [responses, scored_set, scores, hard_subsets, metrics, release, report]

@@ -22,7 +22,9 @@ def default_root() -> Path:
     """The variable, else the current folder; in a clone of tcmqa, the project that `make demo` made."""
     here = Path.cwd()
     demo = here / "tcmqa-demo"
-    return Path(os.environ.get(PROJECT_VARIABLE) or (demo if demo.is_dir() and not (here / CONFIG_NAME).exists() else here))
+    return Path(
+        os.environ.get(PROJECT_VARIABLE) or (demo if demo.is_dir() and not (here / CONFIG_NAME).exists() else here)
+    )
 
 
 class _Log(progress.Listener):

@@ -20,4 +20,6 @@ def watch_publishers() -> None:
 
 def hub_schedule(watch: Watch) -> dg.ScheduleDefinition:
     status = dg.DefaultScheduleStatus.RUNNING if watch.publishers else dg.DefaultScheduleStatus.STOPPED
-    return dg.ScheduleDefinition(name="watch_hub", job=watch_publishers, cron_schedule=watch.cron, default_status=status)
+    return dg.ScheduleDefinition(
+        name="watch_hub", job=watch_publishers, cron_schedule=watch.cron, default_status=status
+    )

@@ -68,7 +68,11 @@ def models_changed(context: dg.SensorEvaluationContext, project: Project) -> dg.
     seen = json.loads(context.cursor or "{}")
     states = {key: freshness.model_state(project, key, corpus) for key in keys}
     due = freshness.due_models(project, [key for key in keys if seen.get(key) != states[key]])
-    return dg.SensorResult([dg.RunRequest(partition_key=key) for key in due], cursor=json.dumps(states), dynamic_partitions_requests=partitions)
+    return dg.SensorResult(
+        [dg.RunRequest(partition_key=key) for key in due],
+        cursor=json.dumps(states),
+        dynamic_partitions_requests=partitions,
+    )
 
 
 @_watching(jobs.publish_results)

@@ -85,7 +85,9 @@ def init(folder: str | Path) -> Path:
     return Path(folder)
 
 
-def run(project: str | Path = ".", *, models: Sequence[str] = (), limit: int | None = None, force: bool = False) -> RunResult:
+def run(
+    project: str | Path = ".", *, models: Sequence[str] = (), limit: int | None = None, force: bool = False
+) -> RunResult:
     """Materialise the pipeline through Dagster and publish. With `models`, only those are asked."""
     opened = Project(project, limit)
     name, failed = run_project(opened, [models] if isinstance(models, str) else list(models), force)

@@ -31,7 +31,14 @@ def built_corpus(project: Project) -> str | None:
 def model_state(project: Project, key: str, corpus: str) -> str:
     config = project.config
     files = stat_signature(recorded_paths(project, config.models[key]), project.root)
-    return digest(config.models[key].model_dump(), files, corpus, config.protocols.model_dump(), config.prompts, config.scoring.joint)
+    return digest(
+        config.models[key].model_dump(),
+        files,
+        corpus,
+        config.protocols.model_dump(),
+        config.prompts,
+        config.scoring.joint,
+    )
 
 
 def due_models(project: Project, changed: list[str]) -> list[str]:

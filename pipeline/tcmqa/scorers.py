@@ -8,7 +8,16 @@ from tcmqa.formats.choice import read_choice, scan
 from tcmqa.formats.doses import read_herbs
 from tcmqa.formats.matching import LabelMatcher, Overlap, distinct, normal_label, overlap
 
-__all__ = ["character_f1", "entity_f1", "option_f1", "prescription_scores", "read_choice", "read_herbs", "scan", "tolerant_f1"]
+__all__ = [
+    "character_f1",
+    "entity_f1",
+    "option_f1",
+    "prescription_scores",
+    "read_choice",
+    "read_herbs",
+    "scan",
+    "tolerant_f1",
+]
 
 
 def option_f1(predicted: str, gold: str) -> Overlap:
@@ -43,7 +52,9 @@ def prescription_scores(
     predicted: Any, gold: Any, tau: float = 0.7, *, synonyms: Mapping[str, str] | None = None
 ) -> dict[str, float | None]:
     """Herb F1, dose cosine and dose error. Each side is text such as `柴胡12g、甘草6g`, or a list of {herb, dose_grams}."""
-    return dict(prescription.score(read_herbs(predicted), prescription.FORMAT.gold(gold), _rules(tau, synonyms)).measures)
+    return dict(
+        prescription.score(read_herbs(predicted), prescription.FORMAT.gold(gold), _rules(tau, synonyms)).measures
+    )
 
 
 def _rules(tau: float, synonyms: Mapping[str, str] | None) -> Rules:

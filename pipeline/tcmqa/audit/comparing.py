@@ -27,7 +27,9 @@ class Cause:
 @dataclass
 class Comparison:
     causes: list[Cause]
-    numbers: list[dict[str, Any]]  # each with `before`, `after` and `why`; a number that came or went has None on one side
+    numbers: list[
+        dict[str, Any]
+    ]  # each with `before`, `after` and `why`; a number that came or went has None on one side
 
 
 def compare(before: Results, after: Results) -> Comparison:
@@ -38,7 +40,9 @@ def compare(before: Results, after: Results) -> Comparison:
         values = [side[metric_id]["value"] if metric_id in side else None for side in (old, new)]
         if None in values or abs(values[0] - values[1]) > 1e-12:
             named = {name: row[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice")}
-            moved.append(named | {"before": values[0], "after": values[1], "why": [c.what for c in causes if _bears_on(c, row)]})
+            moved.append(
+                named | {"before": values[0], "after": values[1], "why": [c.what for c in causes if _bears_on(c, row)]}
+            )
     return Comparison(causes, moved)
 
 
@@ -46,7 +50,9 @@ def _bears_on(cause: Cause, number: dict[str, Any]) -> bool:
     if cause.tasks is not None and number["task"] not in {*cause.tasks, "all", "all tasks"}:
         return False
     if cause.model == PRACTITIONERS:
-        return number["model"] == PRACTITIONERS or number["item_slice"].startswith(("subset", "hard_subset", "domain", "consensus", "difficulty"))
+        return number["model"] == PRACTITIONERS or number["item_slice"].startswith(
+            ("subset", "hard_subset", "domain", "consensus", "difficulty")
+        )
     is_relative = number["metric"].startswith(("rank", "holm"))
     return cause.model is None or is_relative or cause.model in (number["model"], number["other_model"])
 
@@ -64,7 +70,12 @@ def _item_causes(before: Results, after: Results) -> Iterator[Cause]:
     for change, items in changes.items():
         if items:
             tasks = {task for item in items for task in item["tasks"]}
-            yield Cause(f"{len(items)} item{'s' * (len(items) > 1)} {change}", None, tasks, sorted(item["item_id"] for item in items))
+            yield Cause(
+                f"{len(items)} item{'s' * (len(items) > 1)} {change}",
+                None,
+                tasks,
+                sorted(item["item_id"] for item in items),
+            )
 
 
 def _changes(was: dict[str, Any], now: dict[str, Any] | None) -> Iterator[str]:
@@ -87,9 +98,18 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
         if model not in old or model not in new:
             yield Cause(f"model {model} {'added' if model in new else 'removed'}", model)
             continue
-        described = [{name: side[model][name] for name in ("name", "revision", "engine", "dtype", "status")} for side in (old, new)]
+        described = [
+            {name: side[model][name] for name in ("name", "revision", "engine", "dtype", "status")}
+            for side in (old, new)
+        ]
         changed = list(_differences(*described))
-        settings = [{row["protocol"]: json.loads(row["settings"]) for row in side.rows("FROM signatures WHERE model = ?", model)} for side in (before, after)]
+        settings = [
+            {
+                row["protocol"]: json.loads(row["settings"])
+                for row in side.rows("FROM signatures WHERE model = ?", model)
+            }
+            for side in (before, after)
+        ]
         for side in settings:
             for signed in side.values():
                 signed["settings"] = signed.pop("model", {}).get("settings")
@@ -109,11 +129,23 @@ def _changed_replies(before: Results, after: Results, model: str) -> int:
 
 def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
     sides = (before, after)
-    settings = [{name: value for name, value in side.settings.items() if name not in ("report", "rules")} for side in sides]
+    settings = [
+        {name: value for name, value in side.settings.items() if name not in ("report", "rules")} for side in sides
+    ]
     for side, known in zip(sides, settings, strict=True):
-        known |= {"limit": side.info["item_limit"], "tcmqa version": side.info["tcmqa_version"], "synonyms": len(side.settings["rules"]["synonyms"])}
+        known |= {
+            "limit": side.info["item_limit"],
+            "tcmqa version": side.info["tcmqa_version"],
+            "synonyms": len(side.settings["rules"]["synonyms"]),
+        }
     yield from (Cause(f"setting {change}") for change in _differences(*settings))
-    old, new = ({tuple(row.values()) for row in side.rows("SELECT item_id, practitioner, answer, difficulty, domains::TEXT FROM responses")} for side in sides)
+    old, new = (
+        {
+            tuple(row.values())
+            for row in side.rows("SELECT item_id, practitioner, answer, difficulty, domains::TEXT FROM responses")
+        }
+        for side in sides
+    )
     if old != new:
         yield Cause(f"responses: {len(new - old)} new, {len(old - new)} gone", PRACTITIONERS)
     old, new = ({tuple(row.values()) for row in side.rows("SELECT path, sha256 FROM documents")} for side in sides)

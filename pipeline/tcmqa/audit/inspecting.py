@@ -38,7 +38,19 @@ def inspect_file(root: Path, file: Path, options: int | None = None) -> dict[str
 def _inspect(project: Project, path: str) -> dict[str, Any]:
     extracted, judged = extracted_records(project), valid_items(project)
     document = next(row for row in extracted.rows("documents") if row["path"] == path)
-    shown = ["page", "line", "number", "question", "options", "answer", "explanation", "difficulty", "extractor", "ocr", "warnings"]
+    shown = [
+        "page",
+        "line",
+        "number",
+        "question",
+        "options",
+        "answer",
+        "explanation",
+        "difficulty",
+        "extractor",
+        "ocr",
+        "warnings",
+    ]
     tables = {
         "taken": judged.table("valid", ["document_id", *shown]),
         "rejected": judged.table("rejections"),
@@ -47,6 +59,8 @@ def _inspect(project: Project, path: str) -> dict[str, Any]:
     entries = [
         {"outcome": outcome} | row
         for outcome, table in tables.items()
-        for row in table.filter(pc.field("document_id") == document["document_id"]).drop_columns(["document_id"]).to_pylist()
+        for row in table.filter(pc.field("document_id") == document["document_id"])
+        .drop_columns(["document_id"])
+        .to_pylist()
     ]
     return {"document": document, "entries": sorted(entries, key=lambda entry: (entry["page"], entry["line"]))}

@@ -17,7 +17,9 @@ def unaccounted_records(project: Project) -> list[str]:
 
 
 def items_without_source(project: Project) -> list[str]:
-    items, copies = (corpus(project).table(name, ["item_id"])["item_id"].combine_chunks() for name in ("items", "item_sources"))
+    items, copies = (
+        corpus(project).table(name, ["item_id"])["item_id"].combine_chunks() for name in ("items", "item_sources")
+    )
     return [f"item {item_id} has no source" for item_id in items.filter(pc.invert(pc.is_in(items, copies))).to_pylist()]
 
 
@@ -31,4 +33,7 @@ def unequal_rankings(project: Project) -> list[str]:
         WHERE m.metric = 'rank' GROUP BY m.model, m.task, m.protocol HAVING count(*) > count(s.item_id)
     """
     with workspace(project) as db:
-        return [f"{model} is ranked on {task} without {missing} items" for model, task, missing in db.execute(query).fetchall()]
+        return [
+            f"{model} is ranked on {task} without {missing} items"
+            for model, task, missing in db.execute(query).fetchall()
+        ]

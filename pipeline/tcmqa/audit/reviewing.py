@@ -47,22 +47,40 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
     doubts = []
     for row in results.rows("SELECT item_id FROM items WHERE status = 'flagged' ORDER BY item_id"):
         given = reasons[row["item_id"]]
-        doubts.append((row["item_id"], "flagged", f"{len(given)} flag{'s' * (len(given) != 1)}: {'; '.join(filter(None, given)) or 'no reason given'}"))
+        doubts.append(
+            (
+                row["item_id"],
+                "flagged",
+                f"{len(given)} flag{'s' * (len(given) != 1)}: {'; '.join(filter(None, given)) or 'no reason given'}",
+            )
+        )
     query = """
         SELECT item_id, string_agg(printed_answer || ' in ' || path || ' p.' || page || ' l.' || line, '; ' ORDER BY path, page, line) AS keys
         FROM items JOIN item_sources USING (item_id) JOIN documents USING (document_id) WHERE items.status = 'conflict' GROUP BY ALL ORDER BY ALL
     """
     doubts += [(row["item_id"], "conflict", f"its copies print {row['keys']}") for row in results.rows(query)]
     for row in results.rows(_DISSENT, _WELL_ABOVE_CHANCE, _AGREEING):
-        if 2 * row["raters_agreeing"] > row["raters"] or (not row["raters"] and row["agreeing"] >= _FEWEST_MODELS_ALONE):
+        if 2 * row["raters_agreeing"] > row["raters"] or (
+            not row["raters"] and row["agreeing"] >= _FEWEST_MODELS_ALONE
+        ):
             raters = f" and {row['raters_agreeing']} of {row['raters']} raters" if row["raters"] else ""
-            doubts.append((row["item_id"], "suspect key", f"{row['agreeing']} of {row['models']} able models{raters} choose {row['reading']}"))
+            doubts.append(
+                (
+                    row["item_id"],
+                    "suspect key",
+                    f"{row['agreeing']} of {row['models']} able models{raters} choose {row['reading']}",
+                )
+            )
     query = "SELECT item_id, warnings FROM items WHERE len(warnings) > 0 ORDER BY item_id"
     doubts += [(row["item_id"], "warning", "; ".join(row["warnings"])) for row in results.rows(query)]
 
     def is_open(item_id: str, kind: str) -> bool:
         decision = decided.get(item_id)
-        return not decision or (kind == "flagged" and decision.action != "exclude" and len(reasons[item_id]) > (decision.flags if decision.flags is not None else 1e9))
+        return not decision or (
+            kind == "flagged"
+            and decision.action != "exclude"
+            and len(reasons[item_id]) > (decision.flags if decision.flags is not None else 1e9)
+        )
 
     doubts = [doubt for doubt in doubts if is_open(*doubt[:2])]
     items = _placed(results, [item_id for item_id, _, _ in doubts])
@@ -94,19 +112,31 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
     correction = {name: value for name, value in correction.items() if value}
     letters = LETTERS[: len(item["options"])]
     if "answer" in correction and not corrected_answer(item, correction["answer"], letters):
-        raise UsageError(f'"{correction["answer"]}" cannot be the answer of an item with the options {", ".join(letters)}')
+        raise UsageError(
+            f'"{correction["answer"]}" cannot be the answer of an item with the options {", ".join(letters)}'
+        )
     if unknown := set(correction.get("options", ())) - set(letters):
         raise UsageError(f"item {item_id} has no option {min(unknown)}")
     if action == "correct" and not correction:
         raise UsageError("say what to correct: --answer, --question or --option")
     if item["derived_from"] and action == "correct":
-        raise UsageError(f"item {item_id} is built from item {item['derived_from']}; correct that one, or exclude this one")
+        raise UsageError(
+            f"item {item_id} is built from item {item['derived_from']}; correct that one, or exclude this one"
+        )
     if action == "keep" and item["status"] == "conflict":
         action, correction = "correct", {"answer": item["answer"]}  # so that the file says which key was chosen
     if not reason.strip():
         raise UsageError("a decision needs a --reason")
     entry = tomlkit.table()
-    entry.update({"item": item_id, "action": action, **correction, "reason": reason, "flags": len(_flag_reasons(project)[item_id])})
+    entry.update(
+        {
+            "item": item_id,
+            "action": action,
+            **correction,
+            "reason": reason,
+            "flags": len(_flag_reasons(project)[item_id]),
+        }
+    )
     with editing_decisions(project, "decision") as entries:
         entries.append(entry)
     return item_id
@@ -115,7 +145,10 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
 def draw_checks(project: Project, results: Results, size: int, seed: int) -> list[dict[str, Any]]:
     """Add a random sample of scored items to check against their pages. Returns all that are pending."""
     drawn = {check.item for check in load_decisions(project).check}
-    pool = [row["item_id"] for row in results.rows("SELECT item_id FROM items WHERE scored AND derived_from IS NULL ORDER BY item_id")]
+    pool = [
+        row["item_id"]
+        for row in results.rows("SELECT item_id FROM items WHERE scored AND derived_from IS NULL ORDER BY item_id")
+    ]
     pool = [item_id for item_id in pool if item_id not in drawn]
     with editing_decisions(project, "check") as entries:
         for item_id in random.Random(seed).sample(pool, min(size, len(pool))):

@@ -32,7 +32,9 @@ def trace(results: Results, reference: str) -> dict[str, Any]:
     about = {"release": {name: results.info[name] for name in ("release_id", "created", "is_partial", "item_limit")}}
     if metric := find_number(results, reference):
         return about | _trace_number(results, metric)
-    if results.value("SELECT 1 FROM signatures WHERE model = $1 UNION SELECT 1 FROM models WHERE model = $1", reference):
+    if results.value(
+        "SELECT 1 FROM signatures WHERE model = $1 UNION SELECT 1 FROM models WHERE model = $1", reference
+    ):
         return about | _trace_model(results, reference)
     return about | trace_item(results, find_item(results, reference, "metric id, model or item id"))
 
@@ -72,9 +74,15 @@ def recompute(results: Results, metric: dict[str, Any], rows: list[dict[str, Any
 def _trace_number(results: Results, metric: dict[str, Any]) -> dict[str, Any]:
     rows = results.rows("FROM metric_rows WHERE metric_id = ? ORDER BY item_id, detail", metric["metric_id"])
     is_derived = metric["basis"] in ("parts", "family")
-    item_ids = _items_under(results, metric) if is_derived else sorted({row["item_id"] for row in rows if row["item_id"]})
+    item_ids = (
+        _items_under(results, metric) if is_derived else sorted({row["item_id"] for row in rows if row["item_id"]})
+    )
     documents = [row["detail"] for row in rows] if metric["basis"] == "funnel" else []
-    parts = results.rows("FROM published WHERE metric_id IN (SELECT unnest(?::TEXT[]))", [row["detail"] for row in rows]) if is_derived else []
+    parts = (
+        results.rows("FROM published WHERE metric_id IN (SELECT unnest(?::TEXT[]))", [row["detail"] for row in rows])
+        if is_derived
+        else []
+    )
     signed = results.rows("FROM signatures WHERE model = ? AND protocol = ?", metric["model"], metric["protocol"])
     return {
         "kind": "metric",
@@ -95,7 +103,9 @@ def _items_under(results: Results, metric: dict[str, Any]) -> list[str]:
     return sorted({row["item_id"] for leaf in leaves for row in results.rows(query, leaf["task"], leaf["item_slice"])})
 
 
-def _with_replies(results: Results, metric: dict[str, Any], rows: list[dict[str, Any]], item_ids: list[str]) -> list[dict[str, Any]]:
+def _with_replies(
+    results: Results, metric: dict[str, Any], rows: list[dict[str, Any]], item_ids: list[str]
+) -> list[dict[str, Any]]:
     query = """
         SELECT item_id, question, answer, list({'path': path, 'page': page, 'line': line} ORDER BY path, page, line) AS places
         FROM items JOIN item_sources USING (item_id) JOIN documents USING (document_id)
@@ -126,7 +136,9 @@ def _left_out(results: Results, metric: dict[str, Any]) -> dict[str, Any]:
     return {
         "items": results.rows(query, metric["task"], metric["model"] or "", metric["protocol"] or ""),
         "decisions": results.rows("FROM decisions ORDER BY position"),
-        "rejected": results.rows("SELECT path, page, line, r.reason FROM rejections r JOIN documents USING (document_id) ORDER BY ALL"),
+        "rejected": results.rows(
+            "SELECT path, page, line, r.reason FROM rejections r JOIN documents USING (document_id) ORDER BY ALL"
+        ),
     }
 
 
@@ -145,10 +157,16 @@ def _sources(results: Results, item_ids: list[str], document_ids: list[str]) -> 
 
 def _trace_model(results: Results, model: str) -> dict[str, Any]:
     """Its headline numbers, and the way back from the first."""
-    headlines = results.rows("FROM leaderboard WHERE model = ?", model) or results.rows("FROM primary_scores WHERE model = ? AND slice = 'subset'", model)
+    headlines = results.rows("FROM leaderboard WHERE model = ?", model) or results.rows(
+        "FROM primary_scores WHERE model = ? AND slice = 'subset'", model
+    )
     first = headlines and find_number(results, headlines[0]["metric_id"])
     described = next(iter(results.rows("FROM models WHERE model = ?", model)), None)
-    return (_trace_number(results, first) if first else {}) | {"kind": "model", "model": described, "headlines": headlines}
+    return (_trace_number(results, first) if first else {}) | {
+        "kind": "model",
+        "model": described,
+        "headlines": headlines,
+    }
 
 
 def copies_of(results: Results, item_id: str) -> list[dict[str, Any]]:
@@ -156,18 +174,26 @@ def copies_of(results: Results, item_id: str) -> list[dict[str, Any]]:
 
 
 def trace_item(results: Results, item_id: str) -> dict[str, Any]:
-    replies = results.rows("SELECT * EXCLUDE (item_id) FROM predictions WHERE item_id = ? ORDER BY protocol, model, rotation", item_id)
+    replies = results.rows(
+        "SELECT * EXCLUDE (item_id) FROM predictions WHERE item_id = ? ORDER BY protocol, model, rotation", item_id
+    )
     scores = {(row["model"], row["protocol"]): row for row in results.rows("FROM scores WHERE item_id = ?", item_id)}
     for reply in replies:
         own = scores.get((reply["model"], reply["protocol"]), {})
-        reply["scores"] = {name: value for name, value in own.items() if value is not None and name not in ("model", "protocol", "item_id")}
+        reply["scores"] = {
+            name: value
+            for name, value in own.items()
+            if value is not None and name not in ("model", "protocol", "item_id")
+        }
         if reply["letter_logprobs"]:  # JSON has no minus infinity
             reply["letter_logprobs"] = [value if value > -np.inf else None for value in reply["letter_logprobs"]]
     return {
         "kind": "item",
         "item": results.rows("FROM items WHERE item_id = ?", item_id)[0],
         "copies": copies_of(results, item_id),
-        "prompts": results.rows("SELECT protocol, rotation, prompt FROM prompts WHERE item_id = ? ORDER BY ALL", item_id),
+        "prompts": results.rows(
+            "SELECT protocol, rotation, prompt FROM prompts WHERE item_id = ? ORDER BY ALL", item_id
+        ),
         "replies": replies,
         "responses": results.rows("FROM responses WHERE item_id = ? ORDER BY practitioner", item_id),
         "decisions": results.rows("FROM decisions WHERE item_id = ? ORDER BY position", item_id),

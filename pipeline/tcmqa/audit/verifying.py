@@ -39,11 +39,19 @@ class Verification:
 
 def verify(results: Results) -> Verification:
     files = list(_files(results))
-    differences = [f"{name} {'has changed' if path.is_file() else 'is missing'}" for name, path, sha256 in files if not _has_hash(path, sha256)]
+    differences = [
+        f"{name} {'has changed' if path.is_file() else 'is missing'}"
+        for name, path, sha256 in files
+        if not _has_hash(path, sha256)
+    ]
     differences += _changed_responses(results)
     with results.cursor() as db:
         stored = json.loads(results.info["digests"])
-        differences += [f"the table {name} was altered after the release" for name, found in table_digests(db).items() if found != stored[name]]
+        differences += [
+            f"the table {name} was altered after the release"
+            for name, found in table_digests(db).items()
+            if found != stored[name]
+        ]
     differences += _rescore(results)
     with results.cursor() as db:
         numbers = compute_numbers(db, resampling_of(results))["numbers"]
@@ -68,13 +76,18 @@ def _changed_responses(results: Results) -> list[str]:
         return []
     present = {file_hash(path) for path in visible_files(results.root / "responses") if path.is_file()}
     files = results.rows("FROM inputs WHERE kind = 'response'")
-    return [f"{row['path']} under responses/ has changed or is missing" for row in files if row["sha256"] not in present]
+    return [
+        f"{row['path']} under responses/ has changed or is missing" for row in files if row["sha256"] not in present
+    ]
 
 
 def _rescore(results: Results) -> list[str]:
     items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)} FROM items")
     scored = results.arrow("SELECT item_id FROM items WHERE scored")["item_id"].combine_chunks()
-    models = [row["model"] for row in results.rows("SELECT model FROM predictions UNION SELECT model FROM scores ORDER BY model")]
+    models = [
+        row["model"]
+        for row in results.rows("SELECT model FROM predictions UNION SELECT model FROM scores ORDER BY model")
+    ]
     differences = []
     with track("Rescoring", len(models)) as advance:
         for model in models:
@@ -84,16 +97,25 @@ def _rescore(results: Results) -> list[str]:
             else:
                 listed = results.arrow("FROM predictions WHERE model = ? ORDER BY shard, shard_row", model)
                 replies = _as_stored(results, listed)
-                differences += _compare(f"{model}: the stored reply", listed, replies, ["output", "finish", "letter_logprobs"])
+                differences += _compare(
+                    f"{model}: the stored reply", listed, replies, ["output", "finish", "letter_logprobs"]
+                )
                 again = score_predictions(replies, items, Rules(**results.settings["rules"]))
                 again = again.filter(pc.is_in(again["item_id"], scored))
-            differences += _compare(f"{model}: the score", published, again, [n for n in again.column_names if n in published.column_names])
+            differences += _compare(
+                f"{model}: the score", published, again, [n for n in again.column_names if n in published.column_names]
+            )
             advance(1)
     return differences
 
 
 def _majority(results: Results) -> pa.Table:
-    tables = ("SELECT * EXCLUDE (chance) FROM items", "FROM item_sources", "FROM documents", "SELECT * EXCLUDE (correct) FROM responses")
+    tables = (
+        "SELECT * EXCLUDE (chance) FROM items",
+        "FROM item_sources",
+        "FROM documents",
+        "SELECT * EXCLUDE (correct) FROM responses",
+    )
     items, sources, documents, given = map(results.arrow, tables)
     return derive_slices(items, sources, documents, given, results.settings["study"]["raters"])["majority"]
 
@@ -120,7 +142,10 @@ def _compare(what: str, published: pa.Table, again: pa.Table, columns: list[str]
     for name in columns:
         for row in np.flatnonzero(~_same(published[name].combine_chunks(), again[name].combine_chunks())).tolist():
             differing.setdefault(row, name)
-    named = [f"{what} for item {published['item_id'][row]} differs in {name}" for row, name in list(differing.items())[:_MOST_NAMED]]
+    named = [
+        f"{what} for item {published['item_id'][row]} differs in {name}"
+        for row, name in list(differing.items())[:_MOST_NAMED]
+    ]
     return named + [f"{what} differs for {len(differing) - _MOST_NAMED} more items"] * (len(differing) > _MOST_NAMED)
 
 
@@ -131,7 +156,12 @@ def _same(ours: pa.Array, theirs: pa.Array) -> np.ndarray:
             same[pc.list_parent_indices(ours).to_numpy()[~_same(ours.flatten(), theirs.flatten())]] = False
         return same
     if pa.types.is_floating(ours.type):
-        return np.isclose(*(side.to_numpy(zero_copy_only=False) for side in (ours, theirs)), rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True)
+        return np.isclose(
+            *(side.to_numpy(zero_copy_only=False) for side in (ours, theirs)),
+            rtol=_TOLERANCE,
+            atol=_TOLERANCE,
+            equal_nan=True,
+        )
     equal = pc.coalesce(pc.equal(ours, theirs), pc.and_(ours.is_null(), theirs.is_null()))
     return equal.to_numpy(zero_copy_only=False).copy()
 
@@ -146,7 +176,11 @@ def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
             continue
         for name in ("value", "ci_low", "ci_high", "n", "model", "metric", "slice", "task", "protocol"):
             ours, theirs = shown[name], again[name]
-            is_close = isinstance(ours, float) and isinstance(theirs, float) and abs(ours - theirs) <= _TOLERANCE * max(1, abs(ours))
+            is_close = (
+                isinstance(ours, float)
+                and isinstance(theirs, float)
+                and abs(ours - theirs) <= _TOLERANCE * max(1, abs(ours))
+            )
             if ours != theirs and not is_close:
                 differences.append(f"{number_name(shown)}: {name} is published as {ours}, but is {theirs}")
                 break

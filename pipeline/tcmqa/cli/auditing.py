@@ -7,7 +7,17 @@ from typing import Annotated
 
 import typer
 
-from tcmqa.cli.common import JsonOption, ProjectOption, ReleaseOption, clipped, open_results, progress_bars, root_of, say, say_json
+from tcmqa.cli.common import (
+    JsonOption,
+    ProjectOption,
+    ReleaseOption,
+    clipped,
+    open_results,
+    progress_bars,
+    root_of,
+    say,
+    say_json,
+)
 
 app = typer.Typer()
 
@@ -41,7 +51,10 @@ def verify(project: ProjectOption = None, release: ReleaseOption = "latest", as_
         for line in [*filter(None, [partial]), *found.differences[:50]]:
             say(line, "red")
         verdict = "all hold" if found.ok else f"{len(found.differences)} differences"
-        say(f"Recomputed {found.numbers:,} numbers and checked {found.files:,} files: {verdict}.", "green" if found.ok else "red")
+        say(
+            f"Recomputed {found.numbers:,} numbers and checked {found.files:,} files: {verdict}.",
+            "green" if found.ok else "red",
+        )
     raise typer.Exit(0 if found.ok else 1)
 
 
@@ -50,7 +63,9 @@ def inspect(
     file: Path,
     project: ProjectOption = None,
     page: Annotated[int | None, typer.Option(min=1, help="Show only this page.")] = None,
-    options: Annotated[int | None, typer.Option(min=2, max=10, help="Read it alone, expecting so many options.")] = None,
+    options: Annotated[
+        int | None, typer.Option(min=2, max=10, help="Read it alone, expecting so many options.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show, page by page, what was taken from a file, what was rejected and what was left over."""
@@ -69,8 +84,17 @@ def inspect(
             start = f"{entry['line']:>5}  {entry['outcome']:<9}"
             if entry["outcome"] == "taken":
                 remarks = "".join(f"  ! {warning}" for warning in entry["warnings"]) + "  (OCR)" * entry["ocr"]
-                say(f"{start} {clipped(entry['question'], 60)} [{clipped(' | '.join(entry['options']), 60)}] → {clipped(entry['answer'])}{remarks}")
+                say(
+                    f"{start} {clipped(entry['question'], 60)} [{clipped(' | '.join(entry['options']), 60)}] → {clipped(entry['answer'])}{remarks}"
+                )
             else:
-                say(f"{start} {clipped(entry['text'], 60)}  ({entry['reason']})", "red" if entry["outcome"] == "rejected" else "dim")
-    counts = ", ".join(f"{sum(entry['outcome'] == kind for entry in entries)} {kind}" for kind in ("taken", "rejected", "left over"))
-    say(f"\n{document['path']}: {counts}. Status: {document['status']}{'; ' + document['reason'] if document['reason'] else ''}")
+                say(
+                    f"{start} {clipped(entry['text'], 60)}  ({entry['reason']})",
+                    "red" if entry["outcome"] == "rejected" else "dim",
+                )
+    counts = ", ".join(
+        f"{sum(entry['outcome'] == kind for entry in entries)} {kind}" for kind in ("taken", "rejected", "left over")
+    )
+    say(
+        f"\n{document['path']}: {counts}. Status: {document['status']}{'; ' + document['reason'] if document['reason'] else ''}"
+    )

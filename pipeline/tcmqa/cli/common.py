@@ -82,7 +82,12 @@ class _Bars(progress.Listener):
         is_slow = label.startswith(("Asking", "Reading"))
         if not errors.is_terminal and is_slow:
             say(f"{label}: {total}", to=errors)
-        columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True))
+        columns = (
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(elapsed_when_finished=True),
+        )
         with Progress(*columns, console=errors, transient=not is_slow, disable=not errors.is_terminal) as bars:
             task = bars.add_task(label, total=total)
             yield lambda done: bars.advance(task, done)

@@ -12,7 +12,9 @@ app = typer.Typer(help="Add, list and remove the project's models.", no_args_is_
 
 @app.command()
 def add(
-    name: Annotated[str | None, typer.Argument(help="A hub name, a local folder, or a server's name for the model.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="A hub name, a local folder, or a server's name for the model.")
+    ] = None,
     project: ProjectOption = None,
     key: Annotated[str | None, typer.Option(help="Its name in this project.")] = None,
     preset: Annotated[str | None, typer.Option(help="tcmqa: the 29 models of the TCMQA paper.")] = None,
@@ -38,7 +40,9 @@ def list_models(project: ProjectOption = None) -> None:
     from tcmqa.models.entries import describe_models
 
     columns = ["key", "name", "engine", "family", "parameters", "revision", "protocols"]
-    show_table("Models", columns, ([row[column] for column in columns] for row in describe_models(open_project(project))))
+    show_table(
+        "Models", columns, ([row[column] for column in columns] for row in describe_models(open_project(project)))
+    )
 
 
 @app.command()

@@ -29,7 +29,12 @@ def view(project: ProjectOption = None, release: ReleaseOption = "latest", port:
     from tcmqa.serving import serve
     from tcmqa.viewer import create_viewer
 
-    serve(create_viewer(root_of(project), release), "127.0.0.1", port, lambda url: say(f"Viewer: {url}  (Ctrl+C stops it)"))
+    serve(
+        create_viewer(root_of(project), release),
+        "127.0.0.1",
+        port,
+        lambda url: say(f"Viewer: {url}  (Ctrl+C stops it)"),
+    )
 
 
 @app.command()
@@ -65,11 +70,20 @@ def diff(
     say(f"{partial or ''}\n{len(found.numbers):,} numbers differ between {before} and {after}.".strip(), "bold")
     for cause in found.causes:
         say(f"- {cause.what}{': ' * bool(cause.items)}{', '.join(cause.items[:3])}{', …' * bool(cause.items[3:])}")
-    headlines = [row for row in found.numbers if row["slice"] == "all" and row["metric"] in ("accuracy", "f1", "macro_average")]
+    headlines = [
+        row for row in found.numbers if row["slice"] == "all" and row["metric"] in ("accuracy", "f1", "macro_average")
+    ]
     if shown := found.numbers if everything or not headlines else headlines:
         names = ["model", "protocol", "task", "metric", "slice"]
-        rows = ([*(row[name] for name in names), _figure(row["before"]), _figure(row["after"]), "; ".join(row["why"])] for row in shown)
-        show_table("Numbers" if shown is found.numbers else "Headline numbers (--all lists the rest)", [*names, before, after, "why"], rows)
+        rows = (
+            [*(row[name] for name in names), _figure(row["before"]), _figure(row["after"]), "; ".join(row["why"])]
+            for row in shown
+        )
+        show_table(
+            "Numbers" if shown is found.numbers else "Headline numbers (--all lists the rest)",
+            [*names, before, after, "why"],
+            rows,
+        )
 
 
 def _figure(value: Any) -> str:
@@ -96,7 +110,9 @@ def export(
 @app.command()
 def hard(
     project: ProjectOption = None,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Choose the items anew, over the models there are now.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Choose the items anew, over the models there are now.")
+    ] = False,
 ) -> None:
     """Show the hard subsets, which stay fixed until rebuilt."""
     from tcmqa.scoring.hard import forget_hard_subsets, hard_subsets
@@ -106,8 +122,14 @@ def hard(
         forget_hard_subsets(opened)
     with progress_bars():
         subsets = hard_subsets(opened).rows("subsets")
-    show_table("Hard subsets", ["task", "items", "chosen by"], ([s["task"], s["size"], ", ".join(s["models"] or ["its source"])] for s in subsets))
+    show_table(
+        "Hard subsets",
+        ["task", "items", "chosen by"],
+        ([s["task"], s["size"], ", ".join(s["models"] or ["its source"])] for s in subsets),
+    )
     if not subsets:
-        say(f"None: one needs a task of over {opened.config.hard.size} items, answered by two models or by those in [hard] models.")
+        say(
+            f"None: one needs a task of over {opened.config.hard.size} items, answered by two models or by those in [hard] models."
+        )
     elif rebuild:
         say("`tcmqa run` publishes them.")

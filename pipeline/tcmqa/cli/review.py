@@ -7,7 +7,17 @@ from typing import Annotated, Any
 
 import typer
 
-from tcmqa.cli.common import DEFAULTS, JsonOption, ProjectOption, clipped, open_project, open_results, say, say_json, show_table
+from tcmqa.cli.common import (
+    DEFAULTS,
+    JsonOption,
+    ProjectOption,
+    clipped,
+    open_project,
+    open_results,
+    say,
+    say_json,
+    show_table,
+)
 from tcmqa.errors import UsageError
 
 app = typer.Typer()
@@ -40,9 +50,16 @@ def review(
         return
     for kind, count in Counter(entry["kind"] for entry in queue).items():
         entries = [entry for entry in queue if entry["kind"] == kind][:limit]
-        rows = ([e["item_id"], clipped(e["question"], 24), clipped(e["answer"], 12), clipped(e["why"], 120), _place(e)] for e in entries)
+        rows = (
+            [e["item_id"], clipped(e["question"], 24), clipped(e["answer"], 12), clipped(e["why"], 120), _place(e)]
+            for e in entries
+        )
         show_table(f"{kind}: {count}", ["item id", "question", "key", "why", "printed at"], rows)
-    say("\nLook with `tcmqa trace ID`; decide with `tcmqa review exclude|keep|correct ID --reason …`." if queue else "Nothing needs review.")
+    say(
+        "\nLook with `tcmqa trace ID`; decide with `tcmqa review exclude|keep|correct ID --reason …`."
+        if queue
+        else "Nothing needs review."
+    )
 
 
 def _place(entry: dict[str, Any]) -> str:
@@ -76,7 +93,9 @@ def correct(
     project: ProjectOption = None,
     answer: Annotated[str | None, typer.Option(help="The right key, in the letters that `trace` shows.")] = None,
     question: Annotated[str | None, typer.Option(help="The question's right text.")] = None,
-    option: Annotated[list[str] | None, typer.Option(metavar="B=TEXT", help="An option's right text; repeatable.")] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="B=TEXT", help="An option's right text; repeatable.")
+    ] = None,
 ) -> None:
     """Correct an item's key or text."""
     if any(given[1:2] != "=" or not given[2:].strip() for given in option or []):
@@ -96,7 +115,11 @@ def sample(
 
     with open_results(project) as results:
         pending = draw_checks(open_project(project), results, size, seed)
-    show_table(f"To check: {len(pending)}", ["item id", "question", "key", "printed at"], ([e["item_id"], clipped(e["question"]), clipped(e["answer"]), _place(e)] for e in pending))
+    show_table(
+        f"To check: {len(pending)}",
+        ["item id", "question", "key", "printed at"],
+        ([e["item_id"], clipped(e["question"]), clipped(e["answer"]), _place(e)] for e in pending),
+    )
     say("\n`tcmqa view` shows each beside its page at /item/ID. Record it with `tcmqa review check ID ok|wrong`.")
 
 
@@ -106,4 +129,6 @@ def check(item: Item, verdict: Verdict, project: ProjectOption = None, note: str
     from tcmqa.audit.reviewing import record_check
 
     tally = record_check(open_project(project), item, verdict.value, note)
-    say(f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check. The next run publishes the error rate.")
+    say(
+        f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check. The next run publishes the error rate."
+    )

@@ -16,14 +16,20 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> Non
     from tcmqa.config.editing import create_project
 
     create_project(folder)
-    say(f"Made {folder / 'tcmqa.toml'}. Put exam documents and question banks in {folder / 'sources'}, then in {folder}:")
-    say("  tcmqa run                 read them, and publish the corpus\n  tcmqa models add NAME     add a model; the next run scores it")
+    say(
+        f"Made {folder / 'tcmqa.toml'}. Put exam documents and question banks in {folder / 'sources'}, then in {folder}:"
+    )
+    say(
+        "  tcmqa run                 read them, and publish the corpus\n  tcmqa models add NAME     add a model; the next run scores it"
+    )
 
 
 @app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("tcmqa-demo"),
-    model: Annotated[list[str] | None, typer.Option(help="A hub name, instead of SmolLM2-135M-Instruct; repeatable.")] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="A hub name, instead of SmolLM2-135M-Instruct; repeatable.")
+    ] = None,
 ) -> None:
     """Run everything on a small bundled exam, with a small model on the CPU."""
     from tcmqa.demo import prepare_demo
@@ -65,7 +71,9 @@ def ui(project: ProjectOption = None, port: PortOption = 3000) -> None:
 
 
 @app.command()
-def worker(project: ProjectOption = None, name: Annotated[str, typer.Option(help="Unique on this host.")] = "tcmqa") -> None:
+def worker(
+    project: ProjectOption = None, name: Annotated[str, typer.Option(help="Unique on this host.")] = "tcmqa"
+) -> None:
     """Take model partitions from the project's Celery broker."""
     from tcmqa.orchestration import launching
 

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from tcmqa.cli.common import JsonOption, PortOption, ProjectOption, open_project, progress_bars, say, say_json, show_table
+from tcmqa.cli.common import (
+    JsonOption,
+    PortOption,
+    ProjectOption,
+    open_project,
+    progress_bars,
+    say,
+    say_json,
+    show_table,
+)
 from tcmqa.errors import UsageError
 
 app = typer.Typer(help="Have practitioners answer a sample of the items.", no_args_is_help=True)
@@ -37,7 +46,9 @@ def create(
     with progress_bars():
         blocks = create_study(opened, study, study_pool(opened, task, hard), items, block_size)
     people = len(blocks) * opened.config.study.raters
-    say(f"Study {study}: {sum(blocks):,} items in {len(blocks)} blocks of up to {max(blocks)}, for {people} practitioners.")
+    say(
+        f"Study {study}: {sum(blocks):,} items in {len(blocks)} blocks of up to {max(blocks)}, for {people} practitioners."
+    )
     say(f"Next: `tcmqa study invite NAME …` or `tcmqa study invite --count {people}`, then `tcmqa study serve`.")
 
 
@@ -98,14 +109,18 @@ def reassign(
 def serve(
     project: ProjectOption = None,
     study: StudyOption = None,
-    host: Annotated[str, typer.Option(help="Anything but loopback belongs behind HTTPS; see docs/study.md.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Anything but loopback belongs behind HTTPS; see docs/study.md.")
+    ] = "127.0.0.1",
     port: PortOption = 8800,
 ) -> None:
     """Start the app that practitioners answer in."""
     from tcmqa import serving
     from tcmqa.study.app import create_app
 
-    serving.serve(create_app(_study(project, study)), host, port, lambda url: say(f"Study app: {url}  (Ctrl+C stops it)"))
+    serving.serve(
+        create_app(_study(project, study)), host, port, lambda url: say(f"Study app: {url}  (Ctrl+C stops it)")
+    )
 
 
 @app.command()
@@ -120,12 +135,16 @@ def status(project: ProjectOption = None, study: StudyOption = None, as_json: Js
     columns = ["name", "pseudonym", "block", "done", "assigned", "flags", "median_seconds", "remark"]
     show_table("Practitioners", columns, ([person[column] for column in columns] for person in found["practitioners"]))
     show_table("Coverage", ["answers", "items"], found["coverage"].items())
-    say(f"\n{found['complete']:,} of {found['items']:,} items have all {found['raters']} answers. Places still open: {found['open_places']}.")
+    say(
+        f"\n{found['complete']:,} of {found['items']:,} items have all {found['raters']} answers. Places still open: {found['open_places']}."
+    )
 
 
 @app.command()
 def export(
-    file: Annotated[Path | None, typer.Argument(help="A .csv or .jsonl file.", show_default="STUDY-responses.csv")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A .csv or .jsonl file.", show_default="STUDY-responses.csv")
+    ] = None,
     project: ProjectOption = None,
     study: StudyOption = None,
 ) -> None:
@@ -134,4 +153,6 @@ def export(
 
     path = _study(project, study)
     file = file or Path(f"{path.stem}-responses.csv")
-    say(f"Wrote {export_responses(path, file):,} responses to {file}. This project reads the study itself, without the file.")
+    say(
+        f"Wrote {export_responses(path, file):,} responses to {file}. This project reads the study itself, without the file."
+    )

@@ -18,7 +18,11 @@ def show_trace(found: dict[str, Any]) -> None:
         _show_item(found)
         return
     if model := found["model"]:
-        described = ", ".join(f"{name} {model[name]}" for name in ("name", "engine", "revision", "dtype", "status", "reason") if model[name])
+        described = ", ".join(
+            f"{name} {model[name]}"
+            for name in ("name", "engine", "revision", "dtype", "status", "reason")
+            if model[name]
+        )
         say(f"Model {model['model']}: {described}")
     if len(found.get("headlines", ())) > 1:
         _show_numbers("Its headline numbers; the first is traced below", found["headlines"])
@@ -39,11 +43,20 @@ def _show_number(found: dict[str, Any]) -> None:
         _show_numbers(f"Computed from {len(found['parts'])} numbers", found["parts"][: 3 * _SHOWN])
     if counted := [row for row in found["counted"] if "question" in row]:
         rows = (
-            [row["item_id"], f"{row['value']:.3g}", clipped(row["answer"], 16), clipped(row["replies"][0]["output"] if row["replies"] else row["detail"], 24), clipped(row["question"], 20), _place(row["places"][0])]
+            [
+                row["item_id"],
+                f"{row['value']:.3g}",
+                clipped(row["answer"], 16),
+                clipped(row["replies"][0]["output"] if row["replies"] else row["detail"], 24),
+                clipped(row["question"], 20),
+                _place(row["places"][0]),
+            ]
             for row in counted[:_SHOWN]
         )
         more = f"; the first {_SHOWN} (--json gives all)" if len(counted) > _SHOWN else ""
-        show_table(f"Counted: {len(counted):,}{more}", ["item id", "value", "key", "raw reply", "question", "printed at"], rows)
+        show_table(
+            f"Counted: {len(counted):,}{more}", ["item id", "value", "key", "raw reply", "question", "printed at"], rows
+        )
     left = found["left_out"]
     reasons = Counter(item["reason"] for item in left["items"]) + Counter({"rejected records": len(left["rejected"])})
     say("\nLeft out: " + (", ".join(f"{reason}: {count:,}" for reason, count in reasons.items()) or "nothing"), "bold")
@@ -55,7 +68,9 @@ def _show_number(found: dict[str, Any]) -> None:
         say(f"  decision on {decision['item_id']}: {_decision(decision)}")
     say("\nSources", "bold")
     for source in found["sources"]:
-        say(f"  {source['path']}: {source['items']:,} items, pages {_ranges(source['pages']) or 'all'}\n    sha256 {source['sha256']}")
+        say(
+            f"  {source['path']}: {source['items']:,} items, pages {_ranges(source['pages']) or 'all'}\n    sha256 {source['sha256']}"
+        )
 
 
 def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
@@ -66,7 +81,11 @@ def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
 def _show_item(found: dict[str, Any]) -> None:
     item = found["item"]
     say(f"Item {item['item_id']}: task {item['task']}, {item['format']}, {item['status']}", "bold")
-    say("\n".join([item["question"], *(f"  {letter}. {text}" for letter, text in zip(LETTERS, item["options"], strict=False))]))
+    say(
+        "\n".join(
+            [item["question"], *(f"  {letter}. {text}" for letter, text in zip(LETTERS, item["options"], strict=False))]
+        )
+    )
     say(f"Key: {item['answer']}")
     for remark in item["warnings"] + [f"built from item {item['derived_from']}"] * bool(item["derived_from"]):
         say(f"! {remark}", "yellow")
@@ -74,11 +93,24 @@ def _show_item(found: dict[str, Any]) -> None:
         say(f"Decision: {_decision(decision)}")
     say("\nPrinted at", "bold")
     for copy in found["copies"]:
-        how = ", ".join(filter(None, (copy["extractor"], "OCR" * copy["ocr"], copy["merged"] and f"{copy['merged']} copy")))
+        how = ", ".join(
+            filter(None, (copy["extractor"], "OCR" * copy["ocr"], copy["merged"] and f"{copy['merged']} copy"))
+        )
         say(f"  {_place(copy)} ({how})\n    sha256 {copy['sha256']}")
-        say(f"    answer {clipped(copy['printed_answer'])} at {copy['answer_path']} p.{copy['answer_page']} l.{copy['answer_line']}")
+        say(
+            f"    answer {clipped(copy['printed_answer'])} at {copy['answer_path']} p.{copy['answer_page']} l.{copy['answer_line']}"
+        )
     if found["replies"]:
-        rows = ([r["model"], r["protocol"], clipped(r["output"], 60), clipped(r["scores"].get("reading"), 24), r["scores"].get("accuracy", r["scores"].get("f1"))] for r in found["replies"])
+        rows = (
+            [
+                r["model"],
+                r["protocol"],
+                clipped(r["output"], 60),
+                clipped(r["scores"].get("reading"), 24),
+                r["scores"].get("accuracy", r["scores"].get("f1")),
+            ]
+            for r in found["replies"]
+        )
         show_table("Replies", ["model", "protocol", "raw reply", "read as", "score"], rows)
     if found["responses"]:
         names = ["practitioner", "answer", "difficulty", "seconds", "flagged"]

@@ -31,7 +31,11 @@ class Copy:
     @property
     def correct(self) -> tuple[str, ...]:
         """The same for copies that agree, whatever their option order."""
-        return tuple(sorted(self.arrangement[LETTERS.index(letter)] for letter in self.answer)) if self.options else (self.answer,)
+        return (
+            tuple(sorted(self.arrangement[LETTERS.index(letter)] for letter in self.answer))
+            if self.options
+            else (self.answer,)
+        )
 
     def rearrange(self, arrangement: str) -> str:
         """Returns the remapping from the old letters to the new."""
@@ -62,7 +66,9 @@ class OptionOrders:
     def save(self) -> None:
         if len(self.arrangements) > self._stored or not self._path.exists():
             with replacing(self._path) as temporary:
-                write_parquet(pa.table([list(self.arrangements), list(self.arrangements.values())], schema=_ORDERS), temporary)
+                write_parquet(
+                    pa.table([list(self.arrangements), list(self.arrangements.values())], schema=_ORDERS), temporary
+                )
 
 
 def arranged_copies(

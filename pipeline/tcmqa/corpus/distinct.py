@@ -58,7 +58,9 @@ def distinct_items(project: Project) -> Stage:
     return stage
 
 
-def merge_copies(valid: pa.Table, orders: OptionOrders, corrections: list[Decision], dedup: Dedup) -> dict[str, pa.Table]:
+def merge_copies(
+    valid: pa.Table, orders: OptionOrders, corrections: list[Decision], dedup: Dedup
+) -> dict[str, pa.Table]:
     copies, retired = arranged_copies(valid, orders, corrections)
     groups: dict[str, list[Copy]] = defaultdict(list)
     for copy in sorted(copies, key=lambda copy: copy.ocr):  # a text layer's wording is preferred to OCR's
@@ -70,7 +72,9 @@ def merge_copies(valid: pa.Table, orders: OptionOrders, corrections: list[Decisi
             groups[leader].append(copy)
     for old, (new, move) in retired.items():
         aliases.setdefault(old, (aliases[new][0], followed_by(move, aliases[new][1])))
-    extras = {name: valid[name].to_pylist() for name in ("format", "explanation", "difficulty", "subject", "warnings", "hard")}
+    extras = {
+        name: valid[name].to_pylist() for name in ("format", "explanation", "difficulty", "subject", "warnings", "hard")
+    }
     items = {item_id: _item(item_id, groups[item_id], extras) for item_id in sorted(groups)}
     for decision in corrections:
         if decision.answer and decision.item in aliases:
@@ -82,7 +86,9 @@ def merge_copies(valid: pa.Table, orders: OptionOrders, corrections: list[Decisi
     return {
         "items": pa.Table.from_pylist(list(items.values()), ITEMS),
         "item_sources": _sources(valid, groups),
-        "aliases": pa.table([list(aliases), *([target[at] for target in aliases.values()] for at in (0, 1))], schema=ALIASES),
+        "aliases": pa.table(
+            [list(aliases), *([target[at] for target in aliases.values()] for at in (0, 1))], schema=ALIASES
+        ),
     }
 
 

@@ -26,7 +26,12 @@ def could_be_meant(label: str, others: Sequence[str], rules: Rules) -> bool:
 
 
 def draw_distractors(
-    gold: Sequence[str], vocabulary: Sequence[str], cosines: np.ndarray, settings: Recognition, rules: Rules, rng: np.random.Generator
+    gold: Sequence[str],
+    vocabulary: Sequence[str],
+    cosines: np.ndarray,
+    settings: Recognition,
+    rules: Rules,
+    rng: np.random.Generator,
 ) -> list[str]:
     """`cosines` are those of the vocabulary with the first gold label. Returns too few if too few fit."""
     cosines = cosines.round(4)  # so that rounding noise between machines rarely changes a draw

@@ -29,12 +29,18 @@ class Lookup:
         self._corpus, self._valid = corpus(project), valid_items(project)
         self._documents = extracted_records(project).rows("documents", ["document_id", "path", "sha256"])
         aliases = self._corpus.table("aliases").to_pydict()
-        self._ours = dict(zip(aliases["alias_id"], map(Found, aliases["item_id"], aliases["option_order"]), strict=True))
+        self._ours = dict(
+            zip(aliases["alias_id"], map(Found, aliases["item_id"], aliases["option_order"]), strict=True)
+        )
         self._answers: dict[tuple[str | None, str | None], Found | NotFound] = {}
         self._named: dict[str, set[str]] = {}
 
     def find(
-        self, given_id: str | None, source: str | None = None, question: str | None = None, options: list[str] | None = None
+        self,
+        given_id: str | None,
+        source: str | None = None,
+        question: str | None = None,
+        options: list[str] | None = None,
     ) -> Found | NotFound:
         """A row's own text is the best evidence of what was asked, so it is tried before its id."""
         by_text = self._by_text(question, options, source) if question else None
@@ -97,7 +103,11 @@ class Lookup:
         if source not in self._named:
             name = source.replace("\\", "/").removeprefix("sources/")
             exact = [row for row in self._documents if name in (row["path"], row["document_id"])]
-            loose = [row for row in self._documents if name in (PurePosixPath(row["path"]).name, PurePosixPath(row["path"]).stem)]
+            loose = [
+                row
+                for row in self._documents
+                if name in (PurePosixPath(row["path"]).name, PurePosixPath(row["path"]).stem)
+            ]
             hashes = {row["sha256"] for row in exact or loose}  # a duplicate file stands for the one that was read
             self._named[source] = {row["document_id"] for row in self._documents if row["sha256"] in hashes}
         return self._named[source]
@@ -123,7 +133,9 @@ class Lookup:
     @cached_property
     def _derived(self) -> dict[str, Found]:
         derived = (item for item in self._items if item["derived_from"])
-        return {identify_choice(item["question"], item["options"]).item_id: Found(item["item_id"], "") for item in derived}
+        return {
+            identify_choice(item["question"], item["options"]).item_id: Found(item["item_id"], "") for item in derived
+        }
 
     @cached_property
     def _open(self) -> dict[str, list[tuple[str, str]]]:

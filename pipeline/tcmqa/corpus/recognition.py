@@ -49,7 +49,9 @@ def recognition_items(project: Project) -> Stage:
     return project.stage("recognition_items", inputs, build)
 
 
-def _build_task(project: Project, cases: list[dict[str, Any]], listed: list[str], unfit: dict[str, str]) -> list[dict[str, Any]]:
+def _build_task(
+    project: Project, cases: list[dict[str, Any]], listed: list[str], unfit: dict[str, str]
+) -> list[dict[str, Any]]:
     settings = project.config.recognition
     golds = [json.loads(case["answer"]) for case in cases]
     vocabulary = sorted({*listed, *(label for gold in golds for label in gold)})
@@ -58,9 +60,13 @@ def _build_task(project: Project, cases: list[dict[str, Any]], listed: list[str]
     items = []
     for case, gold in zip(cases, golds, strict=True):
         rng = np.random.default_rng([settings.seed, int(case["item_id"], 16)])
-        wrong = draw_distractors(gold, vocabulary, vectors @ vectors[positions[gold[0]]], settings, matching_rules(project), rng)
+        wrong = draw_distractors(
+            gold, vocabulary, vectors @ vectors[positions[gold[0]]], settings, matching_rules(project), rng
+        )
         if len(wrong) < settings.distractors:
-            unfit[case["item_id"]] = f"only {len(wrong)} fit distractors for {gold[0]}, of {settings.distractors} needed"
+            unfit[case["item_id"]] = (
+                f"only {len(wrong)} fit distractors for {gold[0]}, of {settings.distractors} needed"
+            )
             continue
         options = [[gold[0], *wrong][at] for at in rng.permutation(len(wrong) + 1)]
         question = f"{case['question']}\n下列哪一项是本案的{question_of('', case['hints']).asks_for or '答案'}？"
@@ -77,10 +83,22 @@ def _output(items: list[dict[str, Any]], unfit: dict[str, str], sources: pa.Tabl
     for place in sources.filter(pc.is_in(sources["item_id"], pa.array([*by_case, *unfit], pa.string()))).to_pylist():
         if item := by_case.get(place["item_id"]):
             derived = {"item_id": item["item_id"], "task": item["task"], "extractor": "recognition", "source_id": None}
-            places.append(place | derived | {"option_order": LETTERS[: len(item["options"])], "printed_answer": item["answer"]})
+            places.append(
+                place | derived | {"option_order": LETTERS[: len(item["options"])], "printed_answer": item["answer"]}
+            )
         else:
-            rejections.append(place | {"stage": "recognition", "source_id": None, "reason": unfit[place["item_id"]], "text": place["item_id"]})
-    aliases = [{"alias_id": i["item_id"], "item_id": i["item_id"], "option_order": LETTERS[: len(i["options"])]} for i in items]
+            rejections.append(
+                place
+                | {
+                    "stage": "recognition",
+                    "source_id": None,
+                    "reason": unfit[place["item_id"]],
+                    "text": place["item_id"],
+                }
+            )
+    aliases = [
+        {"alias_id": i["item_id"], "item_id": i["item_id"], "option_order": LETTERS[: len(i["options"])]} for i in items
+    ]
     return Output(
         {
             "items": pa.Table.from_pylist(items, ITEMS),

@@ -16,7 +16,9 @@ def read_label_file(project: Project, setting: str, path: str) -> list[list[str]
     try:
         text = decode((project.root / path).read_bytes())
     except (OSError, InputError) as error:
-        raise UsageError(f"tcmqa.toml: {setting} = \"{path}\" cannot be read: {getattr(error, 'strerror', error)}") from None
+        raise UsageError(
+            f'tcmqa.toml: {setting} = "{path}" cannot be read: {getattr(error, "strerror", error)}'
+        ) from None
     rows = ([cell.strip(' "') for cell in _CELL_SEPARATOR.split(line)] for line in text.splitlines())
     return [row for row in rows if any(row) and not row[0].startswith("#")]
 

@@ -53,7 +53,9 @@ def valid_items(project: Project) -> Stage:
 
 def _with_tasks(records: pa.Table) -> pa.Table:
     is_choice = pc.is_in(pc.fill_null(records["format"], CHOICE_FORMATS[0]), pa.array(CHOICE_FORMATS))
-    return with_column(records, "task", pc.coalesce(records["task"], pc.if_else(is_choice, EXAM_TASK, records["format"])))
+    return with_column(
+        records, "task", pc.coalesce(records["task"], pc.if_else(is_choice, EXAM_TASK, records["format"]))
+    )
 
 
 def judge_records(records: pa.Table, option_count: int | None) -> Output:
@@ -123,7 +125,12 @@ def _split(records: pa.Table, verdicts: pa.Table) -> Output:
         records = records.append_column(name, verdicts[name])
     reasons = pc.coalesce(records["problem"], records["reason"])
     rejections = [
-        {**row, "stage": "extraction" if row["problem"] else "schema", "reason": row["problem"] or row["reason"], "text": _as_text(row)}
+        {
+            **row,
+            "stage": "extraction" if row["problem"] else "schema",
+            "reason": row["problem"] or row["reason"],
+            "text": _as_text(row),
+        }
         for row in records.filter(reasons.is_valid()).to_pylist()
     ]
     valid = records.filter(reasons.is_null()).drop_columns(["problem", "reason"])

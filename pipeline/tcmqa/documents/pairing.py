@@ -23,14 +23,13 @@ def pair_by_name(paths: list[str], papers: list[str]) -> dict[str, list[str]]:
     """Each paper's keys, corrections last. A key in another folder pairs only if its paper is unmistakable."""
     named: dict[str, list[str]] = defaultdict(list)
     for path in papers:
-        if not _KEY_NAME.search(_stem(path)):
-            named[_base(_stem(path))].append(path)
+        named[_base(_stem(path))].append(path)
     keys: dict[str, list[str]] = defaultdict(list)
     candidates = [(path, match) for path in paths if (match := _KEY_NAME.search(_stem(path)))]
     for path, match in sorted(candidates, key=lambda candidate: bool(_CORRECTION.search(candidate[1][0]))):
         base = _base(_KEY_NAME.sub("", match.string, count=1))
         folder = PurePosixPath(path).parent
-        beside = [paper for paper in named[base] if PurePosixPath(paper).parent == folder]
+        beside = [paper for paper in named[base] if PurePosixPath(paper).parent == folder and paper != path]
         in_key_folder = _KEY_NAME.search(_stem(folder.name)) and len(named[base]) == 1 and base
         for paper in beside or (named[base] if in_key_folder else []):
             keys[paper].append(path)

@@ -37,7 +37,13 @@ _OUTPUTS = f"""
     WHERE model = ? ORDER BY protocol, item_id, rotation
 """
 _TOKENS = pa.list_(pa.struct([("token", pa.string()), ("logprob", pa.float64())]))
-_OUTPUT_SCHEMA = text_schema("id protocol output finish", rotation=pa.int32(), score=pa.float64(), options=pa.list_(pa.string()), logprobs=_TOKENS)
+_OUTPUT_SCHEMA = text_schema(
+    "id protocol output finish",
+    rotation=pa.int32(),
+    score=pa.float64(),
+    options=pa.list_(pa.string()),
+    logprobs=_TOKENS,
+)
 
 
 def write_corpus(results: Results, path: Path) -> pa.Table:
@@ -62,7 +68,9 @@ def write_responses(results: Results, path: Path) -> bool:
 
 
 def write_outputs(results: Results, model: str, path: Path) -> None:
-    measures = ", ".join(f'scores."{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL"))
+    measures = ", ".join(
+        f'scores."{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")
+    )
     rows = results.rows(_OUTPUTS.replace("$score", f"coalesce({measures})"), model)
     _write(pa.Table.from_pylist([row | {"logprobs": _tokens(row)} for row in rows], _OUTPUT_SCHEMA), path)
 
@@ -70,7 +78,9 @@ def write_outputs(results: Results, model: str, path: Path) -> None:
 def _tokens(reply: dict[str, Any]) -> list[dict[str, Any]] | None:
     if reply["letter_logprobs"] is None:
         return None
-    tokens = [{"token": letter, "logprob": value} for letter, value in zip(LETTERS, reply["letter_logprobs"], strict=False)]
+    tokens = [
+        {"token": letter, "logprob": value} for letter, value in zip(LETTERS, reply["letter_logprobs"], strict=False)
+    ]
     return [token for token in tokens if token["logprob"] > -math.inf] or [{"token": "", "logprob": -math.inf}]
 
 

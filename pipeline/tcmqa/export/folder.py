@@ -20,7 +20,17 @@ from tcmqa.report.writing import sections_of
 from tcmqa.storage.files import replacing, write_json
 from tcmqa.tabular.writing import write_csv
 
-_OURS = {"README.md", CONFIG_NAME, EXPORT_MARKER, "sources", "responses", "outputs", "tables", "lm_eval", "synonyms.csv"}
+_OURS = {
+    "README.md",
+    CONFIG_NAME,
+    EXPORT_MARKER,
+    "sources",
+    "responses",
+    "outputs",
+    "tables",
+    "lm_eval",
+    "synonyms.csv",
+}
 _CORPUS, _RESPONSES = "sources/corpus.parquet", "responses/responses.parquet"
 
 
@@ -31,24 +41,36 @@ def export_release(results: Results, folder: Path) -> int:
         raise UsageError(f"{folder} holds files that are not an earlier export's; name a new folder")
     if not results.value("SELECT count(*) FROM tasks"):
         raise UsageError("the release has no scored items to export")
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("tcmqa.export"), trim_blocks=True, keep_trailing_newline=True)
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("tcmqa.export"), trim_blocks=True, keep_trailing_newline=True
+    )
     templates.filters["text"] = markdown_text
     query = "SELECT m.*, list(protocol ORDER BY protocol != 'tcmqa') AS protocols FROM models m JOIN signatures USING (model) GROUP BY ALL ORDER BY model"
     models = results.rows(query)
     with replacing(folder.resolve()) as temporary:
         corpus = data.write_corpus(results, temporary / _CORPUS)
-        files = {"corpus": _CORPUS} | ({"responses": _RESPONSES} if data.write_responses(results, temporary / _RESPONSES) else {})
+        files = {"corpus": _CORPUS} | (
+            {"responses": _RESPONSES} if data.write_responses(results, temporary / _RESPONSES) else {}
+        )
         for model in models:
             files[f"outputs-{model['model']}"] = model["path"] = f"outputs/{model['model']}.parquet"
             data.write_outputs(results, model["model"], temporary / model["path"])
         write_tables(results, temporary / "tables")
         _write_config(results, models, temporary)
         withheld = sum(corpus["withheld"].to_pylist())
-        facts = {"items": len(corpus), "withheld": withheld, "has_responses": "responses" in files, "has_outputs": bool(models)}
+        facts = {
+            "items": len(corpus),
+            "withheld": withheld,
+            "has_responses": "responses" in files,
+            "has_outputs": bool(models),
+        }
         facts["has_task"] = write_lm_eval_task(results, corpus, temporary / "lm_eval", templates)
         card = templates.get_template("README.md").render(facts | _card_facts(results, files))
         (temporary / "README.md").write_text(card, encoding="utf-8")
-        write_json(temporary / EXPORT_MARKER, {"release_id": results.info["release_id"], "is_partial": results.info["is_partial"]})
+        write_json(
+            temporary / EXPORT_MARKER,
+            {"release_id": results.info["release_id"], "is_partial": results.info["is_partial"]},
+        )
     return withheld
 
 
@@ -65,7 +87,9 @@ def _write_config(results: Results, models: list[dict[str, Any]], folder: Path) 
         "dedup": {"near": False},
         "scoring": scoring,
         "study": {"raters": settings["study"]["raters"]},
-        "models": {m["model"]: {"engine": "recorded"} | {name: m[name] for name in described if m[name]} for m in models},
+        "models": {
+            m["model"]: {"engine": "recorded"} | {name: m[name] for name in described if m[name]} for m in models
+        },
     }
     (folder / CONFIG_NAME).write_text(tomlkit.dumps(config), encoding="utf-8")
 
@@ -77,7 +101,13 @@ def _card_facts(results: Results, files: dict[str, str]) -> dict[str, Any]:
     """
     configs = [{"config_name": name, "data_files": [{"split": "test", "path": path}]} for name, path in files.items()]
     configs[0]["default"] = True  # type: ignore[assignment]
-    header = {"pretty_name": results.info["title"], "language": ["zh"], "license": "other", "task_categories": ["question-answering"], "configs": configs}
+    header = {
+        "pretty_name": results.info["title"],
+        "language": ["zh"],
+        "license": "other",
+        "task_categories": ["question-answering"],
+        "configs": configs,
+    }
     leaderboard = sections_of(boards(results)[0], results)[0].tables
     return {
         "header": yaml.safe_dump(header, allow_unicode=True, sort_keys=False),

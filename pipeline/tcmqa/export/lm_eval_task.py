@@ -21,7 +21,12 @@ def write_lm_eval_task(results: Results, corpus: pa.Table, folder: Path, templat
     with (folder / "items.jsonl").open("w", encoding="utf-8") as file:
         for asked in choice_rows(list(items.values()), settings, "tcmqa"):
             item = items[asked["item_id"]]
-            row = {"id": item["id"], "prompt": asked["prompt"], "letters": list(asked["option_order"]), "answer": item["answer"]}
+            row = {
+                "id": item["id"],
+                "prompt": asked["prompt"],
+                "letters": list(asked["option_order"]),
+                "answer": item["answer"],
+            }
             print(json.dumps(row, ensure_ascii=False), file=file)
     shutil.copyfile(Path(__file__).with_name("templates") / "tcmqa_task.py.txt", folder / "tcmqa_task.py")
     has_single = any(len(item["answer"]) == 1 for item in items.values())

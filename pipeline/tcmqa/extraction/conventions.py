@@ -3,7 +3,13 @@
 Entries are regular expressions over folded text: half-width punctuation, Simplified script.
 """
 
-ANSWER_LABELS = ("(?:正确|参考|标准|本题|试题)?答案(?:为|是)?", "正确选项", "正解", "答(?=:)", "(?i:(?:correct )?answers?|ans|key)")
+ANSWER_LABELS = (
+    "(?:正确|参考|标准|本题|试题)?答案(?:为|是)?",
+    "正确选项",
+    "正解",
+    "答(?=:)",
+    "(?i:(?:correct )?answers?|ans|key)",
+)
 EXPLANATION_LABELS = (
     "(?:答案|试题|题目|本题|参考)?(?:解析|详解)",
     "解题(?:思路|分析)",
@@ -13,7 +19,11 @@ EXPLANATION_LABELS = (
 )
 DIFFICULTY_LABELS = ("(?:试题|题目)?难(?:易)?(?:程)?度(?:系数|等级)?", "(?i:difficulty)")
 # Printed with an item, but no part of it.
-NOTE_LABELS = ("知识点|考点|考核点|考查点|出处|来源|题型|分值|得分|章节", "(?:你的|我的|您的|考生|学生)答案", "(?i:topic|source)")
+NOTE_LABELS = (
+    "知识点|考点|考核点|考查点|出处|来源|题型|分值|得分|章节",
+    "(?:你的|我的|您的|考生|学生)答案",
+    "(?i:topic|source)",
+)
 STEM_LABELS = ("题干|题目|问题", "(?i:question|q)")
 
 # Option markers, by family. Earlier families win: ① may be a statement that the options A to E combine.
@@ -35,9 +45,16 @@ DIVISIONS = (r"第\s?[\d一二三四五六七八九十百]+\s?(?:部分|单元|�
 INSTRUCTIONS = "每小?题|每道|每一道|每组|备选(?:答案|项)|最佳答案|请(?:从|选|将|在)|答题卡|符合题[目意]|考试时间|满分"
 
 SHARED_OPTIONS = ("共用(?:以下|下列)?(?:备选)?(?:答案|选项|备选项)", "备选(?:答案|项)", "(?i:shared options)")
-SHARED_CASES = ("共用(?:以下|下列)?(?:题干|病例|病案|案例|材料)", "为?题组", "基于(?:以下|下列)\\w{2}", "(?i:refer to the following \\w+)")
+SHARED_CASES = (
+    "共用(?:以下|下列)?(?:题干|病例|病案|案例|材料)",
+    "为?题组",
+    "基于(?:以下|下列)\\w{2}",
+    "(?i:refer to the following \\w+)",
+)
 CASE_LABELS = ("案例|病例|病案|材料|情境", "(?i:case)")
-CASE_OPENINGS = (r"患[者儿]|病人|某[男女患]|[男女]性?[,、\s]*\d+\s?岁|.某某?[,、]|一(?:位|名)|\d+\s?岁|初?产妇|孕妇|患.,",)
+CASE_OPENINGS = (
+    r"患[者儿]|病人|某[男女患]|[男女]性?[,、\s]*\d+\s?岁|.某某?[,、]|一(?:位|名)|\d+\s?岁|初?产妇|孕妇|患.,",
+)
 # A question that cannot be answered without the case before it.
 LEANS_ON_CASE = (
     r"^(?:其|该|此|本[病证例方]|上述|若|如果?患|假设|根据(?:上述|以上|辨证|病情)|针对|四诊合参|为(?:明确|进一步)|首先|最可能)",
@@ -46,7 +63,10 @@ LEANS_ON_CASE = (
 )
 FOLLOWS_PREVIOUS = (r"[(\[【]?(?:承|接|续|同)(?:上|前)一?题[)\]】]?[,:、\s]*",)
 
-KEY_HEADINGS = ("(?:参考|标准|正确)?答案(?:[与及和]?(?:解析|详解|精析)|速查|汇总|一览)?表?", r"(?i:answer key|answers|key)")
+KEY_HEADINGS = (
+    "(?:参考|标准|正确)?答案(?:[与及和]?(?:解析|详解|精析)|速查|汇总|一览)?表?",
+    r"(?i:answer key|answers|key)",
+)
 KEY_NUMBER_LABELS = ("题号|题次|题序|序号|题目", r"(?i:no\.?|question|q)")
 CORRECTION_WORDS = "更正|勘误|修正|订正|改为|给分|(?i:errat|correction)"
 
@@ -56,6 +76,11 @@ TYPE_MARKS = (
     r"\d+(?:\.\d+)?\s?分",
     "必答|必填",
 )
-MISSING_PICTURE = (r"[如见附下上左右]图|图[示中片]|所附|\[图\]|如下表|下表", r"(?i:\b(?:figure|picture|image) (?:below|above|shown)|shown in the)")
-MISSING_CASE = (r"^(?:该|此|本|上述)(?:患[者儿]|病人|病例|病的|病证|证)|^其(?:证候|治法|诊断|辨证)|^根据(?:上述|以上)|上题",)
+MISSING_PICTURE = (
+    r"[如见附下上左右]图|图[示中片]|所附|\[图\]|如下表|下表",
+    r"(?i:\b(?:figure|picture|image) (?:below|above|shown)|shown in the)",
+)
+MISSING_CASE = (
+    r"^(?:该|此|本|上述)(?:患[者儿]|病人|病例|病的|病证|证)|^其(?:证候|治法|诊断|辨证)|^根据(?:上述|以上)|上题",
+)
 PLACEHOLDER_OPTION = r"(?:选项|(?i:option ))[A-J1-9]"

@@ -44,18 +44,24 @@ def _join(scope: list[Draft], earlier: list[Draft], entries: list[KeyEntry], ove
     corrections = [entry for entry in entries if entry.is_correction]
     runs = _key_runs(corrections)
     if len(corrections) > len(scope) / 2 and len(runs) == len(sections) > 1:  # the whole key, printed again
-        return unused + [entry for run, section in zip(runs, sections, strict=True) for entry in _apply(run, section, True)]
+        return unused + [
+            entry for run, section in zip(runs, sections, strict=True) for entry in _apply(run, section, True)
+        ]
     for entry in corrections:
         named = [d for d in scope if d.number == entry.number] or [d for d in earlier if d.number == entry.number]
         named = [draft for draft in named if draft.section_kind == entry.section_kind] or named
         for draft in named:
-            unclear = replace(entry.answer, letters=None, doubt=f"a correction names one of several questions {entry.number}")
+            unclear = replace(
+                entry.answer, letters=None, doubt=f"a correction names one of several questions {entry.number}"
+            )
             _give(draft, entry if len(named) == 1 else replace(entry, answer=unclear), overrides=True)
         unused += [] if named else [entry]
     if unused and len(sections) > 1:
         for draft in scope:
             if draft.answer is None:
-                draft.answer = replace(unused[0].answer, letters=None, doubt="the key's sections do not match the paper's")
+                draft.answer = replace(
+                    unused[0].answer, letters=None, doubt="the key's sections do not match the paper's"
+                )
     return unused
 
 
@@ -105,7 +111,9 @@ def _pair(runs: list[list[KeyEntry]], sections: list[list[Draft]]) -> list[list[
     for run in runs:
         verdicts = [agreement(run, section) for section in sections]
         by_kind = [section for section, verdict in zip(sections, verdicts, strict=True) if verdict[0]]
-        by_size = [section for section, verdict in zip(sections, verdicts, strict=True) if verdict[2] and not verdict[1]]
+        by_size = [
+            section for section, verdict in zip(sections, verdicts, strict=True) if verdict[2] and not verdict[1]
+        ]
         found = by_kind or by_size
         paired.append(found[0] if len(found) == 1 else None)
     return [section if sum(other is section for other in paired) == 1 else None for section in paired]
@@ -116,7 +124,9 @@ def _apply(run: list[KeyEntry], section: list[Draft], overrides: bool) -> list[K
     if run[0].is_counted or not any(numbers):
         if [entry.number for entry in run] != list(range(1, len(section) + 1)):
             doubt = f"the key has {len(run)} answers for {len(section)} questions, and no numbers to join them by"
-            run = [replace(run[0], answer=replace(run[0].answer, letters=None, doubt=doubt), explanation=[])] * len(section)
+            run = [replace(run[0], answer=replace(run[0].answer, letters=None, doubt=doubt), explanation=[])] * len(
+                section
+            )
         for draft, entry in zip(section, run, strict=True):
             _give(draft, entry, overrides)
         return []

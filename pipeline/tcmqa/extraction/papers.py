@@ -70,7 +70,11 @@ def _record(draft: Draft, files: list[Paper]) -> Record:
         source = files[answer.file]
         printed = source.lines[answer.lines[-1]]
         record.answer, record.problem = answer.letters, record.problem or answer.doubt
-        record.answer_document_id, record.answer_page, record.answer_line = source.document_id, printed.page, printed.number
+        record.answer_document_id, record.answer_page, record.answer_line = (
+            source.document_id,
+            printed.page,
+            printed.number,
+        )
         record.answer_boxes = _boxes(source.lines, answer.lines)
         record.ocr |= printed.ocr
     return record

@@ -46,7 +46,13 @@ _TYPES: dict[str, Any] = {
 RECORDS = pa.schema([(column.name, _TYPES.get(column.name, pa.string())) for column in fields(Record)])
 # Lines that no item claimed, and why.
 LEFTOVERS = pa.schema(
-    [("document_id", pa.string()), ("page", pa.int32()), ("line", pa.int32()), ("reason", pa.string()), ("text", pa.string())]
+    [
+        ("document_id", pa.string()),
+        ("page", pa.int32()),
+        ("line", pa.int32()),
+        ("reason", pa.string()),
+        ("text", pa.string()),
+    ]
 )
 UNCLAIMED = "unclaimed"
 

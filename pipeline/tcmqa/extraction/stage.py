@@ -74,7 +74,11 @@ def _extract_cached(project: Project, document: Document, extractor: Extractor, 
         "file": document.sha256,
         "pages": [part.fingerprint if isinstance(part, Stage) else part for part in read],
         "keys": [(key.document_id, key.path) for key in document.keys],
-        "settings": (document.spec.model_dump(include=_READING_SETTINGS), full_set_of(document.path), bool(document.key_for)),
+        "settings": (
+            document.spec.model_dump(include=_READING_SETTINGS),
+            full_set_of(document.path),
+            bool(document.key_for),
+        ),
         "extractor": format_names() if document.is_table else identity,
     }
 
@@ -83,7 +87,10 @@ def _extract_cached(project: Project, document: Document, extractor: Extractor, 
             count, extracted = _extract(project, document, LayoutExtractor() if document.key_for else extractor)
         except InputError as error:
             return Output({}, {"failure": str(error)})
-        tables = {"records": records_table(extracted.records), "leftovers": pa.Table.from_pylist(extracted.leftovers, LEFTOVERS)}
+        tables = {
+            "records": records_table(extracted.records),
+            "leftovers": pa.Table.from_pylist(extracted.leftovers, LEFTOVERS),
+        }
         whole = sum(len(record.options) > 1 for record in extracted.records)
         return Output(tables, {"pages": count, "notes": extracted.notes, "with_options": whole})
 
@@ -162,7 +169,11 @@ def _outcome(project: Project, document: Document, part: Stage | None) -> tuple[
     if "failure" in part.facts:
         return "failed", part.facts["failure"], None
     if not part.counts["records"]:
-        return "no items", "no questions were found; if it is a key, pair it with `keys` in the config", part.facts["pages"]
+        return (
+            "no items",
+            "no questions were found; if it is a key, pair it with `keys` in the config",
+            part.facts["pages"],
+        )
     return "ok", "; ".join(part.facts["notes"]) or None, part.facts["pages"]
 
 

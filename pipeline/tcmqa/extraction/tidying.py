@@ -22,7 +22,7 @@ def without_type_marks(question: str) -> str:
 def take_bracketed_answers(drafts: list[Draft]) -> None:
     """`（ A ）` is an answer; `维生素（A）` and `酶（ACE）` are one only in a paper that answers that way."""
     found = [list(_BRACKETED.finditer(fold(draft.stem))) for draft in drafts]
-    is_convention = sum(map(bool, found)) >= 0.5 * len(drafts)
+    is_convention = 2 * sum(map(bool, found)) > len(drafts)
     for draft, brackets in zip(drafts, found, strict=True):
         if not brackets:
             continue

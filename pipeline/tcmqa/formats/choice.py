@@ -14,7 +14,7 @@ _ONE = rf"(?:选项|(?i:options? ))?[(\[【〖\"'“「]?\s?{_LETTER}\s?[)\]】�
 _LIST = rf"{_ONE}(?:(?:\s?[,、;/+&和与及]\s?|,? and |以及| |(?<=[)\]】])){_ONE}){{0,9}}"
 _LEAD = r"[\s:\"'\[]{0,8}"
 _ANSWER_LABEL = re.compile(
-    r"(?<!错误)(?<!错误的)(?:答案|正确的?(?:选项|选择)|最(?:佳|合适|恰当)的?选项|(?<![回解问作])答(?=:)|\\boxed|(?i:\banswers?|correct (?:option|choice)s?))"
+    r"(?<!错误)(?<!错误的)(?:答案|正确的?(?:选项|选择)|最(?:佳|合适|恰当)的?选项|(?<![回解问作])答(?=:)|(?i:\banswers?|correct (?:option|choice)s?))"
     r"[】\]\"']?\s?(?:选项)?(?:应该?|就|可能)?(?:是|为|选择?|有|包括|(?i:is|are|should be|would be))?"
 )
 _CHOOSING = re.compile(
@@ -22,12 +22,18 @@ _CHOOSING = re.compile(
 )
 _LETTERS_HERE = re.compile(rf"{_LEAD}(?P<list>{_LIST})")
 _LOWER_CASE = re.compile(rf"{_LEAD}\(?([a-e](?:[,、 ]{{0,2}}[a-e]){{0,4}})\)?[\s.。\"}}]*$")
-_REJECTED = re.compile(r"\s?(?:都|均|也|则|显然)?是?(?:不对|不正确|错误?|不符合|不选|不是|可排除|(?i:is (?:not|wrong|incorrect)))")
+_REJECTED = re.compile(
+    r"\s?(?:都|均|也|则|显然)?是?(?:不对|不正确|错误?|不符合|不选|不是|可排除|(?i:is (?:not|wrong|incorrect)))"
+)
 _HEDGE = re.compile(r"\s?(?:或者?|还是|or\b)\s?\(?[A-J](?![A-Za-z])")
 _ENGLISH_WORD = re.compile(r"(?:A|I) (?!and |is |or )[a-z]{2}|I'")
-_SECOND_THOUGHT = re.compile(r"更正|纠正|修正|不对|等等|抱歉|错了|重新|再想|改[为成选]|最终|(?i:actually|wait|correction|on second)")
+_SECOND_THOUGHT = re.compile(
+    r"更正|纠正|修正|不对|等等|抱歉|错了|重新|再想|改[为成选]|最终|(?i:actually|wait|correction|on second)"
+)
 _REFUSAL = re.compile(r"\W{0,8}(?:无|没有|题目|不确定|不存在|(?i:none|unknown))")
-_APPROVED = re.compile(rf"(?P<list>{_LIST})\s?(?:的?(?:说法|描述|叙述))?(?:都|均|才)?[是为]?(?:正确|对的|符合题意|最合适|最佳|(?i:is (?:the )?(?:correct|right)|are correct))")
+_APPROVED = re.compile(
+    rf"(?P<list>{_LIST})\s?(?:的?(?:说法|描述|叙述))?(?:都|均|才)?[是为]?(?:正确|对的|符合题意|最合适|最佳|(?i:is (?:the )?(?:correct|right)|are correct))"
+)
 _LISTED_OPTION = re.compile(r"(?:^|(?<=[\s,;、]))[-\s]{0,3}\(?([A-J])[.、):]\s?(?=\S)")
 _ANY_LETTER = re.compile(_LETTER)
 _NEXT_QUESTION = re.compile(r"\n\s{0,4}(?:问题|题目|(?i:question))\s?\d{0,3}:")
@@ -51,7 +57,9 @@ def scan(reply: str, options: int = 5) -> str:
 
 def read_choice(reply: str, options: Sequence[str] = ()) -> ChoiceReading:
     """What a person would say the reply chose, and the rule that decided."""
-    text = _MARKUP.sub("", fold(without_thinking(reply)).replace("<answer>", "answer:")).strip()
+    text = _MARKUP.sub(
+        "", fold(without_thinking(reply)).replace("<answer>", " answer:").replace("\\boxed", " answer:")
+    ).strip()
     text = _NEXT_QUESTION.split(text)[0]
     text = text if len(text) < 2 * _LONGEST_TAIL else f"{text[:_LONGEST_TAIL]}\n{text[-_LONGEST_TAIL:]}"
     reading = _declared(text, options) or _undeclared(text, options)
@@ -73,7 +81,9 @@ def _declared(text: str, options: Sequence[str]) -> ChoiceReading | None:
     opening = None if found else _choice_at(text, 0, options, by_text=False)
     for verb in _CHOOSING.finditer(text, end):
         letters = _choice_at(text, verb.end(), options, by_text=False)
-        is_conditional = re.search(r"(?:若|如果|假如|(?i:\bif ))[^。\n]*$", text[max(verb.start() - 40, 0) : verb.start()])
+        is_conditional = re.search(
+            r"(?:若|如果|假如|(?i:\bif ))[^。\n]*$", text[max(verb.start() - 40, 0) : verb.start()]
+        )
         if letters is not None and not is_conditional:
             if not end and not opening:
                 found = ChoiceReading(letters, "choosing verb")
@@ -97,9 +107,14 @@ def _choice_at(text: str, position: int, options: Sequence[str], by_text: bool =
     stated = re.findall(_LETTER, match["list"])
     if len(stated) > 1 and _REJECTED.search(text, match.end(), match.end() + 8):
         return None
-    if any(list(group) != sorted(set(group)) and len(group) > 2 for group in stated) and text[match.end() : match.end() + 1].isalpha():
+    if (
+        any(list(group) != sorted(set(group)) and len(group) > 2 for group in stated)
+        and text[match.end() : match.end() + 1].isalpha()
+    ):
         return None  # an abbreviation, such as DIC
-    return _with_listed_options(text, match, options) if len(stated) == 1 == len(stated[0]) else _as_set("".join(stated))
+    return (
+        _with_listed_options(text, match, options) if len(stated) == 1 == len(stated[0]) else _as_set("".join(stated))
+    )
 
 
 def _with_listed_options(text: str, first: re.Match[str], options: Sequence[str]) -> str:
@@ -126,7 +141,9 @@ def _with_listed_options(text: str, first: re.Match[str], options: Sequence[str]
 def _undeclared(text: str, options: Sequence[str]) -> ChoiceReading:
     if (spelled := _spelled_out(text, options, whole=True)) and len(text) > 2:
         return ChoiceReading(spelled, "option text")
-    if (opening := _choice_at(text, 0, options, by_text=False)) is not None and not re.match(r"\W?(?:选项.|.选?项)\W?.{8}", text):
+    if (opening := _choice_at(text, 0, options, by_text=False)) is not None and not re.match(
+        r"\W?(?:选项.|.选?项)\W?.{8}", text
+    ):
         return ChoiceReading(opening, "opening letters")
     if approved := "".join(match["list"] for match in _APPROVED.finditer(text)):
         return ChoiceReading(_as_set("".join(re.findall(_LETTER, approved))), "called correct")
@@ -155,8 +172,14 @@ def _spelled_out(text: str, options: Sequence[str], whole: bool) -> str:
         return _as_set("".join(LETTERS[forms.index(part)] for part in parts))
     if whole:
         return ""
-    inside = [form for form in forms if form and (form in said if len(form) > 1 else said.endswith(("是" + form, "为" + form)))]
-    longest = {form for form in inside if said.count(form) > sum(said.count(o) for o in set(inside) if form in o != form)}
+    inside = [
+        form
+        for form in forms
+        if form and (form in said if len(form) > 1 else said.endswith(("是" + form, "为" + form)))
+    ]
+    longest = {
+        form for form in inside if said.count(form) > sum(said.count(o) for o in set(inside) if form in o != form)
+    }
     return LETTERS[forms.index(longest.pop())] if len(longest) == 1 else ""
 
 

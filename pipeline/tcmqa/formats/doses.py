@@ -26,7 +26,13 @@ _INSTRUCTION = re.compile(
 )
 _COURSE = re.compile(r"\d{1,3}\s?[剂付帖]")
 _NUMERALS = {character: value for value, character in enumerate("一二三四五六七八九", 1)} | {"两": 2}
-_FIELDS = Columns({"herb": "herb name 药名 中药 药物 药材 名称", "dose": "dose_grams dose dosage amount 剂量 用量 克数", "unit": "unit 单位"})
+_FIELDS = Columns(
+    {
+        "herb": "herb name 药名 中药 药物 药材 名称",
+        "dose": "dose_grams dose dosage amount 剂量 用量 克数",
+        "unit": "unit 单位",
+    }
+)
 
 
 class Herb(TypedDict):

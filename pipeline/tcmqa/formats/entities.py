@@ -44,7 +44,9 @@ def _entities(value: Any) -> list[dict[str, Any]]:
     counts: Counter[tuple[str, str]] = Counter()
     for kind, entity, count in _pairs(structured(value)):
         counts[kind.strip(), entity.strip()] += count
-    return [{"entity": text, "type": kind, "count": n} for (kind, text), n in counts.items() if normal_label(text) and n]
+    return [
+        {"entity": text, "type": kind, "count": n} for (kind, text), n in counts.items() if normal_label(text) and n
+    ]
 
 
 def _read(reply: str, question: Question) -> list[dict[str, Any]] | None:

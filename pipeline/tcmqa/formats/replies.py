@@ -12,10 +12,14 @@ _THOUGHT_ENDS = re.compile(r"</think(?:ing)?>|◁/think▷|\[/THINK\]|<\|channel
 _THOUGHT_STARTS = re.compile(r"<think(?:ing)?>|◁think▷|\[THINK\]")
 _FENCE = re.compile(r"```[a-zA-Z]{0,12}")
 _JSON_START = re.compile(r"[{\[]")
-_STRING_OR_PUNCTUATION = re.compile(r'"(?:[^"\\]|\\.){0,5000}"|[“‘]([^“”‘’]{0,5000})[”’]|\'([^\']{0,5000})\'|[，：｛｝]|,\s{0,40}(?=[}\]])')
+_STRING_OR_PUNCTUATION = re.compile(
+    r'"(?:[^"\\]|\\.){0,5000}"|[“‘]([^“”‘’]{0,5000})[”’]|\'([^\']{0,5000})\'|[，：｛｝]|,\s{0,40}(?=[}\]])'
+)
 _DECODER = json.JSONDecoder(strict=False)
 _MOST_JSON_ATTEMPTS = 200
-_LABELLED = re.compile(r"[\s>#*\-•]{0,12}(?:\d{1,2}[.、)]\s?)?[*\"]{0,2}(?:【([^【】]{1,20})】\*{0,2}\s?:?|([^:,。;\s\"*]{1,20}(?: \w+){0,4})[*\"]{0,2}\s?:)[*\s]{0,4}")
+_LABELLED = re.compile(
+    r"[\s>#*\-•]{0,12}(?:\d{1,2}[.、)]\s?)?[*\"]{0,2}(?:【([^【】]{1,20})】\*{0,2}\s?:?|([^:,。;\s\"*]{1,20}(?: \w+){0,4})[*\"]{0,2}\s?:)[*\s]{0,4}"
+)
 _BULLET = re.compile(r"^[\s>*\-•]{0,12}(?:(?:\d{1,2}[.、)）](?!\d)|[(（]\d{1,2}[)）]|[①-⑩])\s?)?")
 _SEPARATOR = re.compile(r"[,，、;；。\n|/]")
 _REFUSAL = re.compile(r"抱歉|对不起|无法(?:确定|回答|判断|给出|提供)|不知道|(?i:sorry|i cannot|i can't)")
@@ -52,7 +56,9 @@ def last_json(text: str) -> Any:
         if start.start() >= end:
             with suppress(ValueError, RecursionError):
                 value, stop = _DECODER.raw_decode(text[start.start() : start.start() + 50_000])
-                if isinstance(value, dict) or (all(isinstance(part, str | dict) for part in value) and (value or not found)):
+                if isinstance(value, dict) or (
+                    all(isinstance(part, str | dict) for part in value) and (value or not found)
+                ):
                     found, end = value, start.start() + stop
     return found
 
@@ -90,7 +96,11 @@ def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
     if any(name_key(name) in others for name in (data if isinstance(data, dict) else lines)):
         return None  # it answers something else
     if data is not None:
-        return next(iter(data.values())) if isinstance(data, dict) and len(data) == 1 and not re.search(r"\d", str(data)) else data
+        return (
+            next(iter(data.values()))
+            if isinstance(data, dict) and len(data) == 1 and not re.search(r"\d", str(data))
+            else data
+        )
     bare = _FENCE.sub("", text).strip()
     stated = re.findall(rf"(?:{'|'.join(map(re.escape, [*wanted, '答案']))})(?:应该?)?[是为属][:：\s]*([^\n。]+)", bare)
     if stated:

@@ -31,7 +31,9 @@ def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Sco
     _rank(ledger, list(filter(None, headlines)), list(filter(None, tests)))
 
 
-def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models: list[Scores], majority: Scores) -> None:
+def against_practitioners(
+    evidence: Evidence, ledger: Ledger, task: Task, models: list[Scores], majority: Scores
+) -> None:
     for name in sorted({"subset", "hard_subset"} & set(evidence.slices[task.name])):
         tests = []
         for scores in models:
@@ -48,7 +50,13 @@ def rank_over_tasks(ledger: Ledger, tasks: list[Task], models: list[Scores]) -> 
 
     def per_task(scores: Scores, metric: str | None, slice_: str) -> list[Number] | None:
         found = [
-            ledger.get(scores.model, scores.protocol if task.is_choice else OPEN_PROTOCOL, task.name, metric or task.measure, slice_)
+            ledger.get(
+                scores.model,
+                scores.protocol if task.is_choice else OPEN_PROTOCOL,
+                task.name,
+                metric or task.measure,
+                slice_,
+            )
             for task in tasks
         ]
         return list(filter(None, found)) if all(found) else None
@@ -66,7 +74,10 @@ def rank_over_tasks(ledger: Ledger, tasks: list[Task], models: list[Scores]) -> 
             headlines.append(full := combined("macro_average", scores, per_task(scores, None, "all")))
             if (hard := combined("macro_average", scores, per_task(scores, None, "hard"))) and full:
                 ledger.add("hard_gap", parts(hard.place, [full, hard], [1, -1]))
-        tests = [combined("macro_p", ours, per_task(ours, "difference", f"vs={theirs.model}")) for ours, theirs in combinations(complete, 2)]
+        tests = [
+            combined("macro_p", ours, per_task(ours, "difference", f"vs={theirs.model}"))
+            for ours, theirs in combinations(complete, 2)
+        ]
         _rank(ledger, list(filter(None, headlines)), list(filter(None, tests)))
 
 

@@ -29,7 +29,9 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling) -> di
         _corpus_numbers(evidence, ledger, task.name)
         _practitioner_numbers(evidence, ledger, task.name, majority)
     models = []
-    for model, protocol in db.execute("SELECT model, protocol FROM signatures WHERE model != ? ORDER BY ALL", [PRACTITIONERS]).fetchall():
+    for model, protocol in db.execute(
+        "SELECT model, protocol FROM signatures WHERE model != ? ORDER BY ALL", [PRACTITIONERS]
+    ).fetchall():
         scores = evidence.load(model, protocol)
         for task in tasks:
             if scores.answered[evidence.slices[task.name]["all"]].any():
@@ -37,7 +39,9 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling) -> di
         models.append(scores.keeping({task.measure for task in tasks}))
     for protocol in sorted({scores.protocol for scores in models}):
         for task in tasks:
-            complete = [s for s in models if s.protocol == protocol and s.answered[evidence.slices[task.name]["all"]].all()]
+            complete = [
+                s for s in models if s.protocol == protocol and s.answered[evidence.slices[task.name]["all"]].all()
+            ]
             rank_within(evidence, ledger, task, complete, with_differences=len(tasks) > 1)
             against_practitioners(evidence, ledger, task, complete, majority)
     if len(tasks) > 1:
@@ -95,8 +99,14 @@ def _model_numbers(evidence: Evidence, ledger: Ledger, task: Task, scores: Score
         for metric in ("margin_right", "margin_wrong", "margin_gap"):
             ledger.add(metric, evidence.scores(scores, task.name, "single", "margin", "accuracy_logprob"))
         for margin_bin in (name for name in MARGIN_BINS if name in scores.margin_bins):
-            ledger.add("accuracy_logprob", evidence.scores(scores, task.name, "single", "accuracy_logprob", margin_bin=margin_bin))
-    gaps = {"channel_gap": (("accuracy_logprob", "single"), ("accuracy", "single")), "hard_gap": ((task.measure, "all"), (task.measure, "hard"))}
+            ledger.add(
+                "accuracy_logprob",
+                evidence.scores(scores, task.name, "single", "accuracy_logprob", margin_bin=margin_bin),
+            )
+    gaps = {
+        "channel_gap": (("accuracy_logprob", "single"), ("accuracy", "single")),
+        "hard_gap": ((task.measure, "all"), (task.measure, "hard")),
+    }
     for metric, sides in gaps.items():
         first, second = (ledger.get(scores.model, scores.protocol, task.name, *side) for side in sides)
         if first and second:

@@ -52,7 +52,9 @@ def _sum(rows: Rows, resampling: Resampling) -> float:
 
 
 def _top_letter(rows: Rows, resampling: Resampling) -> Estimate:
-    return stats.wilson(int(np.bincount(rows.values[rows.values >= 0].astype(int), minlength=1).max()), len(rows.values))
+    return stats.wilson(
+        int(np.bincount(rows.values[rows.values >= 0].astype(int), minlength=1).max()), len(rows.values)
+    )
 
 
 def _capped_margins(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +64,9 @@ def _capped_margins(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _margin(when: int) -> Statistic:
-    return lambda rows, resampling: _mean_of(margins, resampling) if len(margins := _capped_margins(rows)[when]) else None
+    return lambda rows, resampling: (
+        _mean_of(margins, resampling) if len(margins := _capped_margins(rows)[when]) else None
+    )
 
 
 def _margin_gap(rows: Rows, resampling: Resampling) -> Estimate | None:
@@ -143,18 +147,30 @@ METRICS: dict[str, Metric] = {
     "margin_wrong": Metric("Mean margin when the first token is wrong", _margin(1), "number"),
     "margin_gap": Metric("Mean margin when right minus when wrong", _margin_gap, "number"),
     "coverage": Metric("Share of the scored items that the model has a reply to", _exact_mean),
-    "difference": Metric("Mean per-item score minus the other's", lambda rows, r: _mean_of(rows.values - rows.others, r)),
-    "cohen_kappa": Metric("Cohen's κ on right or wrong", lambda rows, _: stats.cohen_kappa(rows.values, rows.others), "number"),
+    "difference": Metric(
+        "Mean per-item score minus the other's", lambda rows, r: _mean_of(rows.values - rows.others, r)
+    ),
+    "cohen_kappa": Metric(
+        "Cohen's κ on right or wrong", lambda rows, _: stats.cohen_kappa(rows.values, rows.others), "number"
+    ),
     "both_right": Metric("Items that both have right", _agreement(0), "count"),
     "model_only": Metric("Items that only the model has right", _agreement(1), "count"),
     "practitioners_only": Metric("Items that only the majority has right", _agreement(2), "count"),
     "neither": Metric("Items that neither has right", _agreement(3), "count"),
     "mcnemar_p": Metric("Exact McNemar test", lambda rows, _: stats.mcnemar(rows.values, rows.others), "p"),
-    "paired_t_p": Metric("Paired t-test on per-item scores", lambda rows, _: stats.paired_t(rows.values, rows.others), "p"),
+    "paired_t_p": Metric(
+        "Paired t-test on per-item scores", lambda rows, _: stats.paired_t(rows.values, rows.others), "p"
+    ),
     "macro_p": Metric("z-test on the mean of the per-task differences", _macro_p, "p"),
-    "holm_p": Metric("The paired test after Holm's correction", lambda rows, _: stats.holm(rows.values, _own(rows)), "p"),
-    "rank": Metric("Place among complete models", lambda rows, _: 1 + int((rows.values > _own(rows) + 1e-12).sum()), "count"),
-    "rank_best": Metric("One more than the models that are significantly ahead", lambda rows, _: 1 + _told_apart(rows, 1), "count"),
+    "holm_p": Metric(
+        "The paired test after Holm's correction", lambda rows, _: stats.holm(rows.values, _own(rows)), "p"
+    ),
+    "rank": Metric(
+        "Place among complete models", lambda rows, _: 1 + int((rows.values > _own(rows) + 1e-12).sum()), "count"
+    ),
+    "rank_best": Metric(
+        "One more than the models that are significantly ahead", lambda rows, _: 1 + _told_apart(rows, 1), "count"
+    ),
     "rank_worst": Metric(
         "The last place, less the models that are significantly behind",
         lambda rows, _: 1 + len(rows.values) - _told_apart(rows, -1),
@@ -171,9 +187,15 @@ METRICS: dict[str, Metric] = {
     "observed_items": Metric("Items with this many correct raters", _observed, "count"),
     "expected_items": Metric("The same, if raters were independent and equally good", _expected, "number"),
     "observed_ratio": Metric("Observed over expected items", _observed_ratio, "number"),
-    "chi2": Metric("χ² of observed against binomial counts", lambda rows, _: stats.chi_squared(rows.values, int(rows.others[0])), "number"),
+    "chi2": Metric(
+        "χ² of observed against binomial counts",
+        lambda rows, _: stats.chi_squared(rows.values, int(rows.others[0])),
+        "number",
+    ),
     "chi2_p": Metric("The p-value of χ², with one degree of freedom less for the fitted rate", _chi2_p, "p"),
-    "fleiss_kappa": Metric("Fleiss' κ on right or wrong", lambda rows, _: stats.fleiss_kappa(rows.values, int(rows.others[0])), "number"),
+    "fleiss_kappa": Metric(
+        "Fleiss' κ on right or wrong", lambda rows, _: stats.fleiss_kappa(rows.values, int(rows.others[0])), "number"
+    ),
     "items": Metric("Number of scored items", _sum, "count"),
     "share": Metric("This slice's share of the items", _exact_mean),
     "with_explanation": Metric("Items whose source prints an explanation", _sum, "count"),

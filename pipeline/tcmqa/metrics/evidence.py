@@ -41,10 +41,14 @@ class Evidence:
         self._items = _columns(self._table("SELECT * EXCLUDE (item_id) FROM positions ORDER BY position"))
         self._size = len(self._items["position"])
         self.slices: dict[str, dict[str, np.ndarray]] = {}
-        listed = self._table("SELECT task, slice, list(position) FROM slices JOIN positions USING (item_id) GROUP BY ALL ORDER BY 1, 2")
+        listed = self._table(
+            "SELECT task, slice, list(position) FROM slices JOIN positions USING (item_id) GROUP BY ALL ORDER BY 1, 2"
+        )
         for task, name, positions in zip(*listed.columns, strict=True):
             self.slices.setdefault(task.as_py(), {})[name.as_py()] = np.sort(positions.values.to_numpy())
-        self._votes = _columns(self._table("SELECT * EXCLUDE (item_id, practitioner) FROM votes JOIN positions USING (item_id)"))
+        self._votes = _columns(
+            self._table("SELECT * EXCLUDE (item_id, practitioner) FROM votes JOIN positions USING (item_id)")
+        )
 
     def _table(self, query: str, *parameters: Any) -> pa.Table:
         return self._db.sql(query, params=parameters).to_arrow_table()
@@ -60,7 +64,11 @@ class Evidence:
                 measures[name] = np.full(self._size, np.nan)
                 measures[name][positions] = table[name].to_numpy()
         groups = table.group_by("margin_bin").aggregate([("position", "list")])
-        bins = {name.as_py(): self._mask(rows.values.to_numpy()) for name, rows in zip(*groups.columns, strict=True) if name.is_valid}
+        bins = {
+            name.as_py(): self._mask(rows.values.to_numpy())
+            for name, rows in zip(*groups.columns, strict=True)
+            if name.is_valid
+        }
         return Scores(model, protocol, measures, self._mask(positions), bins)
 
     def _mask(self, positions: np.ndarray) -> np.ndarray:
@@ -68,7 +76,9 @@ class Evidence:
         mask[positions] = True
         return mask
 
-    def scores(self, of: Scores, task: str, slice_: str, measure: str, other: str | None = None, margin_bin: str | None = None) -> Rows:
+    def scores(
+        self, of: Scores, task: str, slice_: str, measure: str, other: str | None = None, margin_bin: str | None = None
+    ) -> Rows:
         positions = self.slices[task][slice_]
         positions = positions[of.margin_bins[margin_bin][positions]] if margin_bin else positions
         positions = positions[~np.isnan(of.measures[measure][positions])]
@@ -83,11 +93,16 @@ class Evidence:
         if (missing := np.isnan(values + others)).any():
             values, others = values[~missing], others[~missing]
         label = slice_ if theirs.model == PRACTITIONERS else f"vs={theirs.model}"
-        place = Place("pairs", task, slice_, label, ours.model, ours.protocol, measure, None, theirs.model, theirs.protocol)
+        place = Place(
+            "pairs", task, slice_, label, ours.model, ours.protocol, measure, None, theirs.model, theirs.protocol
+        )
         return Rows(place, values, others)
 
     def coverage(self, of: Scores, task: str) -> Rows:
-        return Rows(Place("coverage", task, model=of.model, protocol=of.protocol), of.answered[self.slices[task]["all"]].astype(float))
+        return Rows(
+            Place("coverage", task, model=of.model, protocol=of.protocol),
+            of.answered[self.slices[task]["all"]].astype(float),
+        )
 
     def items(self, task: str, slice_: str, measure: str) -> Rows:
         values = self._items[measure][self.slices[task][slice_]]
@@ -105,12 +120,17 @@ class Evidence:
             values = np.where(np.isnan(votes["rating"]), np.nan, votes["rating"] == rating)[chosen]
         else:
             values = votes[measure][chosen & (votes["rating"] == rating) if rating else chosen]
-        place = Place("responses", task, slice_, f"rating={rating}" if rating else slice_, PRACTITIONERS, STUDY_PROTOCOL, measure)
+        place = Place(
+            "responses", task, slice_, f"rating={rating}" if rating else slice_, PRACTITIONERS, STUDY_PROTOCOL, measure
+        )
         return Rows(place, values[~np.isnan(values)])
 
     def funnel(self) -> list[Rows]:
         steps = self._table("SELECT step, list(value) FROM funnel_rows GROUP BY step ORDER BY step")
-        return [Rows(Place("funnel", "all", slice=step.as_py()), rows.values.to_numpy()) for step, rows in zip(*steps.columns, strict=True)]
+        return [
+            Rows(Place("funnel", "all", slice=step.as_py()), rows.values.to_numpy())
+            for step, rows in zip(*steps.columns, strict=True)
+        ]
 
     def checks(self) -> Rows:
         verdicts = self._table("SELECT (verdict = 'wrong')::DOUBLE FROM checks WHERE verdict != 'pending'")
@@ -132,4 +152,6 @@ def families(tests: Sequence[Number]) -> list[Rows]:
     """For each test of a family: all the family's p-values, with its own marked."""
     values = np.array([test.value for test in tests])
     own = np.eye(len(tests))
-    return [Rows(replace(test.place, basis="family", measure=test.metric), values, own[at]) for at, test in enumerate(tests)]
+    return [
+        Rows(replace(test.place, basis="family", measure=test.metric), values, own[at]) for at, test in enumerate(tests)
+    ]

@@ -9,7 +9,13 @@ from tcmqa.metrics.numbers import Number, Place, Rows
 from tcmqa.storage.parquet import text_schema
 
 _PLACE = [column.name for column in fields(Place)]
-_NUMBERS = text_schema(" ".join(["metric_id", "metric", *_PLACE]), value=pa.float64(), ci_low=pa.float64(), ci_high=pa.float64(), n=pa.int64())
+_NUMBERS = text_schema(
+    " ".join(["metric_id", "metric", *_PLACE]),
+    value=pa.float64(),
+    ci_low=pa.float64(),
+    ci_high=pa.float64(),
+    n=pa.int64(),
+)
 _PARTS = text_schema("metric_id part_id", other_value=pa.float64())
 
 
@@ -34,10 +40,20 @@ class Ledger:
         for found in self._numbers.values():
             metric_id = found.metric_id
             measured = {"value": found.value, "ci_low": found.ci_low, "ci_high": found.ci_high, "n": found.n}
-            rows.append({"metric_id": metric_id, "metric": found.metric, **{n: getattr(found.place, n) for n in _PLACE}, **measured})
+            rows.append(
+                {
+                    "metric_id": metric_id,
+                    "metric": found.metric,
+                    **{n: getattr(found.place, n) for n in _PLACE},
+                    **measured,
+                }
+            )
             parts += [{"metric_id": metric_id, "part_id": part, "other_value": other} for part, other in found.parts]
         names = sorted({found.metric for found in self._numbers.values()})
-        described = [{"metric": name, "description": definition(name).description, "unit": definition(name).unit} for name in names]
+        described = [
+            {"metric": name, "description": definition(name).description, "unit": definition(name).unit}
+            for name in names
+        ]
         return {
             "numbers": pa.Table.from_pylist(rows, _NUMBERS),
             "metric_parts": pa.Table.from_pylist(parts, _PARTS),

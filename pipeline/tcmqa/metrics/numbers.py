@@ -12,7 +12,9 @@ import numpy as np
 from tcmqa.storage.files import digest
 
 # Each is a branch of the view in schemas/tcmqa_schemas/lineage.sql.
-Basis = Literal["scores", "pairs", "items", "membership", "coverage", "responses", "funnel", "checks", "family", "parts"]
+Basis = Literal[
+    "scores", "pairs", "items", "membership", "coverage", "responses", "funnel", "checks", "family", "parts"
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,7 +78,9 @@ def holm(family: np.ndarray, own: float) -> float:
 def binomial_expected(correct: np.ndarray, raters: int) -> np.ndarray:
     """Items with 0, 1, … correct raters, if raters were independent and equally good."""
     rate = correct.sum() / (raters * len(correct))
-    return np.array([len(correct) * math.comb(raters, k) * rate**k * (1 - rate) ** (raters - k) for k in range(raters + 1)])
+    return np.array(
+        [len(correct) * math.comb(raters, k) * rate**k * (1 - rate) ** (raters - k) for k in range(raters + 1)]
+    )
 
 
 def chi_squared(correct: np.ndarray, raters: int) -> float | None:

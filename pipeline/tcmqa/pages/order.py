@@ -79,7 +79,9 @@ def _candidates(rows: list[Row], tried: set[int]) -> list[int]:
     starts, ends = sorted(s.x0 for s in segments), sorted(s.x1 for s in segments)
     edges = Counter(int(start) - 1 for start in starts if start > max(ends[1] + _NARROWEST_GUTTER, starts[0] + 70))
     crossing = {x: bisect_left(starts, x) - bisect_left(ends, x - _NARROWEST_GUTTER + 1) for x in edges}
-    usable = [x for x in edges if x not in tried and crossing[x] < 0.7 * len(rows) and (edges[x] > 1 or not crossing[x])]
+    usable = [
+        x for x in edges if x not in tried and crossing[x] < 0.7 * len(rows) and (edges[x] > 1 or not crossing[x])
+    ]
     return sorted(usable, key=lambda x: (crossing[x], x))[:_MOST_CANDIDATES]
 
 
@@ -112,7 +114,10 @@ def _is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
         first_on_right = position if first_on_right is None else first_on_right
         before, text = narrow(" ".join(segment.text for segment in row[:cut])), narrow(row[cut].text)
         hanging_number = text.rstrip(".、").isdigit() and cut + 1 < len(row) and len(row[cut + 1].text) > 7
-        if before and not hanging_number and _carries_on(before, text):
+        below = narrow(band[position + 1][0].text) if position + 1 < len(band) else ""
+        # If the left side goes on with the same letter or label, this one is another item's.
+        is_repeated = band[min(position + 1, len(band) - 1)][0].x0 < gutter and len(text) > 2 and below[:2] == text[:2]
+        if before and not hanging_number and not is_repeated and _carries_on(before, text):
             carried += 1
         else:
             own += 1

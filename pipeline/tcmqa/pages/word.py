@@ -65,7 +65,10 @@ def _blocks(parent: Any, numbering: "_Numbering") -> Iterator[str]:
 def _paragraph(paragraph: Any) -> str:
     text = ""
     for run in paragraph.iter(qn("w:r")):
-        if run.getparent().tag in (qn("w:del"), qn("w:moveFrom")) or run.find(f"{qn('w:rPr')}/{qn('w:strike')}") is not None:
+        if (
+            run.getparent().tag in (qn("w:del"), qn("w:moveFrom"))
+            or run.find(f"{qn('w:rPr')}/{qn('w:strike')}") is not None
+        ):
             continue
         part = "".join(child.text or "" if child.tag == qn("w:t") else _INLINE.get(child.tag, "") for child in run)
         text += part.translate(_SHIFTED.get(_value(run, "w:rPr", "w:vertAlign") or "", {}))

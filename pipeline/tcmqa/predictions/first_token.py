@@ -20,7 +20,9 @@ def letter_columns(replies: pa.Table) -> dict[str, pa.Array]:
     counts = pc.fill_null(pc.list_value_length(tokens), 0).to_numpy()
     absent = (counts == 0) | (widths == 0)
     encoded = pc.dictionary_encode(tokens.flatten())
-    spellings = [_LETTER_AT.get(narrow(token).strip().lstrip("▁Ġ"), len(LETTERS)) for token in encoded.dictionary.to_pylist()]
+    spellings = [
+        _LETTER_AT.get(narrow(token).strip().lstrip("▁Ġ"), len(LETTERS)) for token in encoded.dictionary.to_pylist()
+    ]
     letters = np.array(spellings, np.int8)[encoded.indices.to_numpy()]
     row_of = np.repeat(np.arange(rows), counts)
     values = logprobs.flatten().to_numpy()

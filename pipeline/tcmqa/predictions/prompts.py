@@ -90,7 +90,11 @@ def _open_rows(items: list[dict[str, Any]], settings: dict[str, Any]) -> Iterato
     for question in questions:
         asked_of.setdefault(question.text, set()).add(question.asks_for)
     for item, question in zip(items, questions, strict=True):
-        is_joint = settings["joint"] and question.asks_for in _JOINT_FIELDS and len(asked_of[question.text] & {*_JOINT_FIELDS}) > 1
+        is_joint = (
+            settings["joint"]
+            and question.asks_for in _JOINT_FIELDS
+            and len(asked_of[question.text] & {*_JOINT_FIELDS}) > 1
+        )
         prompt = fill(
             settings["prompts"]["joint" if is_joint else item["format"]],
             question=question.text,

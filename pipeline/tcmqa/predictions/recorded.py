@@ -21,7 +21,9 @@ def join_recorded(project: Project, key: str, shards: dict[str, Path]) -> tuple[
     tables = [join.add(name, located(shard)) for name, shard in shards.items()]
     if not any(map(len, tables)) and join.problems and join.rows:
         first = join.problems[0]
-        raise ModelError(f"none of its replies fits an item. {first['origin']}, line {first['line']}: {first['reason']}")
+        raise ModelError(
+            f"none of its replies fits an item. {first['origin']}, line {first['line']}: {first['reason']}"
+        )
     return pa.concat_tables(tables), join.problems[:_MOST_REPORTED]
 
 
@@ -39,9 +41,14 @@ class _Join:
     def add(self, name: str, stored: pa.Table) -> pa.Table:
         find = lookup(self._project).find
         names = ("id", "source", "question", "options", "protocol", "rotation", "problem", "line")
-        columns = [stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored) for column in names]
+        columns = [
+            stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored)
+            for column in names
+        ]
         joined: list[tuple[int, str, str, int, str]] = []
-        for row, (given_id, source, question, options, protocol, rotation, problem, line) in enumerate(zip(*columns, strict=True)):
+        for row, (given_id, source, question, options, protocol, rotation, problem, line) in enumerate(
+            zip(*columns, strict=True)
+        ):
             found = NotFound("unreadable", problem) if problem else find(given_id, source, question, options)
             if isinstance(found, NotFound):
                 if found.kind == "ambiguous":
@@ -63,7 +70,9 @@ class _Join:
                         kind = "repeated" if given_id and self._seen[place] == given_id else "copy"
                         self._report(name, line, kind, f"item {found.item_id} already has a reply; the first counts")
         rows, *values = list(zip(*joined, strict=True)) or [()] * 5
-        table = stored.select(["output", "finish", "tokens", "logprobs", "shard", "shard_row"]).take(pa.array(rows, pa.int64()))
+        table = stored.select(["output", "finish", "tokens", "logprobs", "shard", "shard_row"]).take(
+            pa.array(rows, pa.int64())
+        )
         for column, listed in zip(("protocol", "item_id", "rotation", "option_order"), values, strict=True):
             table = table.append_column(column, pa.array(listed, pa.int32() if column == "rotation" else pa.string()))
         return table

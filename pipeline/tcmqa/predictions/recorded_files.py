@@ -34,7 +34,11 @@ _COLUMNS = QUESTION_COLUMNS | {
     "error": "error",
 }
 RECORDED = text_schema(
-    "id source question protocol problem", options=pa.list_(pa.string()), line=pa.int32(), rotation=pa.int32(), **dict(REPLY_FIELDS)
+    "id source question protocol problem",
+    options=pa.list_(pa.string()),
+    line=pa.int32(),
+    rotation=pa.int32(),
+    **dict(REPLY_FIELDS),
 )
 
 
@@ -43,7 +47,9 @@ def recorded_files(project: Project, key: str) -> dict[str, str]:
     """Path, as the config would name it, to hash."""
     found = {}
     for path in recorded_paths(project, project.config.models[key], must_exist=True):
-        found[path.relative_to(project.root).as_posix() if path.is_relative_to(project.root) else str(path)] = file_hash(path)
+        found[path.relative_to(project.root).as_posix() if path.is_relative_to(project.root) else str(path)] = (
+            file_hash(path)
+        )
     return found
 
 
@@ -72,7 +78,9 @@ def recorded_shards(project: Project, key: str) -> dict[str, Path]:
         folder = project.replies / f"recorded-{digest(sha256, mapping)}"
         with locked(project.lock(folder.name)):
             try:
-                stored = intact_shards(folder) or [append_shard(folder, _read(project.root / name, Columns(_COLUMNS, mapping)))]
+                stored = intact_shards(folder) or [
+                    append_shard(folder, _read(project.root / name, Columns(_COLUMNS, mapping)))
+                ]
             except InputError as error:
                 raise ModelError(f"{name}: {error}") from None
         shards[name] = stored[-1]
@@ -127,7 +135,9 @@ def _top_tokens(given: Any) -> list[tuple[str, float]]:
     try:
         entries = given.items() if isinstance(given, dict) else given
         pairs = [(entry["token"], entry["logprob"]) if isinstance(entry, dict) else entry for entry in entries]
-        top = [(str(token).encode(errors="replace").decode(), float(value)) for token, value in pairs if value is not None]
+        top = [
+            (str(token).encode(errors="replace").decode(), float(value)) for token, value in pairs if value is not None
+        ]
     except (KeyError, TypeError, ValueError):
         raise InputError("its logprobs are not a mapping from token to log-probability") from None
     if any(value > 1e-3 or math.isnan(value) for _, value in top):
@@ -154,9 +164,17 @@ def _read_columns(path: Path, columns: Columns) -> pa.Table | None:
         return None
     if top is not None:
         is_plain = pa.types.is_map(top.type) and pa.types.is_floating(top.type.item_type) and not top.items.null_count
-        if not is_plain or np.diff(top.offsets).max(initial=0) > TOP_LOGPROBS or not (top.items.to_numpy() <= 1e-3).all():
+        if (
+            not is_plain
+            or np.diff(top.offsets).max(initial=0) > TOP_LOGPROBS
+            or not (top.items.to_numpy() <= 1e-3).all()
+        ):
             return None
         found["tokens"] = pa.ListArray.from_arrays(top.offsets, top.keys.cast(pa.string()))
         found["logprobs"] = pa.ListArray.from_arrays(top.offsets, top.items.cast(pa.float64()))
-    found |= {"id": pc.utf8_trim_whitespace(found["id"]), "line": np.arange(1, len(table) + 1), "finish": pa.repeat("stop", len(table))}
+    found |= {
+        "id": pc.utf8_trim_whitespace(found["id"]),
+        "line": np.arange(1, len(table) + 1),
+        "finish": pa.repeat("stop", len(table)),
+    }
     return pa.table([found.get(column.name, pa.nulls(len(table), column.type)) for column in RECORDED], schema=RECORDED)

@@ -41,7 +41,10 @@ def _ask(project: Project, key: str, force: bool) -> int:
     requests = []
     for part in parts_of(spec):
         decoding = decoding_of(project.config, part.protocol)
-        requests += [Request(text, decoding) for text in prompts(project, part).table("prompts", ["prompt"])["prompt"].to_pylist()]
+        requests += [
+            Request(text, decoding)
+            for text in prompts(project, part).table("prompts", ["prompt"])["prompt"].to_pylist()
+        ]
     with Asker(project, pin_model(project, key)) as asker:
         try:
             asker.replies(requests, force)
@@ -90,7 +93,12 @@ def stale_models(project: Project) -> list[str]:
 def _is_fresh(project: Project, key: str) -> bool:
     outcome = _outcome(project, key)
     try:
-        if not outcome or outcome["error"] or not pinned_model(project, key) or outcome["files"] != _files(project, key):
+        if (
+            not outcome
+            or outcome["error"]
+            or not pinned_model(project, key)
+            or outcome["files"] != _files(project, key)
+        ):
             return False
         return outcome["files"] is not None or not predictions(project, key).facts["missing"]
     except TcmqaError:

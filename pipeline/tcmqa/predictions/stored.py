@@ -40,7 +40,9 @@ def predictions(project: Project, key: str) -> Stage:
 
     def build() -> Output:
         asked = pa.concat_tables(part.table("prompts").drop_columns(["prompt"]) for part in parts)
-        newest_first = [located(shard, ["key", *dict(REPLY_FIELDS)]).select(_STORED.names) for shard in reversed(shards)]
+        newest_first = [
+            located(shard, ["key", *dict(REPLY_FIELDS)]).select(_STORED.names) for shard in reversed(shards)
+        ]
         stored = pa.concat_tables([_STORED.empty_table(), *newest_first], promote_options="permissive")
         positions = pc.index_in(asked["key"], stored["key"].combine_chunks())
         replies = stored.take(positions.drop_null())

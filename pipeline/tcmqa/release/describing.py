@@ -42,23 +42,45 @@ def descriptions(project: Project) -> dict[str, pa.Table]:
             if part.is_choice in kinds:
                 by_protocol.setdefault(part.protocol, []).append(part)
         signatures += [_model_signature(project, result, protocol, parts) for protocol, parts in by_protocol.items()]
-    rows = {"models": [_model(project, result) for result in results], "signatures": signatures, "tasks": tasks, "inputs": _inputs(project)}
+    rows = {
+        "models": [_model(project, result) for result in results],
+        "signatures": signatures,
+        "tasks": tasks,
+        "inputs": _inputs(project),
+    }
     return {name: pa.Table.from_pylist(rows[name], schema) for name, schema in _SCHEMAS.items()}
 
 
 def release_settings(project: Project) -> dict[str, Any]:
     config = project.config
-    sections = {name: getattr(config, name).model_dump() for name in ("extract", "dedup", "scoring", "study", "hard", "recognition", "report")}
+    sections = {
+        name: getattr(config, name).model_dump()
+        for name in ("extract", "dedup", "scoring", "study", "hard", "recognition", "report")
+    }
     sources = {pattern: spec.model_dump(exclude_defaults=True) for pattern, spec in config.sources.items()}
-    return sections | {"sources": sources, "rules": asdict(matching_rules(project)), "protocols": config.protocols.model_dump(), "prompts": config.prompts}
+    return sections | {
+        "sources": sources,
+        "rules": asdict(matching_rules(project)),
+        "protocols": config.protocols.model_dump(),
+        "prompts": config.prompts,
+    }
 
 
 def _tasks(project: Project) -> list[dict[str, Any]]:
     scored = scored_set(project)
     members = scored.table("slices").filter(pc.field("slice") == "all")
-    formats = members.join(scored.table("items", ["item_id", "format"]), "item_id").group_by("task").aggregate([("format", "distinct")])
+    formats = (
+        members.join(scored.table("items", ["item_id", "format"]), "item_id")
+        .group_by("task")
+        .aggregate([("format", "distinct")])
+    )
     return [
-        {"task": task, "format": names[0] if len(names) == 1 else "choice", "measure": primary_measure(names[0]), "is_choice": names[0] in CHOICE_FORMATS}
+        {
+            "task": task,
+            "format": names[0] if len(names) == 1 else "choice",
+            "measure": primary_measure(names[0]),
+            "is_choice": names[0] in CHOICE_FORMATS,
+        }
         for task, names in sorted(zip(formats["task"].to_pylist(), formats["format_distinct"].to_pylist(), strict=True))
     ]
 
@@ -72,7 +94,13 @@ def _model(project: Project, result: ModelResult) -> dict[str, Any]:
     name = PurePath(spec.name).name if spec.name and PurePath(spec.name).is_absolute() else spec.name
     if not handle or not result.pinned:
         return row | {"name": name, "engine": spec.engine, "parameters": spec.parameters}
-    return row | {"name": name, "parameters": result.pinned.parameters, "engine": handle.engine, "revision": handle.revision, "dtype": handle.dtype}
+    return row | {
+        "name": name,
+        "parameters": result.pinned.parameters,
+        "engine": handle.engine,
+        "revision": handle.revision,
+        "dtype": handle.dtype,
+    }
 
 
 def _model_signature(project: Project, result: ModelResult, protocol: str, parts: list[Part]) -> dict[str, Any]:
@@ -86,10 +114,18 @@ def _model_signature(project: Project, result: ModelResult, protocol: str, parts
         asked = {"choice" if part.is_choice else "open": prompt_settings(project.config, part) for part in parts}
         decoding = project.config.protocols.named(protocol)
         full = {"model": identity, "asked": asked}
-        shown |= {"revision": (identity["revision"] or "unpinned")[:12], "dtype": identity["dtype"], "setup": digest(identity)[:8]}
+        shown |= {
+            "revision": (identity["revision"] or "unpinned")[:12],
+            "dtype": identity["dtype"],
+            "setup": digest(identity)[:8],
+        }
         shown |= {"prompt": digest(asked)[:8], "tokens": decoding.max_new_tokens, "temperature": decoding.temperature}
     if not all(part.is_choice for part in parts):
-        shown |= {"rules": rules.name, "tau": rules.tau, "synonyms": digest(rules.synonyms)[:8] if rules.synonyms else None}
+        shown |= {
+            "rules": rules.name,
+            "tau": rules.tau,
+            "synonyms": digest(rules.synonyms)[:8] if rules.synonyms else None,
+        }
     return _signature(project, result.key, protocol, shown, full)
 
 
@@ -101,20 +137,36 @@ def corpus_signature(project: Project) -> str:
     return f"tcmqa:{VERSION}|corpus:{digest(items['item_id'].to_pylist(), items['answer'].to_pylist())[:8]}{limit}"
 
 
-def _signature(project: Project, model: str, protocol: str, shown: dict[str, Any], full: dict[str, Any]) -> dict[str, Any]:
+def _signature(
+    project: Project, model: str, protocol: str, shown: dict[str, Any], full: dict[str, Any]
+) -> dict[str, Any]:
     scoring = project.config.scoring
     shown = {"protocol": protocol, **shown, "bootstrap": f"{scoring.resamples}@{scoring.seed}"}
-    text = "|".join([corpus_signature(project), *(f"{name}:{value}" for name, value in shown.items() if value is not None)])
-    return {"model": model, "protocol": protocol, "signature": text, "settings": json.dumps(shown | full, ensure_ascii=False)}
+    text = "|".join(
+        [corpus_signature(project), *(f"{name}:{value}" for name, value in shown.items() if value is not None)]
+    )
+    return {
+        "model": model,
+        "protocol": protocol,
+        "signature": text,
+        "settings": json.dumps(shown | full, ensure_ascii=False),
+    }
 
 
 def _inputs(project: Project) -> list[dict[str, str]]:
     files = [("response", origin_of(sha256), sha256) for sha256 in response_files(project).values()]
     plain = {"decisions": project.decisions.name, "synonyms": project.config.scoring.synonyms}
-    files += [(kind, path, file_hash(project.root / path)) for kind, path in plain.items() if path and (project.root / path).exists()]
+    files += [
+        (kind, path, file_hash(project.root / path))
+        for kind, path in plain.items()
+        if path and (project.root / path).exists()
+    ]
     for result in model_results(project):
         if result.predictions:
-            files += [("replies", f"replies/{shard}", file_hash(project.replies / shard)) for shard in result.predictions.facts["shards"]]
+            files += [
+                ("replies", f"replies/{shard}", file_hash(project.replies / shard))
+                for shard in result.predictions.facts["shards"]
+            ]
             if project.config.models[result.key].named_engine == "recorded":
                 files += [("recorded", path, sha256) for path, sha256 in recorded_files(project, result.key).items()]
     return [{"kind": kind, "path": path, "sha256": sha256} for kind, path, sha256 in sorted(set(files))]

@@ -12,7 +12,17 @@ from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.release.workspace import metrics, workspace_state
 from tcmqa.release.writing import write_release
 from tcmqa.scoring import model_results
-from tcmqa.storage.files import code_hash, digest, file_hash, locked, read_json, remove, replacing, sweep_temporary, write_json
+from tcmqa.storage.files import (
+    code_hash,
+    digest,
+    file_hash,
+    locked,
+    read_json,
+    remove,
+    replacing,
+    sweep_temporary,
+    write_json,
+)
 
 _FILE = "release.duckdb"
 # A reader may still have the one before open.
@@ -23,7 +33,14 @@ _UNNAMED_KEPT = 1
 def publish(project: Project) -> Path:
     """Returns the pointer that now leads to the release. A limited run never replaces a full release."""
     problems = [result.predictions and result.predictions.hashes["problems"] for result in model_results(project)]
-    release_id = digest(workspace_state(project), metrics(project).fingerprint, problems, release_settings(project), project.limit, code_hash())
+    release_id = digest(
+        workspace_state(project),
+        metrics(project).fingerprint,
+        problems,
+        release_settings(project),
+        project.limit,
+        code_hash(),
+    )
     home = project.results / "releases"
     latest, partial = (project.results / f"{name}.duckdb" for name in (LATEST, PARTIAL))
     with locked(project.lock("publish")):

@@ -16,7 +16,9 @@ LATEST, PARTIAL = "latest", "partial"
 
 def named_folder(root: Path, name: str) -> Path:
     if not SLUG.fullmatch(name) or name in (LATEST, PARTIAL):
-        raise UsageError(f'"{name}" cannot name a release: use letters, digits, "-", "_" and ".", but not latest or partial')
+        raise UsageError(
+            f'"{name}" cannot name a release: use letters, digits, "-", "_" and ".", but not latest or partial'
+        )
     return root / "results" / "named" / name
 
 
@@ -32,7 +34,11 @@ class Results:
         self.path = self._pointer.resolve()
         if not self.path.is_file():
             known = ", ".join(sorted(folder.name for folder in root.glob("results/named/[!.]*"))) or "none"
-            raise UsageError(f'there is no release "{name}"; named releases: {known}' if self.is_named else "there are no results yet; run `tcmqa run`")
+            raise UsageError(
+                f'there is no release "{name}"; named releases: {known}'
+                if self.is_named
+                else "there are no results yet; run `tcmqa run`"
+            )
         # Attached to a private connection: `connect(path)` would hand back a file that this process opened earlier.
         self._db = duckdb.connect()
         try:
@@ -41,7 +47,9 @@ class Results:
             self.info = self.rows("FROM release")[0]
         except duckdb.Error as error:
             self._db.close()
-            raise StorageError(f"{self.path} cannot be read ({error}); `tcmqa run` writes the latest release anew") from None
+            raise StorageError(
+                f"{self.path} cannot be read ({error}); `tcmqa run` writes the latest release anew"
+            ) from None
         check_version(self.info["format_version"], self.path)
         self.settings: dict[str, Any] = json.loads(self.info["settings"])
 
@@ -81,6 +89,8 @@ class Results:
             for name, spec in self.settings["sources"].items():
                 if spec.get("dataset") and document["path"].startswith(f"{name}/"):
                     inner = document["path"].removeprefix(f"{name}/")
-                    found = [folder / inner for folder in self.root.glob("datasets/*/files") if (folder / inner).exists()]
+                    found = [
+                        folder / inner for folder in self.root.glob("datasets/*/files") if (folder / inner).exists()
+                    ]
                     return max(found, key=lambda file: file.stat().st_mtime, default=path)
         return path

@@ -10,11 +10,18 @@ _STATUS = {"partial": "is partial and not ranked", "failed": "failed and is left
 
 def partial_notice(results: Results) -> str | None:
     limit = results.info["item_limit"]
-    return f"PARTIAL RUN: at most {limit} items per task were scored (--limit). These are not the benchmark's results." if limit else None
+    return (
+        f"PARTIAL RUN: at most {limit} items per task were scored (--limit). These are not the benchmark's results."
+        if limit
+        else None
+    )
 
 
 def model_warnings(results: Results) -> list[str]:
-    warnings = [f"{row['model']} {_STATUS[row['status']]}: {row['reason']}" for row in results.rows("FROM models WHERE status != 'complete'")]
+    warnings = [
+        f"{row['model']} {_STATUS[row['status']]}: {row['reason']}"
+        for row in results.rows("FROM models WHERE status != 'complete'")
+    ]
     query = """
         SELECT m.*, c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place
         FROM metrics m LEFT JOIN corpus_metrics c ON c.metric = 'chance' AND c.task = m.task AND c.slice = 'all'
@@ -29,7 +36,9 @@ def model_warnings(results: Results) -> list[str]:
         elif name == ("top_letter_share", "single") and value >= _ONE_LETTER and row["n"] >= _FEWEST_TO_JUDGE:
             warnings.append(f"{who} nearly always gives one letter: {value:.0%} of its single-answer replies")
         elif name == ("first_token_is_letter", "single") and value < _SELDOM_A_LETTER and is_direct:
-            warnings.append(f"{who} seldom starts with a letter ({value:.0%}); is thinking on? Consider the reasoning protocol")
+            warnings.append(
+                f"{who} seldom starts with a letter ({value:.0%}); is thinking on? Consider the reasoning protocol"
+            )
         elif name == ("too_long", "all") and value:
             warnings.append(f"{who}: {round(value * row['n'])} prompts did not fit its context, and score 0")
         elif name == ("cut_off", "all") and value > 0.1 and row["protocol"] == "reasoning":
@@ -38,8 +47,12 @@ def model_warnings(results: Results) -> list[str]:
 
 
 def input_warnings(results: Results) -> list[str]:
-    documents = results.rows("FROM documents WHERE reason IS NOT NULL AND status IN ('ok', 'failed', 'no items', 'duplicate') ORDER BY path")
-    warnings = [f"{row['path']}{'' if row['status'] == 'ok' else ' was not used'}: {row['reason']}" for row in documents]
+    documents = results.rows(
+        "FROM documents WHERE reason IS NOT NULL AND status IN ('ok', 'failed', 'no items', 'duplicate') ORDER BY path"
+    )
+    warnings = [
+        f"{row['path']}{'' if row['status'] == 'ok' else ' was not used'}: {row['reason']}" for row in documents
+    ]
     query = """
         SELECT path, r.reason, count(*) AS n, min([page, line]) AS first, any_value(pages) AS pages
         FROM rejections r JOIN documents USING (document_id) GROUP BY ALL ORDER BY path, n DESC, r.reason
@@ -49,8 +62,14 @@ def input_warnings(results: Results) -> list[str]:
         by_path.setdefault(row["path"], []).append(row)
     for path, rows in by_path.items():
         reasons = "; ".join(f"{row['n']} × {row['reason']} ({_first_place(row)})" for row in rows[:3])
-        counted = sum(row["n"] for row in rows if row["reason"].startswith("it has ") and " options, not " in row["reason"])
-        hint = f'. If that is right for this source, set [sources."{path}"] options = …' if counted > 9 and counted == rows[0]["n"] else ""
+        counted = sum(
+            row["n"] for row in rows if row["reason"].startswith("it has ") and " options, not " in row["reason"]
+        )
+        hint = (
+            f'. If that is right for this source, set [sources."{path}"] options = …'
+            if counted > 9 and counted == rows[0]["n"]
+            else ""
+        )
         warnings.append(f"{path}: {sum(row['n'] for row in rows)} rejected: {reasons}{'; …' if rows[3:] else ''}{hint}")
     query = """
         SELECT origin, kind, count(*) AS n, min(line) AS line, first(reason ORDER BY line) AS reason

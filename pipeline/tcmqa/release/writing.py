@@ -45,16 +45,38 @@ def write_release(project: Project, release_id: str, path: Path) -> None:
             _insert(db, name, f"temp.{name}")
         for result in model_results(project):
             if result.predictions and result.predictions.counts["problems"]:
-                _insert(db, "problems", f"(SELECT *, {quoted(result.key)} AS model FROM {parquet_source([result.predictions.path('problems')])})")
-        db.execute("CREATE TABLE scores AS FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)")
+                _insert(
+                    db,
+                    "problems",
+                    f"(SELECT *, {quoted(result.key)} AS model FROM {parquet_source([result.predictions.path('problems')])})",
+                )
+        db.execute(
+            "CREATE TABLE scores AS FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)"
+        )
         db.execute("COMMENT ON TABLE scores IS 'A model''s readings and measures on a scored item'")
         computed = parquet_source([numbers.path("numbers")])
-        _insert(db, "metrics", f"(SELECT n.*, signature FROM {computed} n JOIN new_release.signatures USING (model, protocol) ORDER BY ALL)")
-        _insert(db, "corpus_metrics", f"(SELECT *, {quoted(corpus_signature(project))} AS signature FROM {computed} WHERE model IS NULL)")
+        _insert(
+            db,
+            "metrics",
+            f"(SELECT n.*, signature FROM {computed} n JOIN new_release.signatures USING (model, protocol) ORDER BY ALL)",
+        )
+        _insert(
+            db,
+            "corpus_metrics",
+            f"(SELECT *, {quoted(corpus_signature(project))} AS signature FROM {computed} WHERE model IS NULL)",
+        )
         for name in ("metric_parts", "metric_definitions"):
             _insert(db, name, parquet_source([numbers.path(name)]))
         created = datetime.now(UTC).isoformat(timespec="seconds")
-        about = [release_id, FORMAT_VERSION, VERSION, created, project.config.report.title, project.limit, bool(project.limit)]
+        about = [
+            release_id,
+            FORMAT_VERSION,
+            VERSION,
+            created,
+            project.config.report.title,
+            project.limit,
+            bool(project.limit),
+        ]
         details = [json.dumps(release_settings(project), ensure_ascii=False), json.dumps(table_digests(db))]
         db.execute("INSERT INTO release VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", about + details)
         db.execute(load_sql("evidence") + _lineage(db) + load_sql("views"))
@@ -64,7 +86,11 @@ def write_release(project: Project, release_id: str, path: Path) -> None:
 def _insert(db: duckdb.DuckDBPyConnection, table: str, source: str) -> None:
     """The columns that the published table has; stages keep a few more."""
     offered = {column[0] for column in db.execute(f"DESCRIBE FROM {source}").fetchall()}
-    names = ", ".join(f'"{column[0]}"' for column in db.execute(f"DESCRIBE new_release.main.{table}").fetchall() if column[0] in offered)
+    names = ", ".join(
+        f'"{column[0]}"'
+        for column in db.execute(f"DESCRIBE new_release.main.{table}").fetchall()
+        if column[0] in offered
+    )
     db.execute(f"INSERT INTO new_release.main.{table} ({names}) SELECT {names} FROM {source}")
 
 
@@ -74,5 +100,9 @@ def _lineage(db: duckdb.DuckDBPyConnection) -> str:
     def pick(named_by: str, table: str) -> str:
         return f"CASE m.{named_by} " + " ".join(f"WHEN '{name}' THEN {table}.\"{name}\"" for name in measures) + " END"
 
-    picks = {"measure": pick("measure", "s"), "other_measure": pick("other_measure", "s"), "theirs": pick("measure", "o")}
+    picks = {
+        "measure": pick("measure", "s"),
+        "other_measure": pick("other_measure", "s"),
+        "theirs": pick("measure", "o"),
+    }
     return Template(load_sql("lineage")).substitute(picks)

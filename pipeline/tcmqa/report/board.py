@@ -66,7 +66,15 @@ def boards(results: Results) -> list[Board]:
     def board(task: str, protocol: str, models: list[Row]) -> Board:
         known = tasks.get(task, {"measure": "macro_average", "is_choice": False})
         slices = sorted(key[4] or "" for key in numbers if key[0] is None and key[2:4] == (task, "items"))
-        return Board(task, protocol, known["measure"], known["is_choice"], numbers, slices, [row | {"name": names[row["model"]]} for row in models])
+        return Board(
+            task,
+            protocol,
+            known["measure"],
+            known["is_choice"],
+            numbers,
+            slices,
+            [row | {"name": names[row["model"]]} for row in models],
+        )
 
     listed = groupby(results.rows("FROM leaderboard"), lambda row: (row["task"], row["protocol"]))
     found = [board(task, protocol, list(models)) for (task, protocol), models in listed]

@@ -72,7 +72,9 @@ def new_figure(height: float, width: float = 7.2) -> Any:
 def family_legend(figure: Any, families: Iterable[str], extra: Iterable[Any] = ()) -> None:
     from matplotlib.lines import Line2D
 
-    handles = [Line2D([], [], label=family, linestyle="", **family_style(family)) for family in sorted(set(families))] + list(extra)
+    handles = [
+        Line2D([], [], label=family, linestyle="", **family_style(family)) for family in sorted(set(families))
+    ] + list(extra)
     figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 5))
 
 

@@ -20,7 +20,9 @@ def _label(model: Row) -> str:
 
 
 def _score_axis(board: Board) -> str:
-    return {"accuracy": "Accuracy (%)", "macro_average": "Mean of tasks (%)", "f1": "F1 (%)"}.get(board.measure, board.measure)
+    return {"accuracy": "Accuracy (%)", "macro_average": "Mean of tasks (%)", "f1": "F1 (%)"}.get(
+        board.measure, board.measure
+    )
 
 
 def _model_rows(models: list[Row], row_height: float) -> tuple[Any, Any]:
@@ -40,20 +42,40 @@ def leaderboard(board: Board, slice_: str = "all") -> Any:
     figure, axes = _model_rows([model for model, _ in scored], 0.22)
     for row, (model, number) in enumerate(scored):
         style = family_style(model["family"])
-        axes.plot([100 * number["ci_low"], 100 * number["ci_high"]], [row, row], color=style["color"], linewidth=2, alpha=0.55)
-        axes.plot(_percent(number), row, markerfacecolor=style["color"] if model["rank"] else "white", clip_on=False, **style)
-        axes.annotate(f"{_percent(number):.1f}", (100 * number["ci_high"], row), (6, 0), textcoords="offset points", va="center", fontsize=8)
+        axes.plot(
+            [100 * number["ci_low"], 100 * number["ci_high"]], [row, row], color=style["color"], linewidth=2, alpha=0.55
+        )
+        axes.plot(
+            _percent(number), row, markerfacecolor=style["color"] if model["rank"] else "white", clip_on=False, **style
+        )
+        axes.annotate(
+            f"{_percent(number):.1f}",
+            (100 * number["ci_high"], row),
+            (6, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize=8,
+        )
     lines = []
-    for label, reference, dashes in (("Chance", board.corpus("chance", slice_), ":"), ("Practitioners (subset)", board.human("accuracy"), "--")):
+    for label, reference, dashes in (
+        ("Chance", board.corpus("chance", slice_), ":"),
+        ("Practitioners (subset)", board.human("accuracy"), "--"),
+    ):
         if reference and board.protocol != "rotation":
-            lines.append(axes.axvline(_percent(reference), color=MUTED, linestyle=dashes, linewidth=1.2, label=label, zorder=0))
+            lines.append(
+                axes.axvline(_percent(reference), color=MUTED, linestyle=dashes, linewidth=1.2, label=label, zorder=0)
+            )
     axes.set_xlabel(_score_axis(board))
     family_legend(figure, (model["family"] for model, _ in scored), lines)
     return figure
 
 
 def bars(board: Board, series: dict[str, tuple[str | None, str]]) -> Any:
-    present = {label: found for label, number in series.items() if any(found := [board.of(model, *number) for model in board.models])}
+    present = {
+        label: found
+        for label, number in series.items()
+        if any(found := [board.of(model, *number) for model in board.models])
+    }
     figure, axes = _model_rows(board.models, 0.1 + 0.085 * len(present))
     height = 0.8 / max(len(present), 1)
     for at, (label, numbers) in enumerate(present.items()):
@@ -75,7 +97,11 @@ def size(board: Board, models: list[Row]) -> Any:
     figure = new_figure(4.2)
     axes = figure.subplots()
     for family, members in _by_family(models).items():
-        axes.plot([model["parameters"] for model in members], [_percent(board.of(model)) for model in members], **family_style(family))
+        axes.plot(
+            [model["parameters"] for model in members],
+            [_percent(board.of(model)) for model in members],
+            **family_style(family),
+        )
     axes.set(xscale="log", xlabel="Parameters (billions, log scale)", ylabel=_score_axis(board), ylim=(0, 100))
     low, high = axes.get_xlim()
     ticks = [tick for power in range(-4, 4) for step in (1, 2, 5) if low <= (tick := step * 10.0**power) <= high]
@@ -95,7 +121,14 @@ def radar(board: Board, domains: list[str]) -> Any:
     for model in board.best_of_each_family()[:10]:
         values = [_percent(board.of(model, None, name)) for name in around]
         axes.plot(angles, values, label=_label(model), markersize=3.5, linewidth=1.2, **family_style(model["family"]))
-    axes.plot(angles, [_percent(board.human("accuracy", name)) for name in around], "--", color=INK, linewidth=2, label="Practitioners")
+    axes.plot(
+        angles,
+        [_percent(board.human("accuracy", name)) for name in around],
+        "--",
+        color=INK,
+        linewidth=2,
+        label="Practitioners",
+    )
     axes.set_xticks(angles[:-1], [name.partition("=")[2] for name in domains])
     axes.tick_params(axis="x", pad=20)
     axes.set(ylim=(0, 100), yticks=(25, 50, 75, 100))
@@ -106,9 +139,16 @@ def radar(board: Board, domains: list[str]) -> Any:
 def rater_counts(board: Board, slices: list[str]) -> Any:
     figure = new_figure(3.2)
     axes = figure.subplots()
-    for shift, label, metric, colour in ((-0.2, "Observed", "observed_items", "#243b53"), (0.2, "Binomial", "expected_items", "#7aa5c9")):
+    for shift, label, metric, colour in (
+        (-0.2, "Observed", "observed_items", "#243b53"),
+        (0.2, "Binomial", "expected_items", "#7aa5c9"),
+    ):
         counts = [(board.human(metric, name) or {"value": 0})["value"] for name in slices]
-        axes.bar_label(axes.bar([at + shift for at in range(len(slices))], counts, 0.4, label=label, color=colour), fmt="{:,.0f}", fontsize=8)
+        axes.bar_label(
+            axes.bar([at + shift for at in range(len(slices))], counts, 0.4, label=label, color=colour),
+            fmt="{:,.0f}",
+            fontsize=8,
+        )
     axes.set(xticks=range(len(slices)), xlabel="Correct raters", ylabel="Items")
     figure.legend(loc="outside upper center", ncols=2)
     return figure
@@ -119,7 +159,12 @@ def by_level(board: Board, slices: list[str], axis: str) -> Any:
     axes = figure.subplots()
     levels = [int(name.partition("=")[2]) for name in slices]
     for model in board.best_of_each_family():
-        axes.plot(levels, [_percent(board.of(model, None, name)) for name in slices], label=_label(model), **family_style(model["family"]))
+        axes.plot(
+            levels,
+            [_percent(board.of(model, None, name)) for name in slices],
+            label=_label(model),
+            **family_style(model["family"]),
+        )
     if any(majority := [board.human("accuracy", name) for name in slices]):
         axes.plot(levels, list(map(_percent, majority)), "--", color=INK, linewidth=2, label="Practitioners")
     axes.set(xticks=levels, xlabel=f"{axis} (each family’s best model)", ylabel="Accuracy (%)", ylim=(0, 102))
@@ -137,9 +182,14 @@ def calibration(board: Board, models: list[Row]) -> Any:
     for axes, (family, members) in zip(panels, families.items(), strict=False):
         for at, model in enumerate(members):
             numbers = [board.of(model, "accuracy_logprob", name) for name in MARGIN_BINS]
-            values = [_percent(number if number and number["n"] >= min(_FEWEST_IN_A_BIN, model["n"] / 20) else None) for number in numbers]
+            values = [
+                _percent(number if number and number["n"] >= min(_FEWEST_IN_A_BIN, model["n"] / 20) else None)
+                for number in numbers
+            ]
             label = f"{model['parameters']:.3g}B" if model["parameters"] else _label(model)
-            axes.plot(values, label=label, alpha=0.3 + 0.7 * (at + 1) / len(members), markersize=3.5, **family_style(family))
+            axes.plot(
+                values, label=label, alpha=0.3 + 0.7 * (at + 1) / len(members), markersize=3.5, **family_style(family)
+            )
         axes.set_xticks(range(len(MARGIN_BINS)), [name.partition("=")[2].partition("-")[0] for name in MARGIN_BINS])
         axes.set(title=family, ylim=(0, 104), xlim=(-0.3, len(MARGIN_BINS) - 0.7))
         axes.legend(fontsize=7, loc="lower right", labelspacing=0.2)
@@ -156,8 +206,15 @@ def confidence(board: Board, models: list[Row]) -> Any:
     axes = figure.subplots()
     for model in models:
         if wrong := board.of(model, "margin_wrong", "single"):
-            axes.plot(wrong["value"], _percent(board.of(model, "accuracy_logprob", "single")), **family_style(model["family"]))
-    axes.set(xlabel="Mean margin when wrong", ylabel="First-token accuracy (%)", ylim=(0, 100), xlim=(0, 1.1 * axes.get_xlim()[1]))
+            axes.plot(
+                wrong["value"], _percent(board.of(model, "accuracy_logprob", "single")), **family_style(model["family"])
+            )
+    axes.set(
+        xlabel="Mean margin when wrong",
+        ylabel="First-token accuracy (%)",
+        ylim=(0, 100),
+        xlim=(0, 1.1 * axes.get_xlim()[1]),
+    )
     axes.grid()
     family_legend(figure, (model["family"] for model in models))
     return figure
@@ -167,13 +224,22 @@ def kappa(board: Board) -> Any:
     from matplotlib.colors import LinearSegmentedColormap
 
     models = board.ranked
-    values = [[(board.between(first, second, "cohen_kappa") or {"value": math.nan})["value"] for second in models] for first in models]
+    values = [
+        [(board.between(first, second, "cohen_kappa") or {"value": math.nan})["value"] for second in models]
+        for first in models
+    ]
     side = min(3.4 + 0.13 * len(models), 8.5)
     figure = new_figure(side, max(side + 0.9, 7.2))
     axes = figure.subplots()
     reach = max([abs(value) for row in values for value in row if not math.isnan(value)] + [0.1])
-    colours = LinearSegmentedColormap.from_list("kappa", [PALETTE[3], "#ffffff", PALETTE[0]]).with_extremes(bad="#d5dae0")
-    figure.colorbar(axes.imshow(values, cmap=colours, vmin=-reach, vmax=reach, interpolation="nearest"), label="Cohen’s κ", shrink=0.7)
+    colours = LinearSegmentedColormap.from_list("kappa", [PALETTE[3], "#ffffff", PALETTE[0]]).with_extremes(
+        bad="#d5dae0"
+    )
+    figure.colorbar(
+        axes.imshow(values, cmap=colours, vmin=-reach, vmax=reach, interpolation="nearest"),
+        label="Cohen’s κ",
+        shrink=0.7,
+    )
     labels = [_label(model) for model in models]
     axes.set_yticks(range(len(models)), labels, fontsize=7)
     axes.set_xticks(range(len(models)), labels, fontsize=7, rotation=90)

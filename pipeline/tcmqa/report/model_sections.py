@@ -33,7 +33,9 @@ def leaderboard(board: Board, tasks: list[Row], show_published: bool) -> Section
     columns: dict[str, Column] = {
         "Rank": lambda model: board.of(model, "rank") or "unranked",
         "Model": lambda model: model["model"],
-        {"accuracy": "Accuracy", "macro_average": "Mean of tasks", "f1": "F1"}.get(board.measure, board.measure): column(board),
+        {"accuracy": "Accuracy", "macro_average": "Mean of tasks", "f1": "F1"}.get(
+            board.measure, board.measure
+        ): column(board),
         "95% interval": lambda model: interval(board.of(model) or {"ci_low": None}),
         "Could rank": rank_range,
         "Coverage": lambda model: None if model["rank"] else board.of(model, "coverage"),
@@ -49,7 +51,10 @@ def leaderboard(board: Board, tasks: list[Row], show_published: bool) -> Section
     rows = [[cell(model) for cell in columns.values()] for model in board.models]
     references: dict[str, dict[str, Cell]] = {
         "Practitioners (majority)": {"Subset": board.human("accuracy")},
-        "Chance": {name: board.corpus("chance", slice_) for name, slice_ in (("Accuracy", "all"), ("Single", "single"), ("Multi", "multi"), ("Subset", "subset"))},
+        "Chance": {
+            name: board.corpus("chance", slice_)
+            for name, slice_ in (("Accuracy", "all"), ("Single", "single"), ("Multi", "multi"), ("Subset", "subset"))
+        },
     }
     for label, cells in references.items() if rows else ():
         if board.protocol != "rotation":
@@ -59,7 +64,9 @@ def leaderboard(board: Board, tasks: list[Row], show_published: bool) -> Section
     if board.corpus("items", "single") and board.corpus("items", "multi"):
         kinds = {"Single-answer": (None, "single"), "Multi-answer": (None, "multi")}
         drawn.append(Figure("answer_types", "Accuracy by answer type", partial(figures.bars, board, kinds)))
-    notes = ["† Accuracy that the TCMQA authors published. It is from another corpus, and not comparable item for item."]
+    notes = [
+        "† Accuracy that the TCMQA authors published. It is from another corpus, and not comparable item for item."
+    ]
     return Section(
         "leaderboard",
         "Leaderboard",
@@ -73,8 +80,15 @@ def leaderboard(board: Board, tasks: list[Row], show_published: bool) -> Section
 
 
 def size(board: Board) -> Section:
-    sized = sorted((model for model in board.ranked if model["parameters"]), key=lambda model: (model["family"], model["parameters"]))
-    columns: dict[str, Column] = {"Family": lambda m: m["family"], "Size (B)": lambda m: f"{m['parameters']:.3g}", "Score": column(board)}
+    sized = sorted(
+        (model for model in board.ranked if model["parameters"]),
+        key=lambda model: (model["family"], model["parameters"]),
+    )
+    columns: dict[str, Column] = {
+        "Family": lambda m: m["family"],
+        "Size (B)": lambda m: f"{m['parameters']:.3g}",
+        "Score": column(board),
+    }
     return Section(
         "size",
         "Size",
@@ -88,17 +102,32 @@ def size(board: Board) -> Section:
 def by_source(board: Board) -> Section:
     tables = []
     for kind in ("source", "subject"):
-        slices = sorted(board.slices(f"{kind}="), key=lambda name: -(board.corpus("items", name) or {"value": 0})["value"])
-        rows = [[name.partition("=")[2], board.corpus("items", name), *(board.of(m, None, name) for m in board.models)] for name in slices]
+        slices = sorted(
+            board.slices(f"{kind}="), key=lambda name: -(board.corpus("items", name) or {"value": 0})["value"]
+        )
+        rows = [
+            [name.partition("=")[2], board.corpus("items", name), *(board.of(m, None, name) for m in board.models)]
+            for name in slices
+        ]
         columns = [kind.title(), "Items", *(model["model"] for model in board.models)]
         tables.append(Table(f"by_{kind}", columns, rows, f"By {kind}", is_folded=len(rows) > _MOST_COLUMNS))
-    return Section("by-source", "By source", "A source on which every model is near chance may have wrong keys.", tables)
+    return Section(
+        "by-source", "By source", "A source on which every model is near chance may have wrong keys.", tables
+    )
 
 
 def channels(board: Board) -> Section:
-    names = {"Generated": "accuracy", "Careful reading": "accuracy_read", "First token": "accuracy_logprob", "Gap": "channel_gap"}
+    names = {
+        "Generated": "accuracy",
+        "Careful reading": "accuracy_read",
+        "First token": "accuracy_logprob",
+        "Gap": "channel_gap",
+    }
     columns = {label: column(board, metric, "single") for label, metric in names.items()}
-    columns |= {label: column(board, metric) for label, metric in (("Unreadable", "unreadable"), ("Cut off", "cut_off"), ("Too long", "too_long"))}
+    columns |= {
+        label: column(board, metric)
+        for label, metric in (("Unreadable", "unreadable"), ("Cut off", "cut_off"), ("Too long", "too_long"))
+    }
     columns["Favourite letter"] = column(board, "top_letter_share", "single")
     read = {label: (metric, "single") for label, metric in list(names.items())[:3]}
     return Section(
@@ -107,13 +136,17 @@ def channels(board: Board) -> Section:
         "The same single-answer replies, read three ways. Where the first token beats the generated text, the model knew "
         "the letter but did not write it cleanly: a failure of format, not of knowledge.",
         [per_model("channels", board.models if board.is_choice else [], columns)],
-        [Figure("channels", "Accuracy under each reading", partial(figures.bars, board, read))] if board.corpus("items", "single") else [],
+        [Figure("channels", "Accuracy under each reading", partial(figures.bars, board, read))]
+        if board.corpus("items", "single")
+        else [],
     )
 
 
 def multi_answer(board: Board) -> Section:
     names = {"Exact match": "accuracy", "Precision": "precision", "Recall": "recall", "F1": "f1"}
-    columns = {label: column(board, metric, "multi") for label, metric in (names | {"Options named": "options_named"}).items()}
+    columns = {
+        label: column(board, metric, "multi") for label, metric in (names | {"Options named": "options_named"}).items()
+    }
     drawn = {label: (names[label], "multi") for label in ("Exact match", "Precision", "Recall")}
     return Section(
         "multi-answer",
@@ -129,7 +162,12 @@ def rotation(board: Board) -> Section:
     columns = {"Right under all": column(board), "Mean over rotations": column(board, "accuracy_rotation_mean")}
     columns |= {f"Bias to {letter}": column(board, f"position_bias_{letter.lower()}", "single") for letter in LETTERS}
     how = "Each item is asked once per rotation of its options. Bias is how much more often a position is chosen than it holds the key."
-    return Section("rotation", "Rotated options", how, [per_model("rotation", board.models if board.protocol == "rotation" else [], columns)])
+    return Section(
+        "rotation",
+        "Rotated options",
+        how,
+        [per_model("rotation", board.models if board.protocol == "rotation" else [], columns)],
+    )
 
 
 def measures(board: Board) -> Section:
@@ -138,12 +176,24 @@ def measures(board: Board) -> Section:
     names = dict.fromkeys(str(key[3]) for key in own if not str(key[3]).startswith(("rank", "coverage")))
     models = [] if board.is_choice or board.is_macro else board.models
     how = "The guarded F1 refuses to pair opposites such as 阴 and 阳; a score far above it rests on such pairs. Dose error is in grams."
-    return Section("measures", "All measures", how, [per_model("measures", models, {name: column(board, name) for name in sorted(names)})])
+    return Section(
+        "measures",
+        "All measures",
+        how,
+        [per_model("measures", models, {name: column(board, name) for name in sorted(names)})],
+    )
 
 
 def calibration(board: Board) -> Section:
-    models = [model for model in board.models if board.of(model, "margin_wrong", "single") or board.of(model, "margin_right", "single")]
-    margins = {label: column(board, f"margin_{name}", "single") for label, name in (("When right", "right"), ("When wrong", "wrong"), ("Difference", "gap"))}
+    models = [
+        model
+        for model in board.models
+        if board.of(model, "margin_wrong", "single") or board.of(model, "margin_right", "single")
+    ]
+    margins = {
+        label: column(board, f"margin_{name}", "single")
+        for label, name in (("When right", "right"), ("When wrong", "wrong"), ("Difference", "gap"))
+    }
     return Section(
         "calibration",
         "Calibration",
@@ -151,13 +201,21 @@ def calibration(board: Board) -> Section:
         "it; a large margin when wrong means confident mistakes.",
         [
             per_model("margins", models, margins, caption="Mean margin"),
-            per_model("accuracy_by_margin", models, by_slice(board, MARGIN_BINS, "accuracy_logprob"), caption="Accuracy by margin", is_folded=True),
+            per_model(
+                "accuracy_by_margin",
+                models,
+                by_slice(board, MARGIN_BINS, "accuracy_logprob"),
+                caption="Accuracy by margin",
+                is_folded=True,
+            ),
         ],
         [
             Figure("calibration", "Accuracy by margin", partial(figures.calibration, board, models)),
             Figure("confidence", "Accuracy against the margin when wrong", partial(figures.confidence, board, models)),
         ],
-        "This needs first-token log-probabilities, which these replies do not have." if board.is_choice and board.protocol != "rotation" else None,
+        "This needs first-token log-probabilities, which these replies do not have."
+        if board.is_choice and board.protocol != "rotation"
+        else None,
     )
 
 
@@ -165,20 +223,36 @@ def full_and_hard(board: Board, tasks: list[Row], subsets: list[Row]) -> Section
     columns = {"Full": column(board), "Hard": column(board, None, "hard"), "Gap": column(board, "hard_gap", "hard")}
     own = [subset for subset in subsets if board.is_macro or subset["task"] == board.task]
     rows: list[list[Cell]] = [
-        [model["model"], task["task"], *(board.in_task(model, task, *number) for number in ((), (None, "hard"), ("hard_gap", "hard")))]
+        [
+            model["model"],
+            task["task"],
+            *(board.in_task(model, task, *number) for number in ((), (None, "hard"), ("hard_gap", "hard"))),
+        ]
         for model in (board.models if board.is_macro and own else [])
         for task in tasks
     ]
     notes = [f"{s['task']}: {s['size']} items, chosen over {', '.join(s['models'])}." for s in own if s["models"]]
     if any(subset["right_or_wrong"] for subset in own):
-        notes.append("With right-or-wrong scores the hardest items are those that all models missed, so wrong keys come first. Check them with `tcmqa review`.")
+        notes.append(
+            "With right-or-wrong scores the hardest items are those that all models missed, so wrong keys come first. Check them with `tcmqa review`."
+        )
     has_hard = [model for model in board.models if board.of(model, None, "hard")]
     return Section(
         "hard",
         "Full and hard",
         "The gap is what a model loses on the hard subset. Models that took part in choosing it lose more than others would.",
-        [per_model("full_and_hard", has_hard, columns), Table("full_and_hard_by_task", ["Model", "Task", *columns], rows, "By task", len(rows) > 30)],
-        [Figure("full_and_hard", "Scores on all items and on the hard subset", partial(figures.bars, board, {"Full": (None, "all"), "Hard": (None, "hard")}))] * bool(has_hard),
+        [
+            per_model("full_and_hard", has_hard, columns),
+            Table("full_and_hard_by_task", ["Model", "Task", *columns], rows, "By task", len(rows) > 30),
+        ],
+        [
+            Figure(
+                "full_and_hard",
+                "Scores on all items and on the hard subset",
+                partial(figures.bars, board, {"Full": (None, "all"), "Hard": (None, "hard")}),
+            )
+        ]
+        * bool(has_hard),
         "A hard subset is built once two models have answered a task of more items than `[hard] size`.",
         notes,
     )
@@ -187,8 +261,17 @@ def full_and_hard(board: Board, tasks: list[Row], subsets: list[Row]) -> Section
 def between_models(board: Board) -> Section:
     models = board.ranked if len(board.ranked) > 1 else []
     tables = [
-        per_model(name, models, {other["model"]: partial(board.between, second=other, metric=metric) for other in models}, caption=caption, is_folded=True)
-        for name, metric, caption in (("model_kappa", "cohen_kappa", "Cohen’s κ"), ("model_tests", "holm_p", "Paired tests, Holm-corrected p"))
+        per_model(
+            name,
+            models,
+            {other["model"]: partial(board.between, second=other, metric=metric) for other in models},
+            caption=caption,
+            is_folded=True,
+        )
+        for name, metric, caption in (
+            ("model_kappa", "cohen_kappa", "Cohen’s κ"),
+            ("model_tests", "holm_p", "Paired tests, Holm-corrected p"),
+        )
     ]
     return Section(
         "between-models",

@@ -48,14 +48,21 @@ class Section:
 
 
 def per_model(name: str, models: Iterable[Row], columns: dict[str, Callable[[Row], Cell]], **options: Any) -> Table:
-    return Table(name, ["Model", *columns], [[model["model"], *(cell(model) for cell in columns.values())] for model in models], **options)
+    return Table(
+        name,
+        ["Model", *columns],
+        [[model["model"], *(cell(model) for cell in columns.values())] for model in models],
+        **options,
+    )
 
 
 def written(number: Row, value: float | None = None) -> str:
     """Shares as percent, without the sign."""
     value = number["value"] if value is None else value
     if number["unit"] == "share":
-        is_signed = number["metric"] in ("difference", "channel_gap", "hard_gap") or number["metric"].startswith("position_bias")
+        is_signed = number["metric"] in ("difference", "channel_gap", "hard_gap") or number["metric"].startswith(
+            "position_bias"
+        )
         return f"{100 * value:{'+' if is_signed else ''}.1f}"
     if number["unit"] == "count":
         return f"{value:,.0f}"
@@ -65,7 +72,11 @@ def written(number: Row, value: float | None = None) -> str:
 
 
 def interval(number: Row) -> str:
-    return "" if number["ci_low"] is None else f"{written(number, number['ci_low'])} to {written(number, number['ci_high'])}"
+    return (
+        ""
+        if number["ci_low"] is None
+        else f"{written(number, number['ci_low'])} to {written(number, number['ci_high'])}"
+    )
 
 
 def as_text(cell: Cell) -> str:

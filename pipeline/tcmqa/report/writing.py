@@ -28,7 +28,11 @@ def publish_report(root: Path, name: str) -> Path:
     folder = report_folder(root, name)
     with locked(root / ".tcmqa" / "locks" / "report"), Results(root, name) as results:
         stamp = folder / _STAMP
-        if not stamp.exists() or stamp.read_text() != results.info["release_id"] or not (folder / "index.html").exists():
+        if (
+            not stamp.exists()
+            or stamp.read_text() != results.info["release_id"]
+            or not (folder / "index.html").exists()
+        ):
             with replacing(folder) as temporary:
                 write_report(results, temporary)
         if not results.info["is_partial"]:
@@ -38,7 +42,9 @@ def publish_report(root: Path, name: str) -> Path:
 
 def templates(*packages: str) -> jinja2.Environment:
     loaders = [jinja2.PackageLoader(package) for package in (*packages, "tcmqa.report")]
-    environment = jinja2.Environment(loader=jinja2.ChoiceLoader(loaders), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters |= {"written": written, "interval": interval, "with_code": _with_code}
     return environment
 
@@ -49,7 +55,14 @@ def _with_code(text: str) -> Markup:
 
 def sections_of(board: Board, results: Results) -> list[Section]:
     tasks = results.rows("FROM tasks ORDER BY task")
-    on_models = [model_sections.rotation, model_sections.measures, model_sections.size, model_sections.by_source, model_sections.channels, model_sections.multi_answer]
+    on_models = [
+        model_sections.rotation,
+        model_sections.measures,
+        model_sections.size,
+        model_sections.by_source,
+        model_sections.channels,
+        model_sections.multi_answer,
+    ]
     on_people = [
         human_sections.against_practitioners,
         human_sections.rater_agreement,
@@ -91,5 +104,7 @@ def write_report(results: Results, folder: Path) -> None:
         for figure in (figure for section in sections for figure in section.figures):
             with canvas.drawing():
                 canvas.save(figure.draw(), folder / "figures" / f"{prefix}{figure.name}", partial and "Partial run")
-        (folder / f"{board.page}.html").write_text(page.render(shared, board=board, sections=sections, prefix=prefix), encoding="utf-8")
+        (folder / f"{board.page}.html").write_text(
+            page.render(shared, board=board, sections=sections, prefix=prefix), encoding="utf-8"
+        )
     (folder / _STAMP).write_text(results.info["release_id"])

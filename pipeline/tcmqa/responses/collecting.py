@@ -61,7 +61,12 @@ def responses(project: Project) -> Stage:
             except InputError as error:
                 collector.report(origin_of(sha256), None, "unreadable file", str(error))
         rows = [collector.found[key] for key in sorted(collector.found)]
-        return Output({"responses": pa.Table.from_pylist(rows, _RESPONSES), "problems": pa.Table.from_pylist(collector.problems, PROBLEMS)})
+        return Output(
+            {
+                "responses": pa.Table.from_pylist(rows, _RESPONSES),
+                "problems": pa.Table.from_pylist(collector.problems, PROBLEMS),
+            }
+        )
 
     return project.stage("responses", inputs, build)
 
@@ -106,4 +111,9 @@ class _Collector:
         elif first is not response:
             first["flagged"] |= response["flagged"]
             if response["answer"] not in (None, first["answer"]):
-                self.report(origin, line, "repeated", f"this person already answered item {found.item_id}; the first answer counts")
+                self.report(
+                    origin,
+                    line,
+                    "repeated",
+                    f"this person already answered item {found.item_id}; the first answer counts",
+                )

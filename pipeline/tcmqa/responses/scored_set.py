@@ -44,11 +44,16 @@ def scored_set(project: Project) -> Stage:
         table = _with_status(items.table("items"), flags, decisions, study.flags_to_exclude)
         asked = set(asked_items(project, ["item_id"])["item_id"].to_pylist())
         states = zip(table["item_id"].to_pylist(), table["status"].to_pylist(), strict=True)
-        table = table.append_column("scored", pa.array([status == "kept" and id_ in asked for id_, status in states], pa.bool_()))
+        table = table.append_column(
+            "scored", pa.array([status == "kept" and id_ in asked for id_, status in states], pa.bool_())
+        )
         stale = [decision.item for decision in decided.decision if decision.item not in current]
-        problems = [{"origin": "decisions.toml", "kind": "unknown", "reason": f"no item has the id {item}"} for item in stale]
+        problems = [
+            {"origin": "decisions.toml", "kind": "unknown", "reason": f"no item has the id {item}"} for item in stale
+        ]
         logged = [
-            decision.model_dump() | {"item_id": item_id, "position": at, "corrects_text": bool(decision.question or decision.options)}
+            decision.model_dump()
+            | {"item_id": item_id, "position": at, "corrects_text": bool(decision.question or decision.options)}
             for at, (item_id, decision) in enumerate(decisions, 1)
         ]
         # A check stays valid after its item is corrected or gone: it is a fact about the extraction.
@@ -87,12 +92,21 @@ def _status(status: str, flags: int, decisions: list[Decision], enough: int) -> 
     return "kept" if any(decision.action == "keep" for decision in decisions) else status
 
 
-def derive_slices(items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int) -> dict[str, Any]:
+def derive_slices(
+    items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int
+) -> dict[str, Any]:
     with duckdb.connect() as db:
-        for name, table in {"corpus_items": items, "item_sources": sources, "documents": documents, "given": given}.items():
+        for name, table in {
+            "corpus_items": items,
+            "item_sources": sources,
+            "documents": documents,
+            "given": given,
+        }.items():
             db.register(name, table)
         db.execute(f"SET VARIABLE raters = {raters}; {load_sql('slices')}")
-        majority = "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
+        majority = (
+            "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
+        )
         return {
             "items": db.sql("FROM items ORDER BY item_id").to_arrow_table(),
             "responses": db.sql("FROM responses ORDER BY item_id, practitioner").to_arrow_table(),

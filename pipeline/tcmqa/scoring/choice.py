@@ -27,7 +27,9 @@ def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
     widths = pc.utf8_length(replies["option_order"]).to_numpy()
     key = _per_value(replies["answer"], _MASKS.__getitem__)
     is_multi = pc.equal(replies["format"], "multi_choice").to_numpy()
-    scanned = _per_value(replies["output"], lambda text: _MASKS[scan(text, len(LETTERS))]) & ((1 << np.maximum(widths, 5)) - 1)
+    scanned = _per_value(replies["output"], lambda text: _MASKS[scan(text, len(LETTERS))]) & (
+        (1 << np.maximum(widths, 5)) - 1
+    )
     read, rules = _read_carefully(replies, widths)
     shown = read if protocol == "reasoning" else scanned
     scanned, read = (_in_item_order(masks, replies["option_order"]) for masks in (scanned, read))
@@ -51,7 +53,9 @@ def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
     }
     if replies["letter_logprobs"].null_count < len(replies):
         columns |= _first_token(replies, key, ~is_multi, columns["too_long"])
-    return pa.table({name: _measure(values) if isinstance(values, np.ndarray) else values for name, values in columns.items()})
+    return pa.table(
+        {name: _measure(values) if isinstance(values, np.ndarray) else values for name, values in columns.items()}
+    )
 
 
 def _only(where: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -45,7 +45,13 @@ def _pin_path(project: Project) -> Path:
 def hard_subsets(project: Project) -> Stage:
     scored = scored_set(project)
     members: dict[str, list[str]] = {}
-    for row in scored.table("slices").filter(pc.field("slice") == "all").group_by("task", use_threads=False).aggregate([("item_id", "list")]).to_pylist():
+    for row in (
+        scored.table("slices")
+        .filter(pc.field("slice") == "all")
+        .group_by("task", use_threads=False)
+        .aggregate([("item_id", "list")])
+        .to_pylist()
+    ):
         members[row["task"]] = row["item_id_list"]
     marked = set(scored.table("items", ["item_id", "hard"]).filter(pc.field("hard"))["item_id"].to_pylist())
     own = {task: found for task, ids in members.items() if marked and (found := [i for i in ids if i in marked])}
@@ -54,12 +60,19 @@ def hard_subsets(project: Project) -> Stage:
     def build() -> Output:
         aliases = corpus(project).table("aliases").to_pydict()
         current = dict(zip(aliases["alias_id"], aliases["item_id"], strict=True))
-        chosen = own | {task: sorted({current.get(i, i) for i in pin["items"]} & {*members[task]}) for task, pin in pins.items()}
+        chosen = own | {
+            task: sorted({current.get(i, i) for i in pin["items"]} & {*members[task]}) for task, pin in pins.items()
+        }
         rated = set(scored.table("majority", ["item_id"])["item_id"].to_pylist())
         rows = [{"task": task, "slice": "hard", "item_id": item_id} for task, ids in chosen.items() for item_id in ids]
         rows += [row | {"slice": "hard_subset"} for row in rows if row["item_id"] in rated]
-        subsets = [{"task": task, "origin": "models" if task in pins else "source", "size": len(ids)} | pins.get(task, {}) for task, ids in chosen.items()]
-        return Output({"slices": pa.Table.from_pylist(rows, _SLICES), "subsets": pa.Table.from_pylist(subsets, _SUBSETS)})
+        subsets = [
+            {"task": task, "origin": "models" if task in pins else "source", "size": len(ids)} | pins.get(task, {})
+            for task, ids in chosen.items()
+        ]
+        return Output(
+            {"slices": pa.Table.from_pylist(rows, _SLICES), "subsets": pa.Table.from_pylist(subsets, _SUBSETS)}
+        )
 
     return project.limited_stage("hard_subsets", {"scored": scored.fingerprint, "pins": digest(pins)}, build)
 
@@ -70,7 +83,9 @@ def _pinned(project: Project, members: dict[str, list[str]]) -> dict[str, dict[s
     with locked(project.lock("hard")):
         stored = read_json(_pin_path(project)) or {}
         pins = stored["tasks"] if stored.get("settings") == settings.model_dump() else {}
-        due = [task for task, ids in members.items() if task not in pins and len(ids) > settings.size and not project.limit]
+        due = [
+            task for task, ids in members.items() if task not in pins and len(ids) > settings.size and not project.limit
+        ]
         if new := {task: pin for task in due if (pin := _build(project, members[task], settings))}:
             pins |= new
             write_json(_pin_path(project), {"settings": settings.model_dump(), "tasks": pins})
@@ -89,7 +104,11 @@ def _build(project: Project, item_ids: list[str], settings: Hard) -> dict[str, A
     scores = np.array([_primary_scores(project, result, wanted, formats) for result in chosen])
     if np.isnan(scores).any():
         return None
-    pin = {"models": [result.key for result in chosen], "spread": settings.spread, "right_or_wrong": bool(np.isin(scores, (0, 1)).all())}
+    pin = {
+        "models": [result.key for result in chosen],
+        "spread": settings.spread,
+        "right_or_wrong": bool(np.isin(scores, (0, 1)).all()),
+    }
     return pin | {"items": hardest(item_ids, scores, settings)}
 
 

@@ -28,14 +28,18 @@ def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules) -> p
     tables = [LABELS.empty_table()]
     for protocol in predictions["protocol"].unique().to_pylist():
         replies = predictions.filter(pc.field("protocol") == protocol)
-        choices, others = (replies.filter(condition) for condition in (pc.field("option_order") != "", pc.field("option_order") == ""))
+        choices, others = (
+            replies.filter(condition) for condition in (pc.field("option_order") != "", pc.field("option_order") == "")
+        )
         scored = [_score_open(others, rules)] if len(others) else []
         if len(choices):
             scored.append(score_rotations(choices) if protocol == "rotation" else score_choices(choices, protocol))
         for table in scored:
             table = table.append_column("model", pa.repeat(replies["model"][0], len(table)))
             tables.append(table.append_column("protocol", pa.repeat(protocol, len(table))))
-    return pa.concat_tables(tables, promote_options="default").sort_by([("protocol", "ascending"), ("item_id", "ascending")])
+    return pa.concat_tables(tables, promote_options="default").sort_by(
+        [("protocol", "ascending"), ("item_id", "ascending")]
+    )
 
 
 def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
@@ -60,4 +64,6 @@ def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
     names = dict.fromkeys(name for row in rows for name in row)
     if odd := [name for name in names if not _MEASURE_NAME.fullmatch(name)]:
         raise TcmqaError(f'"{odd[0]}" cannot name a measure: use lower-case letters, digits and "_"')
-    return pa.Table.from_pylist(rows, pa.schema([(name, pa.string() if name in LABELS.names else pa.float64()) for name in names]))
+    return pa.Table.from_pylist(
+        rows, pa.schema([(name, pa.string() if name in LABELS.names else pa.float64()) for name in names])
+    )

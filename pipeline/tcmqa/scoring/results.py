@@ -55,7 +55,9 @@ def model_results(project: Project) -> list[ModelResult]:
         def build() -> Output:
             return Output({"scores": score_predictions(predicted.table("predictions"), items(), rules)})
 
-        scores = project.limited_stage(f"scores/{key}", shared | {"predictions": predicted.hashes["predictions"]}, build)
+        scores = project.limited_stage(
+            f"scores/{key}", shared | {"predictions": predicted.hashes["predictions"]}, build
+        )
         return ModelResult(key, family, pinned, "answered", None, predicted, scores)
 
     results = []

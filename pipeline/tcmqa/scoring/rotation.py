@@ -27,7 +27,9 @@ def score_rotations(replies: pa.Table) -> pa.Table:
     scores[["accuracy", "accuracy_read"]] = groups[["accuracy", "accuracy_read"]].min()
     scores[list(_AVERAGED)] = groups[list(_AVERAGED)].max()
     firsts = replies.filter(pc.field("rotation") == 0).select(["item_id", "options"]).to_pydict()
-    due = {item_id: len(rotations(options)) for item_id, options in zip(firsts["item_id"], firsts["options"], strict=True)}
+    due = {
+        item_id: len(rotations(options)) for item_id, options in zip(firsts["item_id"], firsts["options"], strict=True)
+    }
     whole = scores[groups.size() == scores.index.map(due)].reset_index()
     table = pa.Table.from_pandas(whole, preserve_index=False).replace_schema_metadata()
     return table.set_column(0, "item_id", table["item_id"].cast(pa.string()))

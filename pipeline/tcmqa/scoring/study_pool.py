@@ -16,7 +16,9 @@ def study_pool(project: Project, task: str | None, hard: bool) -> list[dict[str,
     slices = (hard_subsets(project) if hard else scored_set(project)).table("slices")
     slices = slices.filter(pc.field("slice") == ("hard" if hard else "all"))
     allowed = set((slices.filter(pc.field("task") == task) if task else slices)["item_id"].to_pylist())
-    copies = corpus(project).table("item_sources", ["item_id", "document_id", "merged"]).filter(pc.field("merged").is_null())
+    copies = (
+        corpus(project).table("item_sources", ["item_id", "document_id", "merged"]).filter(pc.field("merged").is_null())
+    )
     source = dict(zip(copies["item_id"].to_pylist(), copies["document_id"].to_pylist(), strict=True))
     pool = [
         item | {"stratum": (source[item["item_id"]], item["format"], item["difficulty"] or "")}

@@ -20,7 +20,9 @@ def new_token() -> str:
 
 def sign_in(db: sqlite3.Connection, code: str) -> str | None:
     """A session's token. The code may come as the whole link."""
-    found = db.execute("SELECT practitioner_id FROM practitioners WHERE code_hash = ?", (secret_hash(code.rpartition("#")[2]),)).fetchone()
+    found = db.execute(
+        "SELECT practitioner_id FROM practitioners WHERE code_hash = ?", (secret_hash(code.rpartition("#")[2]),)
+    ).fetchone()
     if not found:
         return None
     token = new_token()
@@ -34,7 +36,9 @@ def sign_out(db: sqlite3.Connection, token: str) -> None:
 
 
 def signed_in(db: sqlite3.Connection, token: str) -> int | None:
-    found = db.execute("SELECT practitioner_id FROM sessions WHERE token_hash = ? AND expires > ?", (secret_hash(token), time.time())).fetchone()
+    found = db.execute(
+        "SELECT practitioner_id FROM sessions WHERE token_hash = ? AND expires > ?", (secret_hash(token), time.time())
+    ).fetchone()
     return found[0] if found else None
 
 

@@ -36,7 +36,8 @@ class Entered:
         """The fields that keep this from being a whole answer."""
         letters, domains = set(self.letters), set(self.domains)
         is_whole = {
-            "answer": 0 < len(letters) <= (len(item.options) if item.is_multi else 1) and letters <= set(LETTERS[: len(item.options)]),
+            "answer": 0 < len(letters) <= (len(item.options) if item.is_multi else 1)
+            and letters <= set(LETTERS[: len(item.options)]),
             "domains": 0 < len(domains) <= MOST_DOMAINS and domains <= set(DOMAINS),
             "difficulty": self.difficulty in map(str, RATINGS),
         }
@@ -62,7 +63,15 @@ class Desk:
         row = self._db.execute(query, {"person": self._person, "item": item_id}).fetchone()
         if not row:
             return None
-        return Shown(row["item_id"], row["question"], json.loads(row["options"]), row["is_multi"], row["is_paused"], row["place"], row["total"])
+        return Shown(
+            row["item_id"],
+            row["question"],
+            json.loads(row["options"]),
+            row["is_multi"],
+            row["is_paused"],
+            row["place"],
+            row["total"],
+        )
 
     def has_answered(self, item_id: str) -> bool:
         query = "SELECT 1 FROM responses WHERE practitioner_id = ? AND item_id = ?"
@@ -92,11 +101,27 @@ class Desk:
         if entered.lacking(item):
             self._store(item, None, [], None, reason)
         else:
-            self._store(item, "".join(sorted(set(entered.letters))), sorted(set(entered.domains)), int(entered.difficulty), reason)
+            self._store(
+                item,
+                "".join(sorted(set(entered.letters))),
+                sorted(set(entered.domains)),
+                int(entered.difficulty),
+                reason,
+            )
 
-    def _store(self, item: Shown, letters: str | None, domains: list[str], difficulty: int | None, flag: str | None) -> None:
+    def _store(
+        self, item: Shown, letters: str | None, domains: list[str], difficulty: int | None, flag: str | None
+    ) -> None:
         seconds = self._clock(item, "answered" if flag is None else "flagged", running=False)
-        row = (letters, json.dumps(domains, ensure_ascii=False), difficulty, round(seconds, 2), flag is not None, flag or None, time.time())
+        row = (
+            letters,
+            json.dumps(domains, ensure_ascii=False),
+            difficulty,
+            round(seconds, 2),
+            flag is not None,
+            flag or None,
+            time.time(),
+        )
         self._db.execute("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (self._person, item.item_id, *row))
 
     def _clock(self, item: Shown, event: str, running: bool, paused: bool = False) -> float:

@@ -22,7 +22,9 @@ from tcmqa.study.wording import LANGUAGES, choose_language, words
 from tcmqa.text.letters import LETTERS
 
 _SESSION, _LANGUAGE = "tcmqa_session", "tcmqa_language"
-_templates = jinja2.Environment(loader=jinja2.PackageLoader("tcmqa.study"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("tcmqa.study"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
 _templates.globals |= {"LANGUAGES": LANGUAGES, "LETTERS": LETTERS, "DOMAINS": DOMAINS, "RATINGS": RATINGS}
 
 
@@ -31,15 +33,21 @@ def _token(request: Request) -> str:
 
 
 def _set_cookie(request: Request, response: Response, name: str, value: str) -> Response:
-    response.set_cookie(name, value, access.SESSION_SECONDS, httponly=True, samesite="lax", secure=request.url.scheme == "https")
+    response.set_cookie(
+        name, value, access.SESSION_SECONDS, httponly=True, samesite="lax", secure=request.url.scheme == "https"
+    )
     return response
 
 
 def _page(request: Request, template: str, status: int = 200, **shown: Any) -> Response:
     """A visitor without a session gets a random token too, so that the sign-in form is protected like the others."""
     token = _token(request) or access.new_token()
-    language = choose_language(request.query_params.get("lang") or request.cookies.get(_LANGUAGE), request.headers.get("accept-language", ""))
-    html = _templates.get_template(f"{template}.html").render(shown, t=words(language), language=language, form_token=access.form_token(token))
+    language = choose_language(
+        request.query_params.get("lang") or request.cookies.get(_LANGUAGE), request.headers.get("accept-language", "")
+    )
+    html = _templates.get_template(f"{template}.html").render(
+        shown, t=words(language), language=language, form_token=access.form_token(token)
+    )
     response = HTMLResponse(html, status)
     if "lang" in request.query_params:
         _set_cookie(request, response, _LANGUAGE, language)
@@ -51,7 +59,9 @@ def _go(path: str) -> Response:
 
 
 def _is_ours(request: Request, form: FormData) -> bool:
-    return request.headers.get("sec-fetch-site") != "cross-site" and access.is_own_form(_token(request), str(form.get("form_token", "")))
+    return request.headers.get("sec-fetch-site") != "cross-site" and access.is_own_form(
+        _token(request), str(form.get("form_token", ""))
+    )
 
 
 def _entered(form: FormData) -> Entered:
@@ -87,7 +97,9 @@ def create_app(study: Path) -> FastAPI:
             if item.is_paused:
                 return _page(request, "paused", item=item)
             desk.show(item)
-            return _page(request, "item", item=item, entered=Entered(), lacking=[], already="already" in request.query_params)
+            return _page(
+                request, "item", item=item, entered=Entered(), lacking=[], already="already" in request.query_params
+            )
 
     @app.get("/signin")
     async def sign_in_form(request: Request) -> Response:
@@ -122,6 +134,8 @@ def create_app(study: Path) -> FastAPI:
             if item := desk.open_item(item_id):
                 return _act(request, form, desk, item)
             # A double tap, the back button, or a retry after a lost acknowledgement.
-            return _go("./?already") if desk.has_answered(item_id) else _page(request, "message", 404, message="not_yours")
+            return (
+                _go("./?already") if desk.has_answered(item_id) else _page(request, "message", 404, message="not_yours")
+            )
 
     return app

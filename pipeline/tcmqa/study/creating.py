@@ -40,7 +40,14 @@ def create_study(project: Project, name: str, pool: list[Item], size: int | None
         raise UsageError(f'the study "{name}" exists, and a study is never redrawn; name another with --study')
     blocks = draw_blocks(pool, size or settings.items, block_size or settings.block_size, settings.seed)
     rows = [
-        (item["item_id"], number, position, item["question"], json.dumps(item["options"], ensure_ascii=False), item["format"] == "multi_choice")
+        (
+            item["item_id"],
+            number,
+            position,
+            item["question"],
+            json.dumps(item["options"], ensure_ascii=False),
+            item["format"] == "multi_choice",
+        )
         for number, block in enumerate(blocks)
         for position, item in enumerate(block, 1)
     ]

@@ -27,7 +27,9 @@ def existing_study(project: Project, name: str | None) -> Path:
     studies = study_paths(project)
     path = studies[0] if name is None and len(studies) == 1 else study_path(project, name or DEFAULT_STUDY)
     if not path.exists():
-        known = f"choose one with --study: {', '.join(p.stem for p in studies)}" if studies else "run `tcmqa study create`"
+        known = (
+            f"choose one with --study: {', '.join(p.stem for p in studies)}" if studies else "run `tcmqa study create`"
+        )
         raise UsageError(f'there is no study "{path.stem}"; {known}')
     return path
 
@@ -78,4 +80,7 @@ def response_rows(path: Path) -> list[dict[str, Any]]:
         FROM responses JOIN practitioners USING (practitioner_id) ORDER BY responses.rowid
     """
     with closing(connect(path)) as db:
-        return [dict(row) | {"domains": json.loads(row["domains"]), "flagged": bool(row["flagged"])} for row in db.execute(query)]
+        return [
+            dict(row) | {"domains": json.loads(row["domains"]), "flagged": bool(row["flagged"])}
+            for row in db.execute(query)
+        ]

@@ -37,14 +37,20 @@ def invite(project: Project, path: Path, names: list[str], count: int, replaces:
 
 def _invite_one(db: sqlite3.Connection, name: str, alias: str, replaces: str | None) -> dict[str, Any]:
     if not name or db.execute("SELECT 1 FROM practitioners WHERE name = ? OR pseudonym = ?", (name, alias)).fetchone():
-        raise UsageError(f'"{name}" is already invited; `tcmqa study reissue` gives a new link' if name else "a name is empty")
+        raise UsageError(
+            f'"{name}" is already invited; `tcmqa study reissue` gives a new link' if name else "a name is empty"
+        )
     raters, blocks = db.execute("SELECT raters, (SELECT max(block) + 1 FROM items) FROM study").fetchone()
     placed = db.execute("SELECT count(*) FROM practitioners WHERE has_place").fetchone()[0]
     leaver = _named(db, replaces) if replaces else None
     if not leaver and placed >= raters * blocks:
-        raise UsageError(f"the study has {raters * blocks} places, and that is too few; nobody was invited. To stand in for someone, use --replaces")
+        raise UsageError(
+            f"the study has {raters * blocks} places, and that is too few; nobody was invited. To stand in for someone, use --replaces"
+        )
     block = leaver["block"] if leaver else placed // raters
-    person = db.execute("INSERT INTO practitioners VALUES (NULL, ?, ?, ?, ?, NULL)", (name, alias, block, not leaver)).lastrowid
+    person = db.execute(
+        "INSERT INTO practitioners VALUES (NULL, ?, ?, ?, ?, NULL)", (name, alias, block, not leaver)
+    ).lastrowid
     assert person
     if leaver:
         items = _hand_over(db, leaver["practitioner_id"], person)
@@ -82,7 +88,9 @@ def _hand_over(db: sqlite3.Connection, leaver: int, taker: int) -> int:
             AND item_id NOT IN (SELECT item_id FROM responses WHERE practitioner_id = :leaver)
             AND item_id NOT IN (SELECT item_id FROM assignments WHERE practitioner_id = :taker)
     """
-    after = db.execute("SELECT coalesce(max(position), 0) FROM assignments WHERE practitioner_id = ?", (taker,)).fetchone()[0]
+    after = db.execute(
+        "SELECT coalesce(max(position), 0) FROM assignments WHERE practitioner_id = ?", (taker,)
+    ).fetchone()[0]
     moved = db.execute(query, {"leaver": leaver, "taker": taker, "after": after}).rowcount
     if not moved:
         raise UsageError("there is no unanswered item that the other person could take over")
@@ -91,7 +99,11 @@ def _hand_over(db: sqlite3.Connection, leaver: int, taker: int) -> int:
 
 
 def _named(db: sqlite3.Connection, name: str) -> sqlite3.Row:
-    if not (person := db.execute("SELECT * FROM practitioners WHERE ? IN (name, pseudonym) OR name = ?", (name, name)).fetchone()):
+    if not (
+        person := db.execute(
+            "SELECT * FROM practitioners WHERE ? IN (name, pseudonym) OR name = ?", (name, name)
+        ).fetchone()
+    ):
         raise UsageError(f'"{name}" is not in this study; `tcmqa study status` lists who is')
     return person
 

@@ -30,9 +30,16 @@ def study_status(path: Path) -> dict[str, Any]:
         """
         people = db.execute(query).fetchall()
         times = defaultdict(list)
-        for person, seconds in db.execute("SELECT practitioner_id, seconds FROM responses WHERE answer IS NOT NULL AND seconds IS NOT NULL"):
+        for person, seconds in db.execute(
+            "SELECT practitioner_id, seconds FROM responses WHERE answer IS NOT NULL AND seconds IS NOT NULL"
+        ):
             times[person].append(seconds)
-        answers = Counter(n for (n,) in db.execute("SELECT count(answer) FROM items LEFT JOIN responses USING (item_id) GROUP BY item_id"))
+        answers = Counter(
+            n
+            for (n,) in db.execute(
+                "SELECT count(answer) FROM items LEFT JOIN responses USING (item_id) GROUP BY item_id"
+            )
+        )
     medians = {person: statistics.median(seconds) for person, seconds in times.items()}
     floor = max(_FASTEST_PLAUSIBLE_SECONDS, _FASTEST_SHARE_OF_USUAL * statistics.median(medians.values() or [0]))
     rows = []

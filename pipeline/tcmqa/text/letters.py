@@ -8,7 +8,9 @@ from tcmqa.text.normalise import fold
 LETTERS = "ABCDEFGHIJ"
 
 _BETWEEN_LETTERS = re.compile(r"[\s,、;/|.。和与及&+()\[\]【】'\"]|and", re.IGNORECASE)
-_POINTS_UPWARD = re.compile(r"以上(?![肢腹焦])|上述|前[两二三四]者|^[两二三四]者[均都皆]|(?i:\bof the above|^both$|^neither$)")
+_POINTS_UPWARD = re.compile(
+    r"以上(?![肢腹焦])|上述|前[两二三四]者|^[两二三四]者[均都皆]|(?i:\bof the above|^both$|^neither$)"
+)
 _AFTER_QUANTITY = re.compile(r"[\d一二三四五六七八九十级区县市省].{0,6}以上")
 _NAMES_LETTERS = re.compile(
     r"(?i:both |选项)?[A-J](?:\s*(?:[,、+和与及或&]|and|or)\s*[A-J])+\s*(?:选?项|两者|二者)?"

@@ -32,7 +32,9 @@ class _Current:
 
     def _open(self) -> None:
         self._results = Results(self._root, self._name)
-        self._report = self._results.home / "report" if self._results.is_named else publish_report(self._root, self._name)
+        self._report = (
+            self._results.home / "report" if self._results.is_named else publish_report(self._root, self._name)
+        )
 
     def _follow(self) -> None:
         if not self._results.is_current():
@@ -60,7 +62,12 @@ def create_viewer(root: Path, name: str) -> FastAPI:
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
 
     def render(request: Request, template: str, status: int = 200, **shown: Any) -> Response:
-        common = {"info": current.results.info, "partial": partial_notice(current.results), "url": request.url, "asked": request.query_params}
+        common = {
+            "info": current.results.info,
+            "partial": partial_notice(current.results),
+            "url": request.url,
+            "asked": request.query_params,
+        }
         return _as_viewer(pages.get_template(template).render(common | shown), status)
 
     @app.exception_handler(TcmqaError)
@@ -71,20 +78,31 @@ def create_viewer(root: Path, name: str) -> FastAPI:
     def metric(request: Request, metric_id: str, only: str = "", page: Page = 1) -> Response:
         if not (found := find_number(current.results, metric_id)):
             raise UsageError(f'"{metric_id}" is no number of this release')
-        return render(request, "metric.html", metric=found, listing=queries.rows_of_number(current.results, found, only, page))
+        return render(
+            request, "metric.html", metric=found, listing=queries.rows_of_number(current.results, found, only, page)
+        )
 
     @app.get("/item/{reference}")
     def item(request: Request, reference: str, copy: Page = 1) -> Response:
         found = trace_item(current.results, find_item(current.results, reference))
         copy = min(copy, len(found["copies"]))
-        return render(request, "item.html", **found, copy=copy, sheets=sheets_of(current.results, found["copies"][copy - 1]))
+        return render(
+            request, "item.html", **found, copy=copy, sheets=sheets_of(current.results, found["copies"][copy - 1])
+        )
 
     @app.get("/item/{item_id}/{copy}/{sheet}.png")
     def picture(item_id: str, copy: int, sheet: int) -> Response:
-        sheets = [found for one in copies_of(current.results, item_id)[copy - 1 : copy] for found in sheets_of(current.results, one)]
+        sheets = [
+            found
+            for one in copies_of(current.results, item_id)[copy - 1 : copy]
+            for found in sheets_of(current.results, one)
+        ]
         if not 1 <= sheet <= len(sheets) or not (shown := sheets[sheet - 1]).get("is_picture"):
             raise UsageError("there is no such page")
-        return Response(renderer.png(unchanged_source(current.results, shown["document_id"]), shown["page"], shown["marks"]), media_type="image/png")
+        return Response(
+            renderer.png(unchanged_source(current.results, shown["document_id"]), shown["page"], shown["marks"]),
+            media_type="image/png",
+        )
 
     @app.get("/items")
     def items(request: Request, page: Page = 1) -> Response:

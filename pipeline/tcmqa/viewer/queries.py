@@ -29,7 +29,10 @@ def _paged(results: Results, query: str, order: str, page: int, *parameters: Any
 
 def _by_item(results: Results, query: str, listing: Listing, *parameters: Any) -> dict[str, Row]:
     ids = [row["item_id"] for row in listing.rows]
-    return {row["item_id"]: row for row in results.rows(f"{query} AND item_id IN (SELECT unnest(?::TEXT[]))", *parameters, ids)}
+    return {
+        row["item_id"]: row
+        for row in results.rows(f"{query} AND item_id IN (SELECT unnest(?::TEXT[]))", *parameters, ids)
+    }
 
 
 def _with_items(results: Results, listing: Listing, *models: tuple[str | None, str | None]) -> Listing:
@@ -37,25 +40,33 @@ def _with_items(results: Results, listing: Listing, *models: tuple[str | None, s
     query = "SELECT item_id, output FROM predictions WHERE rotation = 0 AND model = ? AND protocol = ?"
     replies = [_by_item(results, query, listing, *model) for model in models if model[0] not in (None, PRACTITIONERS)]
     for row in listing.rows:
-        row |= items.get(row["item_id"], {}) | {"outputs": [said.get(row["item_id"], {}).get("output") for said in replies]}
+        row |= items.get(row["item_id"], {}) | {
+            "outputs": [said.get(row["item_id"], {}).get("output") for said in replies]
+        }
     return listing
 
 
 def rows_of_number(results: Results, metric: Row, only: str, page: int) -> Listing:
     condition = {"right": "value = 1", "wrong": "value < 1"}.get(only, "true")
-    listing = _paged(results, f"FROM metric_rows WHERE metric_id = ? AND {condition}", "item_id, detail", page, metric["metric_id"])
+    listing = _paged(
+        results, f"FROM metric_rows WHERE metric_id = ? AND {condition}", "item_id, detail", page, metric["metric_id"]
+    )
     if metric["basis"] in ("parts", "family"):
         query = "FROM published JOIN metric_definitions USING (metric) WHERE metric_id IN (SELECT unnest(?::TEXT[])) ORDER BY value DESC"
         return Listing(results.rows(query, [row["detail"] for row in listing.rows]), listing.total, page)
     paths = {row["document_id"]: row["path"] for row in results.rows("SELECT document_id, path FROM documents")}
     for row in listing.rows:
         row["detail"] = paths.get(row["detail"], row["detail"])
-    return _with_items(results, listing, (metric["model"], metric["protocol"]), (metric["other_model"], metric["other_protocol"]))
+    return _with_items(
+        results, listing, (metric["model"], metric["protocol"]), (metric["other_model"], metric["other_protocol"])
+    )
 
 
 def _primary_scores(results: Results) -> str:
     """One score per model and item, under the model's headline protocol. Takes the model as its parameter."""
-    measures = ", ".join([*(f'"{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")), "NULL"])
+    measures = ", ".join(
+        [*(f'"{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")), "NULL"]
+    )
     return f"""
         SELECT item_id, arg_min(coalesce({measures}), list_position(['tcmqa', 'reasoning', 'rotation', 'study'], protocol)) AS score
         FROM scores WHERE model = ? GROUP BY item_id

@@ -36,14 +36,18 @@ def sheets_of(results: Results, copy: dict[str, Any]) -> list[dict[str, Any]]:
         document, path = copy[f"{prefix}document_id"], copy[f"{prefix}path"]
         boxes = copy[f"{prefix}boxes"] or [{"page": copy[f"{prefix}page"], "line": copy[f"{prefix}line"]}]
         for box in boxes if document else []:
-            sheet = sheets.setdefault((document, box["page"]), {"document_id": document, "path": path, "page": box["page"], "marks": []})
+            sheet = sheets.setdefault(
+                (document, box["page"]), {"document_id": document, "path": path, "page": box["page"], "marks": []}
+            )
             sheet["marks"].append(box | {"kind": mark})
     for sheet in sheets.values():
         try:
             file = unchanged_source(results, sheet["document_id"])
             sheet["is_picture"] = file.suffix.lower() == ".pdf"
             if not sheet["is_picture"] and file.suffix.lower() not in TABLE_SUFFIXES:
-                sheet["lines"] = _lines_around(file, sheet["marks"], results.settings["sources"].get(sheet["path"], {}).get("encoding"))
+                sheet["lines"] = _lines_around(
+                    file, sheet["marks"], results.settings["sources"].get(sheet["path"], {}).get("encoding")
+                )
         except TcmqaError as error:
             sheet["problem"] = str(error)
     return list(sheets.values())
@@ -57,7 +61,11 @@ def _lines_around(file: Path, marks: list[dict[str, Any]], encoding: str | None)
         at = next((at for at, line in enumerate(pages.lines) if line.number == mark["line"]), 0)
         for line in pages.lines[max(at - _LINES_BEFORE, 0) : at + (_LINES_AFTER if mark["kind"] == "question" else 2)]:
             kinds = [other["kind"] for other in marks if other["line"] == line.number]
-            shown[line.number, line.text] = {"number": line.number, "text": line.text, "kind": kinds[0] if kinds else None}
+            shown[line.number, line.text] = {
+                "number": line.number,
+                "text": line.text,
+                "kind": kinds[0] if kinds else None,
+            }
     return sorted(shown.values(), key=lambda line: line["number"])
 
 
@@ -82,7 +90,9 @@ def _render(file: Path, number: int, marks: list[dict[str, Any]]) -> Iterator[by
         page = document[number - 1]
         for mark in marks:  # in memory only; the file is never written to
             with suppress(ValueError):
-                highlight = page.add_rect_annot(pymupdf.Rect(mark["x0"] - 1, mark["y0"] - 1, mark["x1"] + 1, mark["y1"] + 1))
+                highlight = page.add_rect_annot(
+                    pymupdf.Rect(mark["x0"] - 1, mark["y0"] - 1, mark["x1"] + 1, mark["y1"] + 1)
+                )
                 highlight.set_border(width=0)
                 highlight.set_colors(stroke=colours[mark["kind"]], fill=colours[mark["kind"]])
                 highlight.update(blend_mode=pymupdf.PDF_BM_Multiply)

@@ -25,7 +25,9 @@ def question_and_options(fields: dict[str, Any]) -> tuple[str, list[str]]:
         return question, _from_structure(given)
     if cell := text_of(given):
         found = _find_run(cell)
-        return question, found[1] if found and not found[0] else _unprefixed(re.split(r"\n|\|" if re.search(r"\n|\|", cell) else "[;；]", cell))
+        return question, found[1] if found and not found[0] else _unprefixed(
+            re.split(r"\n|\|" if re.search(r"\n|\|", cell) else "[;；]", cell)
+        )
     if "A" in fields and (options := _unprefixed([fields.get(letter) for letter in LETTERS])):
         return question, options
     return _find_run(question) or (question, [])
@@ -35,9 +37,15 @@ def text_of(value: Any) -> str:
     if isinstance(value, list):  # several mapped columns
         return "\n".join(filter(None, map(text_of, value)))
     if is_date(value):
-        raise InputError(f"a spreadsheet has turned a cell into the date {value}; format the cell as text and retype it")
+        raise InputError(
+            f"a spreadsheet has turned a cell into the date {value}; format the cell as text and retype it"
+        )
     text = cell_text(value)
-    return _ESCAPED_BREAK.sub("\n", text).replace("\r\n", "\n").strip() if "\\" in text or "<" in text or "_" in text or "\r" in text else text
+    return (
+        _ESCAPED_BREAK.sub("\n", text).replace("\r\n", "\n").strip()
+        if "\\" in text or "<" in text or "_" in text or "\r" in text
+        else text
+    )
 
 
 def _from_structure(given: dict[str, Any] | list[Any]) -> list[str]:
@@ -71,7 +79,10 @@ def _unprefixed(values: list[Any]) -> list[str]:
     if 2 * in_place <= len(texts) and not is_shuffled:
         return texts  # `E. coli` is an option's own text
     # One prefix may have lost its punctuation.
-    labels = [text[:1] if label == "?" and text[:1] == due else label for label, text, due in zip(labels, texts, LETTERS, strict=False)]
+    labels = [
+        text[:1] if label == "?" and text[:1] == due else label
+        for label, text, due in zip(labels, texts, LETTERS, strict=False)
+    ]
     if sorted(labels) != list(LETTERS[: len(texts)]):
         raise _mislabelled(labels)
     bare = [text[prefix.end() if prefix else 1 :].strip() for text, prefix in zip(texts, prefixes, strict=True)]

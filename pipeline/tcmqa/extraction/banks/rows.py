@@ -35,7 +35,11 @@ def bank_records(document: Document) -> list[Record]:
         header = header or ([] if row.problem else list(row.values))
         records.append(_record(document, row, fields))
     if header and not has_questions:
-        mapped = "the question is withheld or empty in every row" if "question" in columns.plan(header) else "no column holds the question"
+        mapped = (
+            "the question is withheld or empty in every row"
+            if "question" in columns.plan(header)
+            else "no column holds the question"
+        )
         raise InputError(
             f"{mapped}; the columns are {', '.join(header[:12])}. "
             'Name it in the config: [sources."…"] columns = { question = "…", answer = "…" }'

@@ -98,7 +98,9 @@ class _Assembly:
         self.case = Shared(lines, text[opening.end() if opening else 0 :], numbers=numbers, is_announced=is_announced)
 
     def _begin(self, token: Token, stem: str, parts: list[Token]) -> None:
-        draft = Draft(token.line, stem, [part.line for part in parts], token.number if token.kind is Kind.NUMBER else None)
+        draft = Draft(
+            token.line, stem, [part.line for part in parts], token.number if token.kind is Kind.NUMBER else None
+        )
         draft.section, draft.section_kind = self.section, self.section_kind
         if self.shared and not self.shared.covers(draft, token.style):
             self._leave_shared()
@@ -134,7 +136,9 @@ class _Assembly:
 
     def _number(self, token: Token, tail: list[Token]) -> list[Token]:
         taken = len(tail)
-        if self.next_kind not in (Kind.OPTIONS, Kind.NUMBER, *_ITEM_PARTS) or (self.shared and self.next_kind is Kind.NUMBER):
+        if self.next_kind not in (Kind.OPTIONS, Kind.NUMBER, *_ITEM_PARTS) or (
+            self.shared and self.next_kind is Kind.NUMBER
+        ):
             taken = prose.wrapped_lines(token.line, tail, self.lines) if self.shared else taken
             taken = taken if self.lines[token.line].fill else min(len(tail), prose.trailing_case(tail, self.lines))
         parts = [token, *tail[:taken]]
@@ -208,7 +212,9 @@ class _Assembly:
 
     def _explanation(self, token: Token, tail: list[Token]) -> list[Token]:
         taken = len(tail)
-        if self._stem_is_due() and (not self.is_numbered or kind_at(self.tokens, following(self.tokens, self.after)) is Kind.ANSWER):
+        if self._stem_is_due() and (
+            not self.is_numbered or kind_at(self.tokens, following(self.tokens, self.after)) is Kind.ANSWER
+        ):
             whole = [token, *tail]
             taken = max(prose.trailing_stem(whole, self.lines, after_explanation=True) - 1, 0)
             if tail[taken:]:

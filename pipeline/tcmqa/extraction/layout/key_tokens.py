@@ -15,8 +15,11 @@ _ENTRY = re.compile(
     r"(?P<letters>[A-J#*][A-J#*\s,、/或]*)"
 )
 _LETTER_GROUPS = re.compile(r"[A-J#*]+(?:\s?[/或]\s?[A-J]+)*")
-_STARTS_WITH_LETTERS = re.compile(r"[(\[【]?([A-J](?:[,、]?[A-J]){0,9}|#)(?:[)\]】]|(?=[\s。.,;:(\[【]|解析|$))[\s。.,;:]*")
+_STARTS_WITH_LETTERS = re.compile(
+    r"[(\[【]?([A-J](?:[,、]?[A-J]){0,9}|#)(?:[)\]】]|(?=[\s。.,;:(\[【]|解析|$))[\s。.,;:]*"
+)
 _WRAPPED = re.compile(r"[\dA-J\s,、.;#~—–-]+")
+_CUT_RANGE = re.compile(rf"\d{{1,4}}\s?{patterns.DASH}\s?\d{{0,4}}[.、:]?")
 _CORRECTED = re.compile(r"第?\s?(?<!\d)(\d{1,4})\s?题([^。;第]{0,40})")
 _NEW_ANSWER = re.compile(r"(?:答|[为成]|是|选|:)\s?([A-J]+)(?:者?均?给分)?\W*$")
 _LONGEST_RANGE = 1000
@@ -83,7 +86,13 @@ class _KeyReader:
         token = self._tokens[position]
         below = self._tokens[position + 1] if position + 1 < len(self._tokens) else None
         value = below and below.kind is Kind.TEXT and patterns.ANSWER_VALUE.fullmatch(below.folded.rstrip("。."))
-        if below and value and parse_letters(below.folded) and len(token.folded) <= 7 and self._is_sole_answer(position):
+        if (
+            below
+            and value
+            and parse_letters(below.folded)
+            and len(token.folded) <= 7
+            and self._is_sole_answer(position)
+        ):
             self._marked.append(Token(Kind.ANSWER, below.line, below.printed, below.folded, lines=[token.line]))
             return position + 2
         if token.kind is Kind.KEY_HEADING and not self._inside and self._is_mid_question(position):
@@ -123,7 +132,10 @@ class _KeyReader:
             cells = list("".join(cells))
         doubt = f"the key's table has {len(cells)} answers under {len(heads)} numbers"
         entries = [
-            KeyEntry(number, _answer(cells[at], bottom.line) if len(cells) == len(heads) else Answer(None, [bottom.line], doubt))
+            KeyEntry(
+                number,
+                _answer(cells[at], bottom.line) if len(cells) == len(heads) else Answer(None, [bottom.line], doubt),
+            )
             for at, number in enumerate(heads)
         ]
         self._emit([top.line, bottom.line], entries)
@@ -132,17 +144,28 @@ class _KeyReader:
     def _as_stream(self, position: int) -> int | None:
         """Key lines are read as one text, since they wrap anywhere, even inside a number."""
         first = self._tokens[position]
-        unnumbered = self._inside and first.kind is Kind.TEXT and self._marked and self._marked[-1].kind in (Kind.KEY_HEADING, Kind.SECTION)
+        unnumbered = (
+            self._inside
+            and first.kind is Kind.TEXT
+            and self._marked
+            and self._marked[-1].kind in (Kind.KEY_HEADING, Kind.SECTION)
+        )
         unnumbered = unnumbered and bool(re.fullmatch(r"[A-J\s,、]{3,}", first.folded))
-        if first.kind is not Kind.KEY_TEXT and not unnumbered:
+        is_cut_range = self._inside and _CUT_RANGE.fullmatch(first.folded)
+        if first.kind is not Kind.KEY_TEXT and not unnumbered and not is_cut_range:
             return None
         end = position + 1
         while end < len(self._tokens) and self._continues_stream(end):
             end += 1
         self._section = first.style or self._section
-        parts = [token.folded_text if token.kind is Kind.KEY_TEXT else token.folded for token in self._tokens[position:end]]
+        parts = [
+            token.folded_text if token.kind is Kind.KEY_TEXT else token.folded for token in self._tokens[position:end]
+        ]
         parts = [re.sub(r"\([ABX]\)(?=\s*\d+\s?[-~—–])", "", part) for part in parts]
-        parts = [part if part[-1:].isdigit() and after[:1].isdigit() else part + " " for part, after in zip(parts, [*parts[1:], ""], strict=True)]
+        parts = [
+            part if part[-1:].isdecimal() and after[:1].isdigit() else part + " "
+            for part, after in zip(parts, [*parts[1:], ""], strict=True)
+        ]
         lines = [token.line for token in self._tokens[position:end]]
         text, ends = "".join(parts), list(accumulate(map(len, parts)))
         if unnumbered and not re.search(r"\d", text):
@@ -150,7 +173,11 @@ class _KeyReader:
             entries = [KeyEntry(n, Answer(letter, lines[:1]), is_counted=True) for n, letter in enumerate(letters, 1)]
         else:
             matches = _ENTRY.finditer(text)
-            entries = [entry for match in matches for entry in _entries(match, lines[bisect_right(ends, match.start("letters"))])]
+            entries = [
+                entry
+                for match in matches
+                for entry in _entries(match, lines[bisect_right(ends, match.start("letters"))])
+            ]
         self._emit(lines, entries)
         return end
 
@@ -194,7 +221,11 @@ class _KeyReader:
         rest = token.printed[value.end() :].lstrip(" \t。.,，;；") if value else ""
         if rest.startswith(("或", "/")):
             printed = ""
-        if token.last and token.last > token.number and (match := _ENTRY.match(f"{token.number}-{token.last} {printed}")):
+        if (
+            token.last
+            and token.last > token.number
+            and (match := _ENTRY.match(f"{token.number}-{token.last} {printed}"))
+        ):
             entries = _entries(match, token.line)
         else:
             entries = [KeyEntry(token.number, _answer(printed, token.line))]

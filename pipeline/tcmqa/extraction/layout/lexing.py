@@ -8,12 +8,19 @@ from tcmqa.extraction.layout.token import Kind, Token
 from tcmqa.pages import Line
 from tcmqa.text.normalise import fold
 
-_LABEL_KINDS = {"answer": Kind.ANSWER, "explanation": Kind.EXPLANATION, "difficulty": Kind.DIFFICULTY, "note": Kind.NOTE}
+_LABEL_KINDS = {
+    "answer": Kind.ANSWER,
+    "explanation": Kind.EXPLANATION,
+    "difficulty": Kind.DIFFICULTY,
+    "note": Kind.NOTE,
+}
 _PLAIN_OPTION = re.compile(r"[A-J][.、]")
 _MAY_HOLD_LABEL = re.compile(r"[:】\]〗〕]")
 _KEY_CHARACTERS = re.compile(r"(?:\([ABX]\)\s*)?[(第]?\d[\dA-J\s.、,;:?()\[\]#*/~—–至到题或。-]*")
 _KEY_ENTRY = re.compile(r"(?<!\d)\d+[\s.、:?()\[\]题]*[A-J#*]")
 _KEY_RANGE = re.compile(rf"\d\s?{patterns.DASH}\s?\d+[\s.、:?()\[\]题]*[A-J]")
+_MARKDOWN_HEADING = re.compile(r"#{1,6}\s+")
+_ASKS = re.compile(r"[是为?)]$")
 _KEY_WORD = re.compile("答案|更正|勘误|(?i:answer|key)")
 _TABLE_HEADING = re.compile(r"(?:题号|序号|题目|题干|问题|选项\s?[A-J]?|[A-J]|答案|正确答案|解析|难度)(?:\t|$)")
 
@@ -25,9 +32,13 @@ def tokenise(lines: list[Line]) -> list[Token]:
     for index, text in enumerate(texts):
         if "\t" in text:
             text, columns = _label_cells(text, columns)
+        heading = _MARKDOWN_HEADING.match(text) if text[:1] == "#" else None
+        text = text[heading.end() :] if heading else text
         folded = fold(text)
         while text:
             token = _classify(index, text, folded)
+            if heading and token.kind is Kind.TEXT and not _ASKS.search(folded):
+                token.kind = Kind.SECTION
             cut = _next_part(token)
             text, folded = text[cut:].lstrip(), folded[cut:].lstrip()
             if text:
@@ -89,7 +100,7 @@ def _classify(line: int, text: str, folded: str) -> Token:
         token.number, token.last = int(label["first"]), int(label["last"] or label["first"])
     elif is_key_text(folded):
         token.kind = Kind.KEY_TEXT
-    elif _is_key_heading(folded.lstrip("# ")):
+    elif _is_key_heading(folded):
         token.kind = Kind.KEY_HEADING
     elif not (_as_group(token) or _as_number(token) or _as_section(token)):
         if bare := patterns.BARE_ANSWER.match(folded):
@@ -146,23 +157,16 @@ def _is_key_heading(folded: str) -> bool:
 
 def _as_section(token: Token) -> bool:
     folded = token.folded
-    bare = folded.lstrip("# ")
-    if bare != folded and folded.startswith("#"):  # a Markdown heading may be a question or a label
-        inner = _classify(token.line, token.printed[len(folded) - len(bare) :], bare) if bare else token
-        if inner.kind is not Kind.TEXT:
-            for name in Token.__slots__:
-                setattr(token, name, getattr(inner, name))
-            return True
-    numbered = patterns.SECTION_NUMBER.match(bare)
-    start = numbered.end() if numbered else bare[:1] in "【[("
-    named = patterns.SECTION_KIND.match(bare, start)
-    if named and not numbered and bare[:1] in "【[(" and len(bare) > named.end() + 3:
+    numbered = patterns.SECTION_NUMBER.match(folded)
+    start = numbered.end() if numbered else folded[:1] in "【[("
+    named = patterns.SECTION_KIND.match(folded, start)
+    if named and not numbered and folded[:1] in "【[(" and len(folded) > named.end() + 3:
         return False  # a type mark before an unnumbered question
-    is_title = numbered and len(bare) < 20 and not re.search("[,。;]", bare)
-    if not (named or is_title or bare != folded or (patterns.DIVISION.match(bare) and not re.search("[,。]", bare[:25]))):
+    is_title = numbered and len(folded) < 20 and not re.search("[,。;]", folded)
+    if not (named or is_title or (patterns.DIVISION.match(folded) and not re.search("[,。]", folded[:25]))):
         return False
-    named = named or patterns.SECTION_KIND.search(bare[:30])
+    named = named or patterns.SECTION_KIND.search(folded[:30])
     token.kind, token.style = Kind.SECTION, named and named.lastgroup
-    if named and is_key_text(rest := bare[named.end() :].lstrip(" \t:)】]"), single=True):
+    if named and is_key_text(rest := folded[named.end() :].lstrip(" \t:)】]"), single=True):
         token.kind, token.offset = Kind.KEY_TEXT, len(folded) - len(rest)
     return True

@@ -51,7 +51,11 @@ def _opens(tokens: list[Token], position: int) -> bool:
 def _is_wrapped(tokens: list[Token], position: int, context: Token | None, lines: list[Line]) -> bool:
     """A line that happens to start with the next number, in the middle of a sentence."""
     token, after = tokens[position], following(tokens, position)
-    if kind_at(tokens, after) is Kind.NUMBER and tokens[after].number == token.number and not _is_within(context, Kind.NUMBER):
+    if (
+        kind_at(tokens, after) is Kind.NUMBER
+        and tokens[after].number == token.number
+        and not _is_within(context, Kind.NUMBER)
+    ):
         return not tokens[after].weak or (token.line > 0 and lines[token.line - 1].is_full)
     if _is_within(context, *_PROSE) and not _opens(tokens, position):
         return True

@@ -27,8 +27,9 @@ class _Family:
     def __init__(self, symbols: str) -> None:
         self.symbols = symbols
         self.is_latin = symbols[0] in "AⒶa"
+        self.is_numeric = symbols[0] == "1"
         symbol, punctuation = f"[{symbols}]", f"[{re.escape(conventions.MARKER_PUNCTUATION)}]"
-        if symbols.isdigit():
+        if self.is_numeric:
             forms = rf"\((?P<enclosed>{symbol})\)|(?<![\w.])(?P<marked>{symbol})\)"
         else:
             forms = rf"[(\[【〔]\s?(?P<enclosed>{symbol})\s?[)\]】〕][.、]?|(?P<marked>{symbol})\s?{punctuation}(?:\.(?!\d))?"
@@ -37,12 +38,12 @@ class _Family:
             elif not symbols.isalpha():
                 forms += rf"|(?P<bare>{symbol})"
         self.pattern = re.compile(forms)
-        self._stands_alone = not symbols.isalnum() or symbols[0] in "①⑴"
+        self._stands_alone = symbols[0] in "Ⓐ①⑴"
 
     def markers(self, position: int, token: Token) -> list[_Marker]:
         found = []
         folded = token.folded
-        offset = 0 if self.symbols.isdigit() and token.style == "bracketed" else token.offset
+        offset = 0 if self.is_numeric and token.style == "bracketed" else token.offset
         for match in self.pattern.finditer(folded, offset):
             start, form = match.start(), match.lastgroup
             style = "()" if form == "enclosed" or self._stands_alone else _BARE if form == "bare" else match[0][-1]
@@ -56,7 +57,7 @@ _FAMILIES = [_Family(symbols) for symbols in conventions.MARKER_FAMILIES]
 
 def mark_options(tokens: list[Token]) -> list[Token]:
     for family in _FAMILIES:
-        second = family.symbols[1] + ")" * family.symbols.isdigit()
+        second = family.symbols[1] + ")" * family.is_numeric
         if any(second in token.folded for token in tokens if token.kind in (Kind.TEXT, Kind.NUMBER)):
             tokens = _mark_family(tokens, family)
     return tokens
@@ -91,7 +92,9 @@ def _mark_family(tokens: list[Token], family: _Family) -> list[Token]:
     return marked
 
 
-def _run_from(tokens: list[Token], markers: list[list[_Marker]], position: int, family: _Family) -> list[_Marker] | None:
+def _run_from(
+    tokens: list[Token], markers: list[list[_Marker]], position: int, family: _Family
+) -> list[_Marker] | None:
     for first in markers[position]:
         if first.rank or (first.style == _BARE and first.standing != _LINE_START) or _inside_word(tokens, first):
             continue
@@ -102,7 +105,10 @@ def _run_from(tokens: list[Token], markers: list[list[_Marker]], position: int, 
             if len(run) >= 2 and not (in_one_line and run[1].start == first.end):  # not "A、B、C、D 四个选项"
                 return run
         elif len(run) >= 3 + (not family.is_latin) and not (interrupted and in_one_line and first.start):
-            if all(before.end < after.start or before.token < after.token for before, after in zip(run, run[1:], strict=False)):
+            if all(
+                before.end < after.start or before.token < after.token
+                for before, after in zip(run, run[1:], strict=False)
+            ):
                 return run
     return None
 
@@ -112,13 +118,15 @@ def _inside_word(tokens: list[Token], marker: _Marker) -> bool:
     return before.isascii() and before.isalpha() and marker.style != "()"
 
 
-def _window(tokens: list[Token], markers: list[list[_Marker]], first: _Marker, family: _Family) -> tuple[list[_Marker], bool]:
+def _window(
+    tokens: list[Token], markers: list[list[_Marker]], first: _Marker, family: _Family
+) -> tuple[list[_Marker], bool]:
     """The markers up to the next structure, and whether that is another first option."""
     candidates = [marker for marker in markers[first.token] if marker.start > first.start]
     last_marked = first.token
     for position in range(first.token + 1, min(first.token + 60, len(tokens))):
         token, found = tokens[position], markers[position]
-        is_own = token.kind is Kind.NUMBER and (token.weak or (family.symbols.isdigit() and token.style == "bracketed"))
+        is_own = token.kind is Kind.NUMBER and (token.weak or (family.is_numeric and token.style == "bracketed"))
         if (token.kind is not Kind.TEXT and not is_own) or position - last_marked > _LONGEST_WRAP:
             break
         for marker in found:
@@ -145,7 +153,9 @@ def _choose(tokens: list[Token], first: _Marker, candidates: list[_Marker]) -> l
         plausible = [marker for marker in later if _is_plausible(tokens, marker, last, first)]
         if not plausible:
             break
-        run.append(max(plausible, key=lambda m: (m.style != _BARE or first.style == _BARE, m.standing, m.style == first.style)))
+        run.append(
+            max(plausible, key=lambda m: (m.style != _BARE or first.style == _BARE, m.standing, m.style == first.style))
+        )
     if len(clear) > len(run) and sorted(ranks) == list(range(len(clear))):  # options that run down two columns
         return clear
     stray = [
@@ -187,7 +197,12 @@ def _options(tokens: list[Token], run: list[_Marker]) -> list[Option]:
 
 
 def _is_in_place(
-    tokens: list[Token], run: list[_Marker], options: list[Option], family: _Family, context: Token | None, earlier: list[Option]
+    tokens: list[Token],
+    run: list[_Marker],
+    options: list[Option],
+    family: _Family,
+    context: Token | None,
+    earlier: list[Option],
 ) -> bool:
     """Not an explanation that goes through the options, nor statements inside a question."""
     after = kind_at(tokens, following(tokens, run[-1].token))

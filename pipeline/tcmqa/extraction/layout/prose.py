@@ -39,7 +39,9 @@ def paragraphs(tail: list[Token], lines: list[Line]) -> list[list[Token]]:
 
 
 def is_case(paragraph: list[Token]) -> bool:
-    return sum(len(token.folded) for token in paragraph) >= 12 and bool(patterns.CASE_OPENING.match(paragraph[0].folded))
+    return sum(len(token.folded) for token in paragraph) >= 12 and bool(
+        patterns.CASE_OPENING.match(paragraph[0].folded)
+    )
 
 
 def is_sentence(paragraph: list[Token]) -> bool:

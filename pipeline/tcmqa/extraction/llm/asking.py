@@ -75,7 +75,9 @@ def chunks(lines: list[Line], stretch: range, size: float, overlap: float = _OVE
 
 def _parse(reply: Reply, item_schema: dict[str, Any]) -> tuple[list[dict[str, Any]], bool]:
     """The complete items, even of a reply that was cut off, and whether the reply was whole."""
-    validator = jsonschema.Draft202012Validator({**item_schema, "required": ["question", "options"], "additionalProperties": True})
+    validator = jsonschema.Draft202012Validator(
+        {**item_schema, "required": ["question", "options"], "additionalProperties": True}
+    )
     decoder, text = json.JSONDecoder(strict=False), reply.text.rpartition("</think>")[2]
     items = []
     position = text.find("[") + 1

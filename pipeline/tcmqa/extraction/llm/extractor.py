@@ -34,34 +34,55 @@ class LlmExtractor:
         settled = _settled(layout) if is_assisted else []
         taken = claimed_lines(settled)
         skipped = {line for line, role in layout.aside.items() if role == "answer key"}
-        stretches = _stretches(lines, (taken | set(layout.aside)) - _lines_of_unsettled(layout, settled) if is_assisted else skipped)
+        stretches = _stretches(
+            lines, (taken | set(layout.aside)) - _lines_of_unsettled(layout, settled) if is_assisted else skipped
+        )
         source = Source(lines, name_private_markers([line.text for line in lines]))
         found: dict[int, Grounded] = {}
         refused: dict[str, Draft] = {}
         for chunk, proposed in proposals(lines, stretches, self._ask, self._settings):
-            for proposal in [{"question": lines[chunk.start].text, "options": []}] if isinstance(proposed, str) else proposed:
+            for proposal in (
+                [{"question": lines[chunk.start].text, "options": []}] if isinstance(proposed, str) else proposed
+            ):
                 places = proposed if isinstance(proposed, str) else ground(source, chunk, proposal)
                 if isinstance(places, str):
-                    draft = Draft(chunk.start, proposal["question"], [], options=proposal["options"], extractor="llm", problem=places)
+                    draft = Draft(
+                        chunk.start,
+                        proposal["question"],
+                        [],
+                        options=proposal["options"],
+                        extractor="llm",
+                        problem=places,
+                    )
                     refused.setdefault(squeeze(draft.stem), draft)
                     continue
                 for place in places:  # overlapping chunks see an item twice; the fuller sight counts
                     earlier = found.setdefault(place.question.end, place)
                     if (len(place.options), place.case is not None) > (len(earlier.options), earlier.case is not None):
                         found[place.question.end] = place
-        drafts = [draft for draft in _drafts(source, sorted(found.values(), key=lambda p: p.question), layout) if draft.start not in taken]
+        drafts = [
+            draft
+            for draft in _drafts(source, sorted(found.values(), key=lambda p: p.question), layout)
+            if draft.start not in taken
+        ]
         claimed = claimed_lines(drafts) | taken
         unsettled = [draft for draft in layout.drafts if is_assisted and draft.start not in claimed]
         stems = squeeze("".join(draft.case + draft.stem for draft in settled + drafts))
         strays = [d for text, d in refused.items() if text not in stems and (d.options or d.start not in claimed)]
-        return Reading(sorted(settled + drafts + unsettled, key=lambda draft: draft.start), layout.keys, layout.aside, strays)
+        return Reading(
+            sorted(settled + drafts + unsettled, key=lambda draft: draft.start), layout.keys, layout.aside, strays
+        )
 
 
 def _settled(layout: Reading) -> list[Draft]:
     """Whole items, and those that only wait for a key."""
     whole = [draft for draft in layout.drafts if len(draft.options) > 1 and all(draft.options) and not draft.problem]
     claimed = claimed_lines(layout.drafts) | set(layout.aside)
-    return [draft for draft in whole if draft.answer or {max(draft.lines) + 1} <= claimed or max(draft.lines) >= max(claimed)]
+    return [
+        draft
+        for draft in whole
+        if draft.answer or {max(draft.lines) + 1} <= claimed or max(draft.lines) >= max(claimed)
+    ]
 
 
 def _lines_of_unsettled(layout: Reading, settled: list[Draft]) -> set[int]:
@@ -80,7 +101,9 @@ def _drafts(source: Source, places: list[Grounded], layout: Reading) -> list[Dra
     for place, after in zip(places, [*places[1:], None], strict=False):
         spans = [place.question, *place.options, *filter(None, [place.case])]
         lines = sorted({line for span in spans for line in source.lines_of(span)})
-        draft = Draft(source.line_at(place.question.start), source.text(place.question), lines, place.number, extractor="llm")
+        draft = Draft(
+            source.line_at(place.question.start), source.text(place.question), lines, place.number, extractor="llm"
+        )
         draft.options = [source.text(span) for span in place.options]
         draft.case = source.text(place.case) if place.case else ""
         if nearest := layout.drafts[: bisect_right(starts, draft.start)][-1:]:
@@ -98,7 +121,9 @@ def _read_printed_parts(source: Source, draft: Draft, place: Grounded, own: Span
     last_line = source.line_at(place.end - 1)
     for line in range(last_line + 1, source.line_at(own.end - 1) + 1):  # an item that the model skipped is not ours
         number = patterns.NUMBER.match(source.folded, source.starts[line])
-        starts_item = (number and number["plain"]) or source.folded.startswith(("A.", "A、", "(A)"), source.starts[line])
+        starts_item = (number and number["plain"]) or source.folded.startswith(
+            ("A.", "A、", "(A)"), source.starts[line]
+        )
         if starts_item:
             own = Span(own.start, source.starts[line])
             break
@@ -106,7 +131,11 @@ def _read_printed_parts(source: Source, draft: Draft, place: Grounded, own: Span
     for label in patterns.LABEL.finditer(source.folded, *own):
         line = source.line_at(label.start())
         rest = Span(label.end(), max(source.line_span(line).end, label.end()))
-        if label.lastgroup == "answer" and not draft.answer and (line <= last_line + 1 or draft.note_lines or draft.explanation):
+        if (
+            label.lastgroup == "answer"
+            and not draft.answer
+            and (line <= last_line + 1 or draft.note_lines or draft.explanation)
+        ):
             token = Token(Kind.ANSWER, line, source.printed[slice(*rest)], source.folded[slice(*rest)])
             _answer_of_group(token, draft, place, sharing)
         elif label.lastgroup == "difficulty" and not draft.difficulty:
@@ -138,7 +167,16 @@ def _unlabelled_answer(source: Source, place: Grounded, own: Span, said: str) ->
         for span in around
         for match in _LETTERS_ALONE.finditer(source.folded, *span)
         if source.line_at(match.start()) <= source.line_at(place.end - 1) + _ANSWER_WITHIN_LINES
-        and len(squeeze(source.printed[max(source.starts[source.line_at(match.start())], span.start) : source.line_span(source.line_at(match.start())).end])) <= 10 + len(said)
+        and len(
+            squeeze(
+                source.printed[
+                    max(source.starts[source.line_at(match.start())], span.start) : source.line_span(
+                        source.line_at(match.start())
+                    ).end
+                ]
+            )
+        )
+        <= 10 + len(said)
     ]
     if len(printed) == 1 and parse_letters(printed[0][0]) == said:
         return Answer(said, [source.line_at(printed[0].start())])

@@ -13,11 +13,13 @@ from tcmqa.text.normalise import fold
 _SYMBOL = "[" + "".join(conventions.MARKER_FAMILIES) + "一二三四五六七八九十壹贰叁肆伍ⅠⅡⅢⅣⅤαβγδε]"
 _DECORATION = r"[^\w\s《“\"<>+%]"
 # A marker of any design: one symbol, perhaps a word and some decoration; or decoration alone.
-_MARKER = rf"(?:{_DECORATION}|<){{0,3}}\s?(?:(?:选项?|(?i:option ))\s?)?{_SYMBOL}(?:\s?项)?\s?(?:{_DECORATION}|>){{0,3}}|{_DECORATION}{{1,3}}"
+_MARKER = rf"(?:{_DECORATION}|<){{0,3}} ?(?:(?:选项?|(?i:option )) ?)?{_SYMBOL}(?: ?项)? ?(?:{_DECORATION}|>){{0,3}}|{_DECORATION}{{1,3}}"
 _ENDS_IN_MARKER = re.compile(rf"(?:(?<=\s)|^)(?:{_MARKER})\s*\Z|\(?[A-J][.、):]\s*\Z|[Ⓐ-Ⓙ①-⑩]\s*\Z")
 _OPENS_WITH_MARKER = re.compile(rf"(?:{_MARKER})\s*")
 _KNOWN_MARKER = re.compile(r"(?:(?<=\s)|^)\(?([A-J])\s?[.、):]\s*")
-_ANY_NUMBER = re.compile(rf"{_DECORATION}{{0,3}}\s?(?:[^\W\d]{{1,3}}\s?)?(\d{{1,4}})\s?[题问]?\s?(?:{_DECORATION}|>){{1,3}}\s*(?![\d.])")
+_ANY_NUMBER = re.compile(
+    rf"{_DECORATION}{{0,3}}\s?(?:[^\W\d]{{1,3}}\s?)?(\d{{1,4}})\s?[题问]?\s?(?:{_DECORATION}|>){{1,3}}\s*(?![\d.])"
+)
 _REACH = 600  # characters that an item may extend beyond its chunk
 _REWORDED = 60  # least similarity, in percent
 
@@ -69,9 +71,14 @@ def _option_runs(source: Source, texts: list[str], seen: Span, near: Span) -> li
         anchors = [first]
         for text in texts[1:]:
             window = Span(anchors[-1].end, anchors[-1].end + len(text) * 2 + 40)
-            marked = [span for span in source.exact(text, window) if _marker_before(source, anchors[-1].end, span.start)]
+            marked = [
+                span for span in source.exact(text, window) if _marker_before(source, anchors[-1].end, span.start)
+            ]
             anchors += marked[:1]
-        markers = [_marker_before(source, floor, span.start) for floor, span in zip([max(first.start - 12, 0), *(a.end for a in anchors)], anchors, strict=False)]
+        markers = [
+            _marker_before(source, floor, span.start)
+            for floor, span in zip([max(first.start - 12, 0), *(a.end for a in anchors)], anchors, strict=False)
+        ]
         if len(anchors) == len(texts) and all(markers):
             spans = [marker for marker in markers if marker]
             if run := _between(source, spans, texts):
@@ -103,15 +110,22 @@ def _between(source: Source, markers: list[Span], texts: list[str]) -> tuple[int
     line = source.line_at(markers[-1].end)
     while line + 1 < len(source.lines) and not _is_structure(source, line + 1):
         is_short = len(squeeze(source.printed[markers[-1].end : source.line_span(line).end])) < len(squeeze(texts[-1]))
-        if not (source.lines[line].is_full or (is_short and source.exact(texts[-1], Span(markers[-1].end, source.line_span(line + 1).end)))):
+        if not (
+            source.lines[line].is_full
+            or (is_short and source.exact(texts[-1], Span(markers[-1].end, source.line_span(line + 1).end)))
+        ):
             break
         line += 1
     end = source.line_span(line).end
     if label := patterns.LABEL.search(source.folded, markers[-1].end, end):
         end = label.start()
-    elif (said := source.exact(texts[-1], Span(markers[-1].end, end))) and (gap := re.search(r"\s\s|\t|\s\W", source.folded[said[0].end : end])):
+    elif (said := source.exact(texts[-1], Span(markers[-1].end, end))) and (
+        gap := re.search(r"\s\s|\t|\s\W", source.folded[said[0].end : end])
+    ):
         end = said[0].end + gap.start()
-    spans = [Span(marker.end, stop) for marker, stop in zip(markers, [*(m.start for m in markers[1:]), end], strict=True)]
+    spans = [
+        Span(marker.end, stop) for marker, stop in zip(markers, [*(m.start for m in markers[1:]), end], strict=True)
+    ]
     similar = [fuzz.ratio(squeeze(source.text(span)), squeeze(text)) for span, text in zip(spans, texts, strict=True)]
     if min(similar) < 40 or sum(similar) < 75 * len(similar) or _has_another_option(source, markers, end):
         return None
@@ -134,7 +148,11 @@ def _has_another_option(source: Source, markers: list[Span], end: int) -> bool:
 def _is_structure(source: Source, line: int) -> bool:
     text = source.folded[slice(*source.line_span(line))]
     number = patterns.NUMBER.match(text)
-    return bool(patterns.LABEL.match(text) or _KNOWN_MARKER.match(text) or (number and not number["loose"] and number["decimal"] is None))
+    return bool(
+        patterns.LABEL.match(text)
+        or _KNOWN_MARKER.match(text)
+        or (number and not number["loose"] and number["decimal"] is None)
+    )
 
 
 def _question(source: Source, text: str, options_start: int, options: list[Span], near: Span) -> Span | None:
@@ -151,7 +169,10 @@ def _question(source: Source, text: str, options_start: int, options: list[Span]
     # From the options upwards, to the question's number or to the part of another item.
     last = source.line_at(options_start - 1)
     end = options_start
-    while last > source.line_at(match.end - 1) and (_is_label(source, last) or len(squeeze(source.printed[source.starts[last] : end])) <= 6 and _states_letters(source, last)):
+    while last > source.line_at(match.end - 1) and (
+        _is_label(source, last)
+        or (len(squeeze(source.printed[source.starts[last] : end])) <= 6 and _states_letters(source, last))
+    ):
         end, last = source.starts[last], last - 1
     first = last
     while first > 0 and _number_at(source, first) is None and not _is_part_of_item(source, first - 1):
@@ -160,7 +181,9 @@ def _question(source: Source, text: str, options_start: int, options: list[Span]
         first -= 1
     span = Span(source.starts[first], end)
     printed, said = squeeze(source.text(_without_number(source, span)[0])), squeeze(text)
-    is_alike = fuzz.partial_ratio(said, printed) >= _REWORDED and min(len(said), len(printed)) >= 0.3 * max(len(said), len(printed))
+    is_alike = fuzz.partial_ratio(said, printed) >= _REWORDED and min(len(said), len(printed)) >= 0.3 * max(
+        len(said), len(printed)
+    )
     return span if is_alike and not _is_part_of_item(source, first) else None
 
 
@@ -180,8 +203,10 @@ def _shares_options(source: Source, options_end: int, question: Span) -> bool:
     """No other list lies between, and the question has none of its own right below."""
     after = source.folded[source.line_span(source.line_at(question.end - 1)).end :][:12].lstrip()
     between = source.folded[options_end : question.start]
-    numbered = sum(_number_at(source, line) is not None for line in source.lines_of(Span(options_end, question.end))[1:])
-    if _KNOWN_MARKER.search(between) or patterns.LABEL.search(between) and not numbered > 1:
+    numbered = sum(
+        _number_at(source, line) is not None for line in source.lines_of(Span(options_end, question.end))[1:]
+    )
+    if _KNOWN_MARKER.search(between) or (patterns.LABEL.search(between) and not numbered > 1):
         return False
     return numbered > 1 or not _OPENS_WITH_MARKER.match(after) or _ANY_NUMBER.match(after) is not None
 
@@ -209,7 +234,9 @@ def _number_at(source: Source, line: int) -> tuple[int, int] | None:
 def _without_number(source: Source, span: Span) -> tuple[Span, int | None]:
     if number := _number_at(source, source.line_at(span.start)):
         return Span(number[1], span.end), number[0]
-    label = patterns.STEM_LABEL.match(source.folded, span.start) or re.compile(rf"{_DECORATION}{{1,3}}\s+").match(source.folded, span.start)
+    label = patterns.STEM_LABEL.match(source.folded, span.start) or re.compile(rf"{_DECORATION}{{1,3}}\s+").match(
+        source.folded, span.start
+    )
     return Span(label.end() if label else span.start, span.end), None
 
 
