@@ -51,7 +51,8 @@ def main() -> None:
                 counts[read] += read(path)
                 seconds[read] += time.perf_counter() - started
     print(
-        f"{counts[raw]} pages, {counts[ours]} records: rawdict {seconds[raw]:.2f} s, pages to judged items {seconds[ours]:.2f} s"
+        f"{counts[raw]} pages, {counts[ours]} records: rawdict {seconds[raw]:.2f} "
+        f"s, pages to judged items {seconds[ours]:.2f} s"
     )
     print(f"ratio {seconds[ours] / seconds[raw]:.2f}")
 

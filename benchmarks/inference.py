@@ -1,4 +1,4 @@
-"""The same items, prompts, model and dtype through `tcmqa run` and through lm-eval. Both are timed as whole commands."""
+"""The same items, prompts, model and dtype through `tcmqa run` and through lm-eval."""
 
 import argparse
 import json
@@ -48,7 +48,10 @@ def main() -> None:
         )
         generated, ranked = samples(work / "out", "tcmqa"), samples(work / "out", "tcmqa_logprob")
         with tcmqa.open_release(project) as release:
-            query = "SELECT item_id, output, accuracy, first_token FROM predictions JOIN scores USING (model, protocol, item_id)"
+            query = (
+                "SELECT item_id, output, accuracy, first_token FROM predictions "
+                "JOIN scores USING (model, protocol, item_id)"
+            )
             replies = list(release.query(query).itertuples())
     agreeing = {
         "generated text": sum(generated[r.item_id]["filtered_resps"][0].strip() == r.output.strip() for r in replies),

@@ -1,4 +1,4 @@
-"""OLMo-2-1B-Instruct, the one model of TCMQA's leaderboard that fits a small CPU: its score, or its yield as an extractor."""
+"""OLMo-2-1B-Instruct, which is on TCMQA's leaderboard: its score, or its yield as an extractor."""
 
 import argparse
 import tempfile
@@ -22,7 +22,8 @@ def score(root: Path, size: int) -> None:
     with tcmqa.open_release(root) as release:
         print(
             release.query(
-                "SELECT metric, slice, value, ci_low, ci_high, n FROM metrics WHERE metric LIKE 'accuracy%' ORDER BY 1, 2"
+                "SELECT metric, slice, value, ci_low, ci_high, n FROM metrics "
+                "WHERE metric LIKE 'accuracy%' ORDER BY 1, 2"
             ).to_string()
         )
 
@@ -44,10 +45,12 @@ def extract(root: Path, pages: int) -> None:
                 (row.question, tuple(row.options), row.answer) for row in release.table("items").itertuples()
             }
             print(
-                f"{mode}: {len(found[mode])} items in {seconds:.0f} s; rejected: {release.table('rejections')['reason'].value_counts().to_dict()}"
+                f"{mode}: {len(found[mode])} items in {seconds:.0f} s; rejected: "
+                f"{release.table('rejections')['reason'].value_counts().to_dict()}"
             )
     print(
-        f"{len(found['llm'] & found['layout'])} of {len(found['layout'])} items found exactly; {len(found['llm'] - found['layout'])} others"
+        f"{len(found['llm'] & found['layout'])} of {len(found['layout'])} items "
+        f"found exactly; {len(found['llm'] - found['layout'])} others"
     )
 
 

@@ -104,7 +104,8 @@ def main() -> None:
             seconds, samples = measured_run(root)
             peak = max(size for _, size in samples) / 1e9
             print(
-                f"{count:,} items, 29 models: {seconds:.1f} s, peak {peak:.2f} GB (reading the recorded files: {reading:.1f} s more)"
+                f"{count:,} items, 29 models: {seconds:.1f} s, peak {peak:.2f} GB "
+                f"(reading the recorded files: {reading:.1f} s more)"
             )
             print_stages(root, samples)
             if not times:

@@ -1,4 +1,4 @@
-"""120 simulated clients submit 150 responses each, without pausing, while the pipeline reads and the server is killed once."""
+"""120 simulated clients submit 150 responses each, nonstop, while the pipeline reads and the server is killed."""
 
 import argparse
 import http.client
@@ -70,10 +70,12 @@ def main() -> None:
     lost, doubled = len(acknowledged - set(stored)), sum(count > 1 for count in stored.values())
     cuts = statistics.quantiles([seconds for _, latencies in done for seconds in latencies], n=100)
     print(
-        f"{len(acknowledged)} acknowledged, {stored.total()} stored, {published} published; {lost} lost, {doubled} doubled"
+        f"{len(acknowledged)} acknowledged, {stored.total()} stored, "
+        f"{published} published; {lost} lost, {doubled} doubled"
     )
     print(
-        f"from submission to the next item: median {cuts[49] * 1000:.0f} ms, 95% {cuts[94] * 1000:.0f} ms, 99% {cuts[98] * 1000:.0f} ms"
+        f"from submission to the next item: median {cuts[49] * 1000:.0f} ms, "
+        f"95% {cuts[94] * 1000:.0f} ms, 99% {cuts[98] * 1000:.0f} ms"
     )
     sys.exit(bool(lost or doubled or not due == len(acknowledged) == published))
 

@@ -50,7 +50,10 @@ def publish(root, limit=None):
 
 
 def metric(results, model, name="accuracy", slice_="all", task=None, protocol=None):
-    query = "FROM metrics WHERE model = ? AND metric = ? AND slice = ? AND task = coalesce(?, task) AND protocol = coalesce(?, protocol)"
+    query = (
+        "FROM metrics WHERE model = ? AND metric = ? AND slice = ? AND task "
+        "= coalesce(?, task) AND protocol = coalesce(?, protocol)"
+    )
     found = results.rows(query, model, name, slice_, task, protocol)
     assert len(found) <= 1
     return found[0] if found else None

@@ -92,7 +92,8 @@ def test_two_celery_workers_share_the_models(root, server, tmp_path):
     bank(root, items(1))
     configure(
         root,
-        f'[cluster]\nbroker = "redis://127.0.0.1:{port}/0"\nparallel_models = 2\n{server.entry("one")}{server.entry("two")}',
+        f'[cluster]\nbroker = "redis://127.0.0.1:{port}/0"\nparallel_models '
+        f"= 2\n{server.entry('one')}{server.entry('two')}",
     )
     both_at_work = threading.Barrier(2, timeout=90)  # a worker takes one partition at a time
     server.answer = lambda prompt: "AB"[both_at_work.wait()]

@@ -20,7 +20,10 @@ from tcmqa_assets.instance import open_instance
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from tcmqa.cli import app; app(['--help'], standalone_mode=False); sys.exit(bool({'dagster', 'torch', 'pandas'} & set(sys.modules)))"
+    code = (
+        "import sys; from tcmqa.cli import app; app(['--help'], standalone_mode=False); "
+        "sys.exit(bool({'dagster', 'torch', 'pandas'} & set(sys.modules)))"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 

@@ -83,7 +83,10 @@ def test_a_case_without_a_header_does_not_spread_to_other_questions():
 
 
 def test_sub_questions_and_following_on():
-    text = f"1.{CASE}\n(1)病位在\n{OPTIONS}\n答案：B\n(2)宜选\n{HERBS}\n答案：D\n2.{Q}\n{OPTIONS}\n答案：B\n3.承上題，其华在爪的是\n{OPTIONS}\n答案：B"
+    text = (
+        f"1.{CASE}\n(1)病位在\n{OPTIONS}\n答案：B\n(2)宜选\n{HERBS}\n答案：D\n2.{Q}\n"
+        f"{OPTIONS}\n答案：B\n3.承上題，其华在爪的是\n{OPTIONS}\n答案：B"
+    )
     assert [item[0] for item in read_text(text)[0]] == [f"{CASE}\n病位在", f"{CASE}\n宜选", Q, f"{Q}\n其华在爪的是"]
 
 
@@ -93,7 +96,10 @@ def test_an_unnumbered_question_after_an_explanation():
 
 
 def test_explanation_difficulty_and_warnings():
-    text = f"1.如图所示，{Q}\n{OPTIONS}\n答案：B\n解析：理由有二：\n1.肝藏血\n2.目为肝窍\n难度：易\n2.该患者应首选\n{HERBS}\n答案：A"
+    text = (
+        f"1.如图所示，{Q}\n{OPTIONS}\n答案：B\n解析：理由有二：\n1.肝藏血\n"
+        f"2.目为肝窍\n难度：易\n2.该患者应首选\n{HERBS}\n答案：A"
+    )
     first, second = extract_paper(paper(text), [], LayoutExtractor()).records
     assert (first.explanation, first.difficulty) == ("理由有二：1.肝藏血2.目为肝窍", "易")
     assert "picture" in first.warnings[0]

@@ -37,7 +37,10 @@ def test_every_encoding_and_line_end_gives_the_same_item(root):
 
 
 def test_markdown_and_word_with_automatic_numbering(root):
-    markdown = "# 测验\n\n### 1. 开窍于目的是\n\n| A. 心 | B. 肝 |\n|---|---|\n| C. 脾 | D. 肺 |\n- [ ] E. 肾\n\n**答案：** B\n"
+    markdown = (
+        "# 测验\n\n### 1. 开窍于目的是\n\n| A. 心 | B. 肝 |\n|---|---|\n"
+        "| C. 脾 | D. 肺 |\n- [ ] E. 肾\n\n**答案：** B\n"
+    )
     (root / "sources" / "quiz.md").write_text(markdown, encoding="utf-8")
     document = docx.Document()
     for question in ("开窍于耳的是", "开窍于鼻的是"):

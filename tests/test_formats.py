@@ -138,7 +138,8 @@ def test_a_linglan_hard_set_only_marks_membership(root):
     bank(root, rows[:1], "hardset/reasoning/a.jsonl")
     results = publish(root)
     assert results.value(
-        "SELECT [count(*), count(*) FILTER (slice = 'hard')] FROM item_sources LEFT JOIN (FROM slices WHERE slice = 'hard') USING (item_id)"
+        "SELECT [count(*), count(*) FILTER (slice = 'hard')] FROM item_sources "
+        "LEFT JOIN (FROM slices WHERE slice = 'hard') USING (item_id)"
     ) == [3, 1]
 
 

@@ -93,7 +93,8 @@ from support import ORGANS, read_text
 from tcmqa.formats import Question
 from tcmqa.formats.registry import open_formats
 from tcmqa.scorers import read_choice, read_herbs
-for piece in ["A", "A.", "A, ", "(", "[", "{", '"', "“", " ", "1", "1-", "1.", "1 ", "#", "答案", "答案：A ", "选", "各", "十", "【", "第1题", "：", "\\\\"]:
+for piece in ["A", "A.", "A, ", "(", "[", "{", '"', "“", " ", "1", "1-", "1.", "1 ", "#", "答案",
+              "答案：A ", "选", "各", "十", "【", "第1题", "：", "\\\\"]:
     print(piece, flush=True)
     text = "1.问" + piece * (19_000 // len(piece)) + "问"
     read_text(text + "\\n" + text[3:], text[3:])

@@ -56,7 +56,10 @@ def test_exams_without_gold(data, root):
         "SELECT count(*) AS n FROM item_sources JOIN documents USING (document_id) GROUP BY path ORDER BY path"
     )
     assert [row["n"] for row in counts] == [180, 96, 164, 50]
-    query = "SELECT list(printed_answer ORDER BY number) FROM item_sources JOIN documents USING (document_id) WHERE path LIKE '%2008%' AND number IN (1, 31, 111, 126, 130, 180)"
+    query = (
+        "SELECT list(printed_answer ORDER BY number) FROM item_sources JOIN documents USING "
+        "(document_id) WHERE path LIKE '%2008%' AND number IN (1, 31, 111, 126, 130, 180)"
+    )
     assert results.value(query) == ["A", "C", "C", "BC", "ABD", "BCD"]
 
 

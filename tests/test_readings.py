@@ -98,7 +98,8 @@ def test_first_token_and_set_metrics(root):
     )
     assert metric(results, "m", "accuracy", "single", protocol="reasoning")["value"] == 3 / 4
     margins = results.value(
-        "SELECT list(margin ORDER BY margin) FROM scores WHERE model = 'm' AND protocol = 'tcmqa' AND margin IS NOT NULL"
+        "SELECT list(margin ORDER BY margin) FROM scores WHERE model = "
+        "'m' AND protocol = 'tcmqa' AND margin IS NOT NULL"
     )
     assert margins == pytest.approx([0, math.log(0.5 / 0.4)])
     assert metric(results, "plain", "accuracy_logprob", "single") is None

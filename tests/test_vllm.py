@@ -40,7 +40,10 @@ def environment(monkeypatch):
 @pytest.fixture
 def served():
     port = free_port()
-    options = f"--host 127.0.0.1 --port {port} --max-model-len 1024 --enforce-eager --distributed-executor-backend uni --dtype float32"
+    options = (
+        f"--host 127.0.0.1 --port {port} --max-model-len 1024 --enforce-eager "
+        "--distributed-executor-backend uni --dtype float32"
+    )
     server = subprocess.Popen(
         [sys.executable, "-m", "vllm.entrypoints.openai.api_server", "--model", SMALL_MODEL, *options.split()],
         env=os.environ,
@@ -100,7 +103,8 @@ def check_engine(root, settings):
 def test_in_process(root):
     check_engine(
         root,
-        'engine = "vllm"\nmax_context = 1024\nsettings = { enforce_eager = true, distributed_executor_backend = "uni" }',
+        'engine = "vllm"\nmax_context = 1024\nsettings = { enforce_eager '
+        '= true, distributed_executor_backend = "uni" }',
     )
 
 

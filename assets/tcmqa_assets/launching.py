@@ -71,7 +71,9 @@ class _Launcher:
 def _send_to_worker(
     root: Path, limit: int | None, config: dict[str, Any], tags: dict[str, str]
 ) -> Iterator[TcmqaError | None]:
-    job = dg.build_reconstructable_job("tcmqa_assets.building", "ask_model_job", (str(root), limit))
+    job = dg.build_reconstructable_job(
+        "tcmqa_assets.building", "ask_model_job", reconstructable_kwargs={"root": str(root), "limit": limit}
+    )
     with open_instance(Project(root)) as instance:
         yield _failure(dg.execute_job(job, instance, config, tags=tags))
 

@@ -4,6 +4,7 @@ anything new is published."""
 import json
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
 import dagster as dg
 
@@ -59,7 +60,7 @@ def sources_changed(context: dg.SensorEvaluationContext, project: Project) -> dg
 def models_changed(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorResult:
     """Gives each model entry a partition, and asks it when the entry or the corpus has changed."""
     keys, known = project.config.scored_models, context.instance.get_dynamic_partitions(str(MODELS.name))
-    partitions = [
+    partitions: list[Any] = [
         MODELS.build_add_request([key for key in keys if key not in known]),
         MODELS.build_delete_request([key for key in known if key not in keys]),
     ]

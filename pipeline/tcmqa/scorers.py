@@ -51,7 +51,7 @@ def tolerant_f1(
 def prescription_scores(
     predicted: Any, gold: Any, tau: float = 0.7, *, synonyms: Mapping[str, str] | None = None
 ) -> dict[str, float | None]:
-    """Herb F1, dose cosine and dose error. Each side is text such as `柴胡12g、甘草6g`, or a list of {herb, dose_grams}."""
+    """Herb F1, dose cosine and dose error. Each side is text, or a list of {herb, dose_grams}."""
     return dict(
         prescription.score(read_herbs(predicted), prescription.FORMAT.gold(gold), _rules(tau, synonyms)).measures
     )

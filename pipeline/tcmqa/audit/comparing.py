@@ -13,7 +13,10 @@ _ITEMS = """
         list_sort(list_distinct(list(item_sources.task))) AS tasks
     FROM items JOIN item_sources USING (item_id) GROUP BY ALL
 """
-_REPLIES = "SELECT item_id || protocol || rotation AS asked, shard || shard_row AS stored, output FROM predictions WHERE model = ?"
+_REPLIES = (
+    "SELECT item_id || protocol || rotation AS asked, shard || shard_row "
+    "AS stored, output FROM predictions WHERE model = ?"
+)
 
 
 @dataclass
@@ -37,7 +40,7 @@ def compare(before: Results, after: Results) -> Comparison:
     old, new = ({row["metric_id"]: row for row in results.rows("FROM numbers")} for results in (before, after))
     moved = []
     for metric_id, row in (old | new).items():
-        values = [side[metric_id]["value"] if metric_id in side else None for side in (old, new)]
+        values: list[Any] = [side[metric_id]["value"] if metric_id in side else None for side in (old, new)]
         if None in values or abs(values[0] - values[1]) > 1e-12:
             named = {name: row[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice")}
             moved.append(
@@ -102,7 +105,7 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
             {name: side[model][name] for name in ("name", "revision", "engine", "dtype", "status")}
             for side in (old, new)
         ]
-        changed = list(_differences(*described))
+        changed = list(_differences(described[0], described[1]))
         settings = [
             {
                 row["protocol"]: json.loads(row["settings"])
@@ -115,7 +118,7 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
                 signed["settings"] = signed.pop("model", {}).get("settings")
                 for name in ("revision", "dtype", "engine", "setup", "asked", "bootstrap"):  # named above or below
                     signed.pop(name, None)
-        changed += _differences(*settings)
+        changed += _differences(settings[0], settings[1])
         yield from (Cause(f"{model}: {change}", model) for change in changed)
         if differing := _changed_replies(before, after, model):
             yield Cause(f"{model}: {differing} replies differ", model)
@@ -138,7 +141,7 @@ def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
             "tcmqa version": side.info["tcmqa_version"],
             "synonyms": len(side.settings["rules"]["synonyms"]),
         }
-    yield from (Cause(f"setting {change}") for change in _differences(*settings))
+    yield from (Cause(f"setting {change}") for change in _differences(settings[0], settings[1]))
     old, new = (
         {
             tuple(row.values())

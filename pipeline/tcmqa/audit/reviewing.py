@@ -55,8 +55,10 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
             )
         )
     query = """
-        SELECT item_id, string_agg(printed_answer || ' in ' || path || ' p.' || page || ' l.' || line, '; ' ORDER BY path, page, line) AS keys
-        FROM items JOIN item_sources USING (item_id) JOIN documents USING (document_id) WHERE items.status = 'conflict' GROUP BY ALL ORDER BY ALL
+        SELECT item_id, string_agg(printed_answer || ' in ' || path || ' p.' || page || ' l.' || line, '; '
+            ORDER BY path, page, line) AS keys
+        FROM items JOIN item_sources USING (item_id) JOIN documents USING (document_id)
+            WHERE items.status = 'conflict' GROUP BY ALL ORDER BY ALL
     """
     doubts += [(row["item_id"], "conflict", f"its copies print {row['keys']}") for row in results.rows(query)]
     for row in results.rows(_DISSENT, _WELL_ABOVE_CHANCE, _AGREEING):

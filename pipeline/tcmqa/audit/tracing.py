@@ -13,7 +13,8 @@ from tcmqa.release.results import Results
 
 _COPIES = """
     SELECT s.*, d.path, d.sha256, k.path AS answer_path, k.sha256 AS answer_sha256
-    FROM item_sources s JOIN documents d USING (document_id) LEFT JOIN documents k ON k.document_id = s.answer_document_id
+    FROM item_sources s JOIN documents d USING (document_id) LEFT JOIN documents k
+        ON k.document_id = s.answer_document_id
 """
 # The numbers that a number rests on, down to those that are computed from items.
 _LEAVES = """
@@ -21,7 +22,8 @@ _LEAVES = """
         SELECT ? UNION SELECT next FROM under JOIN (
             SELECT metric_id, part_id AS next FROM metric_parts
             UNION ALL SELECT h.metric_id, t.metric_id FROM metrics h JOIN metrics t
-                ON h.basis = 'family' AND t.metric = h.measure AND (t.model, t.protocol, t.task, t.slice) = (h.model, h.protocol, h.task, h.slice)
+                ON h.basis = 'family' AND t.metric = h.measure AND (t.model, t.protocol, t.task,
+                    t.slice) = (h.model, h.protocol, h.task, h.slice)
         ) USING (metric_id)
     )
     SELECT DISTINCT task, item_slice FROM under JOIN metrics USING (metric_id) WHERE basis NOT IN ('parts', 'family')
@@ -107,13 +109,17 @@ def _with_replies(
     results: Results, metric: dict[str, Any], rows: list[dict[str, Any]], item_ids: list[str]
 ) -> list[dict[str, Any]]:
     query = """
-        SELECT item_id, question, answer, list({'path': path, 'page': page, 'line': line} ORDER BY path, page, line) AS places
+        SELECT item_id, question, answer, list({'path': path, 'page': page, 'line': line} ORDER BY path, page,
+            line) AS places
         FROM items JOIN item_sources USING (item_id) JOIN documents USING (document_id)
         WHERE item_id IN (SELECT unnest(?::TEXT[])) GROUP BY ALL
     """
     items = {item["item_id"]: item for item in results.rows(query, item_ids)}
     replies: dict[str, list[dict[str, Any]]] = {}
-    query = "SELECT item_id, model, output, finish, rotation, option_order FROM predictions WHERE model IN (?, ?) AND protocol = ? ORDER BY ALL"
+    query = (
+        "SELECT item_id, model, output, finish, rotation, option_order FROM "
+        "predictions WHERE model IN (?, ?) AND protocol = ? ORDER BY ALL"
+    )
     for reply in results.rows(query, metric["model"], metric["other_model"], metric["protocol"]):
         replies.setdefault(reply.pop("item_id"), []).append(reply)
     return [
@@ -126,11 +132,13 @@ def _with_replies(
 
 def _left_out(results: Results, metric: dict[str, Any]) -> dict[str, Any]:
     query = """
-        SELECT item_id, CASE WHEN status != 'kept' THEN status WHEN NOT scored THEN 'beyond the limit' ELSE 'no reply' END AS reason
+        SELECT item_id, CASE WHEN status != 'kept' THEN status WHEN NOT scored THEN 'beyond the limit'
+            ELSE 'no reply' END AS reason
         FROM items
         WHERE (item_id IN (SELECT item_id FROM item_sources WHERE task = $1) OR $1 NOT IN (SELECT task FROM tasks))
             AND (NOT scored OR ($2 IN (SELECT model FROM models WHERE status = 'partial')
-                AND item_id NOT IN (SELECT item_id FROM scores WHERE model = $2 AND (protocol = $3 OR $1 NOT IN (SELECT task FROM tasks)))))
+                AND item_id NOT IN (SELECT item_id FROM scores WHERE model = $2 AND (protocol = $3
+                    OR $1 NOT IN (SELECT task FROM tasks)))))
         ORDER BY ALL
     """
     return {

@@ -121,7 +121,7 @@ def _majority(results: Results) -> pa.Table:
 
 
 def _as_stored(results: Results, listed: pa.Table) -> pa.Table:
-    """The predictions with what their shards hold. Those of a missing or changed shard, named already, stay as listed."""
+    """The predictions with what their shards hold. Those of a changed shard, named already, stay as listed."""
     hashes = {row["path"]: row["sha256"] for row in results.rows("FROM inputs WHERE kind = 'replies'")}
     parts = [listed.slice(0, 0)]
     for shard in listed["shard"].unique().to_pylist():
@@ -156,12 +156,8 @@ def _same(ours: pa.Array, theirs: pa.Array) -> np.ndarray:
             same[pc.list_parent_indices(ours).to_numpy()[~_same(ours.flatten(), theirs.flatten())]] = False
         return same
     if pa.types.is_floating(ours.type):
-        return np.isclose(
-            *(side.to_numpy(zero_copy_only=False) for side in (ours, theirs)),
-            rtol=_TOLERANCE,
-            atol=_TOLERANCE,
-            equal_nan=True,
-        )
+        first, second = (side.to_numpy(zero_copy_only=False) for side in (ours, theirs))
+        return np.isclose(first, second, rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True)
     equal = pc.coalesce(pc.equal(ours, theirs), pc.and_(ours.is_null(), theirs.is_null()))
     return equal.to_numpy(zero_copy_only=False).copy()
 

@@ -85,7 +85,8 @@ def inspect(
             if entry["outcome"] == "taken":
                 remarks = "".join(f"  ! {warning}" for warning in entry["warnings"]) + "  (OCR)" * entry["ocr"]
                 say(
-                    f"{start} {clipped(entry['question'], 60)} [{clipped(' | '.join(entry['options']), 60)}] → {clipped(entry['answer'])}{remarks}"
+                    f"{start} {clipped(entry['question'], 60)} [{clipped(' | '.join(entry['options']), 60)}] "
+                    f"→ {clipped(entry['answer'])}{remarks}"
                 )
             else:
                 say(
@@ -96,5 +97,6 @@ def inspect(
         f"{sum(entry['outcome'] == kind for entry in entries)} {kind}" for kind in ("taken", "rejected", "left over")
     )
     say(
-        f"\n{document['path']}: {counts}. Status: {document['status']}{'; ' + document['reason'] if document['reason'] else ''}"
+        f"\n{document['path']}: {counts}. Status: "
+        f"{document['status']}{'; ' + document['reason'] if document['reason'] else ''}"
     )

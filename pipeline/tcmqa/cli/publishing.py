@@ -129,7 +129,8 @@ def hard(
     )
     if not subsets:
         say(
-            f"None: one needs a task of over {opened.config.hard.size} items, answered by two models or by those in [hard] models."
+            f"None: one needs a task of over {opened.config.hard.size} items, "
+            "answered by two models or by those in [hard] models."
         )
     elif rebuild:
         say("`tcmqa run` publishes them.")

@@ -17,10 +17,12 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> Non
 
     create_project(folder)
     say(
-        f"Made {folder / 'tcmqa.toml'}. Put exam documents and question banks in {folder / 'sources'}, then in {folder}:"
+        f"Made {folder / 'tcmqa.toml'}. Put exam documents and question "
+        f"banks in {folder / 'sources'}, then in {folder}:"
     )
     say(
-        "  tcmqa run                 read them, and publish the corpus\n  tcmqa models add NAME     add a model; the next run scores it"
+        "  tcmqa run                 read them, and publish the corpus\n  tcmqa "
+        "models add NAME     add a model; the next run scores it"
     )
 
 

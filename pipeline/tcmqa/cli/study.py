@@ -47,7 +47,8 @@ def create(
         blocks = create_study(opened, study, study_pool(opened, task, hard), items, block_size)
     people = len(blocks) * opened.config.study.raters
     say(
-        f"Study {study}: {sum(blocks):,} items in {len(blocks)} blocks of up to {max(blocks)}, for {people} practitioners."
+        f"Study {study}: {sum(blocks):,} items in {len(blocks)} blocks "
+        f"of up to {max(blocks)}, for {people} practitioners."
     )
     say(f"Next: `tcmqa study invite NAME …` or `tcmqa study invite --count {people}`, then `tcmqa study serve`.")
 
@@ -136,7 +137,8 @@ def status(project: ProjectOption = None, study: StudyOption = None, as_json: Js
     show_table("Practitioners", columns, ([person[column] for column in columns] for person in found["practitioners"]))
     show_table("Coverage", ["answers", "items"], found["coverage"].items())
     say(
-        f"\n{found['complete']:,} of {found['items']:,} items have all {found['raters']} answers. Places still open: {found['open_places']}."
+        f"\n{found['complete']:,} of {found['items']:,} items have all {found['raters']} "
+        f"answers. Places still open: {found['open_places']}."
     )
 
 
@@ -154,5 +156,6 @@ def export(
     path = _study(project, study)
     file = file or Path(f"{path.stem}-responses.csv")
     say(
-        f"Wrote {export_responses(path, file):,} responses to {file}. This project reads the study itself, without the file."
+        f"Wrote {export_responses(path, file):,} responses to {file}. This "
+        "project reads the study itself, without the file."
     )

@@ -25,8 +25,10 @@ def show_summary(project: Project, results: Results) -> None:
         say(f"There is nothing in {project.sources} yet.")
     query = """
         SELECT b.*, single.value AS single, multi.value AS multi FROM leaderboard b
-        LEFT JOIN primary_scores single ON (single.model, single.protocol, single.task, single.slice) = (b.model, b.protocol, b.task, 'single')
-        LEFT JOIN primary_scores multi ON (multi.model, multi.protocol, multi.task, multi.slice) = (b.model, b.protocol, b.task, 'multi')
+        LEFT JOIN primary_scores single ON (single.model, single.protocol, single.task,
+            single.slice) = (b.model, b.protocol, b.task, 'single')
+        LEFT JOIN primary_scores multi ON (multi.model, multi.protocol, multi.task, multi.slice) = (b.model,
+            b.protocol, b.task, 'multi')
         ORDER BY b.metric = 'macro_average', b.task, b.protocol, b.rank NULLS LAST, b.model
     """
     for (task, protocol, metric), rows in groupby(
@@ -47,7 +49,8 @@ def show_summary(project: Project, results: Results) -> None:
         say(partial, "bold yellow")
     release = project.results / f"{results.name}.duckdb"
     say(
-        f"\nRelease: {os.path.relpath(release)}\nReport:  {os.path.relpath(report_folder(project.root, results.name) / 'index.html')}"
+        f"\nRelease: {os.path.relpath(release)}\nReport:  "
+        f"{os.path.relpath(report_folder(project.root, results.name) / 'index.html')}"
     )
 
 

@@ -69,7 +69,8 @@ def _show_number(found: dict[str, Any]) -> None:
     say("\nSources", "bold")
     for source in found["sources"]:
         say(
-            f"  {source['path']}: {source['items']:,} items, pages {_ranges(source['pages']) or 'all'}\n    sha256 {source['sha256']}"
+            f"  {source['path']}: {source['items']:,} items, pages "
+            f"{_ranges(source['pages']) or 'all'}\n    sha256 {source['sha256']}"
         )
 
 
@@ -98,7 +99,8 @@ def _show_item(found: dict[str, Any]) -> None:
         )
         say(f"  {_place(copy)} ({how})\n    sha256 {copy['sha256']}")
         say(
-            f"    answer {clipped(copy['printed_answer'])} at {copy['answer_path']} p.{copy['answer_page']} l.{copy['answer_line']}"
+            f"    answer {clipped(copy['printed_answer'])} at {copy['answer_path']} "
+            f"p.{copy['answer_page']} l.{copy['answer_line']}"
         )
     if found["replies"]:
         rows = (

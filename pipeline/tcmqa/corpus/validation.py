@@ -59,7 +59,7 @@ def _with_tasks(records: pa.Table) -> pa.Table:
 
 
 def judge_records(records: pa.Table, option_count: int | None) -> Output:
-    rows = []
+    rows: list[tuple[str | None, ...]] = []
     for record in records.select(_JUDGED).to_pylist():
         is_choice = record["format"] is None or record["format"] in CHOICE_FORMATS
         reason = record["problem"] or (_choice_fault(record, option_count) if is_choice else _open_fault(record))

@@ -24,7 +24,7 @@ def _cache_name(model: Any) -> str:
 
 
 def _cache_of(output: Any) -> Any:
-    return output["cache"] if "cache" in output else output.past_key_values
+    return output.get("cache") or output.past_key_values
 
 
 class Prefix:

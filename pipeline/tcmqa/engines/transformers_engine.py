@@ -1,9 +1,8 @@
 """Hugging Face transformers: length-sorted batches over a prefix that is computed once."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import takewhile
 
 import torch
 import transformers
@@ -75,7 +74,8 @@ class TransformersEngine:
     def _prefix(self, rows: list[Row]) -> Prefix | None:
         if len(rows) < 2 or not shares_prefixes(self.model):
             return None
-        common: Any = os.path.commonprefix([row.prompt[:-1] for row in rows])
+        columns = zip(*(row.prompt[:-1] for row in rows), strict=False)
+        common = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
         return Prefix(self.model, common) if common else None
 
     def _batches(self, rows: list[Row]) -> Iterator[list[Row]]:

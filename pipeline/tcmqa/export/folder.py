@@ -45,7 +45,10 @@ def export_release(results: Results, folder: Path) -> int:
         loader=jinja2.PackageLoader("tcmqa.export"), trim_blocks=True, keep_trailing_newline=True
     )
     templates.filters["text"] = markdown_text
-    query = "SELECT m.*, list(protocol ORDER BY protocol != 'tcmqa') AS protocols FROM models m JOIN signatures USING (model) GROUP BY ALL ORDER BY model"
+    query = (
+        "SELECT m.*, list(protocol ORDER BY protocol != 'tcmqa') AS protocols FROM "
+        "models m JOIN signatures USING (model) GROUP BY ALL ORDER BY model"
+    )
     models = results.rows(query)
     with replacing(folder.resolve()) as temporary:
         corpus = data.write_corpus(results, temporary / _CORPUS)
@@ -97,7 +100,8 @@ def _write_config(results: Results, models: list[dict[str, Any]], folder: Path) 
 def _card_facts(results: Results, files: dict[str, str]) -> dict[str, Any]:
     query = """
         SELECT path, sha256, license, credit, redistribute, count(DISTINCT item_id) AS n
-        FROM documents JOIN item_sources USING (document_id) JOIN items USING (item_id) WHERE scored GROUP BY ALL ORDER BY path
+        FROM documents JOIN item_sources USING (document_id) JOIN items USING (item_id) WHERE scored
+            GROUP BY ALL ORDER BY path
     """
     configs = [{"config_name": name, "data_files": [{"split": "test", "path": path}]} for name, path in files.items()]
     configs[0]["default"] = True  # type: ignore[assignment]

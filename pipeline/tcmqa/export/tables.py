@@ -1,11 +1,12 @@
 """The report's tables as CSV, Markdown and LaTeX."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from tcmqa.release.results import Results
 from tcmqa.report.board import boards
-from tcmqa.report.tables import Table, as_text
+from tcmqa.report.tables import Cell, Table, as_text
 from tcmqa.report.writing import sections_of
 from tcmqa.tabular.writing import write_csv
 
@@ -37,21 +38,23 @@ def markdown_text(text: object) -> str:
     return re.sub(r"([\\`*\[\]|<>&!]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(text).split()))
 
 
+def _with_header(table: Table) -> list[Sequence[Cell]]:
+    return [table.columns, *table.rows]
+
+
 def _is_numeric(table: Table) -> list[bool]:
     return [any(isinstance(row[at], dict) for row in table.rows) for at in range(len(table.columns))]
 
 
 def as_markdown(table: Table) -> str:
-    head, *body = ([markdown_text(as_text(cell)) for cell in row] for row in (table.columns, *table.rows))
+    head, *body = ([markdown_text(as_text(cell)) for cell in row] for row in _with_header(table))
     rule = ["---:" if numeric else "---" for numeric in _is_numeric(table)]
     return "".join(f"| {' | '.join(row)} |\n" for row in (head, rule, *body))
 
 
 def as_latex(table: Table) -> str:
     escape = str.maketrans(_LATEX)
-    head, *body = (
-        " & ".join(as_text(cell).translate(escape) for cell in row) + r" \\" for row in (table.columns, *table.rows)
-    )
+    head, *body = (" & ".join(as_text(cell).translate(escape) for cell in row) + r" \\" for row in _with_header(table))
     alignment = "".join("r" if numeric else "l" for numeric in _is_numeric(table))
     lines = [
         rf"\begin{{tabular}}{{{alignment}}}",

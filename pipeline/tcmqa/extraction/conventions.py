@@ -32,7 +32,10 @@ MARKER_PUNCTUATION = ".、:,。·)]】〕"
 
 # A section's kind, by the words of its heading. Keys are matched to sections by kind.
 SECTION_KINDS = {
-    "case": r"A[34](?:[/、]A?4)?\s?型题?|(?:综合|案例|病例)分析(?:选择)?题|病例串型?(?:选择)?题|共用题干(?:单选)?题|题组题",
+    "case": (
+        r"A[34](?:[/、]A?4)?\s?型题?|(?:综合|案例|病例)分析(?:选择)?题|"
+        r"病例串型?(?:选择)?题|共用题干(?:单选)?题|题组题"
+    ),
     "a2": r"A2\s?型题?",
     "shared": r"[BC]1?\s?型题|B1型|配伍(?:选择)?题",
     "multi": r"X\s?型题|多(?:项|重)?选(?:择)?题|复选题|不定项选择题|(?i:multiple[- ]answers?)",

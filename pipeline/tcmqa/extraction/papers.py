@@ -1,5 +1,6 @@
 """From a paper's lines, and its key files' lines, to records."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -102,7 +103,7 @@ def _leftovers(paper: Paper, reading: Reading) -> list[dict[str, Any]]:
 
 def _gaps(drafts: list[Draft]) -> list[str]:
     numbers = [draft.number for draft in drafts if draft.number is not None]
-    gaps = [(before + 1, after - 1) for before, after in zip(numbers, numbers[1:], strict=False) if after > before + 1]
+    gaps = [(before + 1, after - 1) for before, after in itertools.pairwise(numbers) if after > before + 1]
     listed = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in gaps[:8])
     return [f"its numbering skips {listed}{' and more' if len(gaps) > 8 else ''}"] if gaps else []
 

@@ -123,7 +123,8 @@ def _extract(project: Project, document: Document, extractor: Extractor) -> tupl
 def _combine(project: Project, documents: list[Document], parts: dict[str, Stage]) -> Output:
     by_path = {document.path: document for document in documents}
     records: dict[str, pa.Table] = {}
-    leftovers, rows = [LEFTOVERS.empty_table()], []
+    leftovers = [LEFTOVERS.empty_table()]
+    rows: list[dict[str, Any]] = []
     for document in documents:
         part = parts.get(document.document_id)
         status, reason, count = _outcome(project, document, part)

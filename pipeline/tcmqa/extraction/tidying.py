@@ -1,5 +1,6 @@
 """Take out of a question what is not part of it, and notice what it lacks."""
 
+import itertools
 import re
 
 from tcmqa.extraction import patterns
@@ -47,7 +48,7 @@ def take_bracketed_answers(drafts: list[Draft]) -> None:
 
 def carry_cases(drafts: list[Draft]) -> None:
     """A question that says 承上題 gets the one before it as its case."""
-    for previous, draft in zip(drafts, drafts[1:], strict=False):
+    for previous, draft in itertools.pairwise(drafts):
         follows = patterns.FOLLOWS_PREVIOUS.match(fold(draft.stem[:12]))
         if follows and (draft.number is None or previous.number == draft.number - 1):
             draft.stem = draft.stem[follows.end() :]
@@ -57,7 +58,7 @@ def carry_cases(drafts: list[Draft]) -> None:
 
 
 def without_debris(options: list[str]) -> list[str]:
-    """Editing leaves `呋塞米B．布美他尼C．…` or `口干B.C.D.` in a first option whose fellows are printed again below."""
+    """Editing can leave `心B.肝C.脾` or `心B.C.` as a first option whose fellows are printed again below."""
     if options and len(parts := _MARKER.split(fold(options[0]))) > 2:
         others = {"", *map(comparable, options[1:])}
         if parts[0].strip() and all(comparable(part) in others for part in parts[1:]):

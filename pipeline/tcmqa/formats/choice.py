@@ -9,16 +9,21 @@ from tcmqa.text.letters import LETTERS
 from tcmqa.text.normalise import comparable, fold
 
 # A letter on its own: not in DNA, 维生素B, B超, A型 or C反应蛋白.
-_LETTER = r"(?<![A-Za-z])(?<!维生素)(?<!vitamin )(?<!Vitamin )(?<!°)[A-J]{1,10}(?![A-Za-z\d]|\s?(?:型|超|细胞|族|级|反应|肽|群|肝)(?!\W*$)|超|型)"
+_LETTER = (
+    r"(?<![A-Za-z])(?<!维生素)(?<!vitamin )(?<!Vitamin )(?<!°)[A-J]{1,10}(?![A-Za-z\d]|"
+    r"\s?(?:型|超|细胞|族|级|反应|肽|群|肝)(?!\W*$)|超|型)"
+)
 _ONE = rf"(?:选项|(?i:options? ))?[(\[【〖\"'“「]?\s?{_LETTER}\s?[)\]】〗\"'”」]?(?:选?项)?"
 _LIST = rf"{_ONE}(?:(?:\s?[,、;/+&和与及]\s?|,? and |以及| |(?<=[)\]】])){_ONE}){{0,9}}"
 _LEAD = r"[\s:\"'\[]{0,8}"
 _ANSWER_LABEL = re.compile(
-    r"(?<!错误)(?<!错误的)(?:答案|正确的?(?:选项|选择)|最(?:佳|合适|恰当)的?选项|(?<![回解问作])答(?=:)|(?i:\banswers?|correct (?:option|choice)s?))"
+    r"(?<!错误)(?<!错误的)(?:答案|正确的?(?:选项|选择)|最(?:佳|合适|恰当)的?选项|(?<![回解问作])答(?=:)|"
+    r"(?i:\banswers?|correct (?:option|choice)s?))"
     r"[】\]\"']?\s?(?:选项)?(?:应该?|就|可能)?(?:是|为|选择?|有|包括|(?i:is|are|should be|would be))?"
 )
 _CHOOSING = re.compile(
-    r"(?<![不勿别误错])(?<!不[应能宜可该要])(?<!不应该)(?:选择?(?!项)|选项[是为]|正确的[是有]|改[为成]|更正为|应该?[是为]|(?i:choose|pick|select|go with))了?"
+    r"(?<![不勿别误错])(?<!不[应能宜可该要])(?<!不应该)(?:选择?(?!项)|选项[是为]|正确的[是有]|"
+    r"改[为成]|更正为|应该?[是为]|(?i:choose|pick|select|go with))了?"
 )
 _LETTERS_HERE = re.compile(rf"{_LEAD}(?P<list>{_LIST})")
 _LOWER_CASE = re.compile(rf"{_LEAD}\(?([a-e](?:[,、 ]{{0,2}}[a-e]){{0,4}})\)?[\s.。\"}}]*$")
@@ -32,7 +37,8 @@ _SECOND_THOUGHT = re.compile(
 )
 _REFUSAL = re.compile(r"\W{0,8}(?:无|没有|题目|不确定|不存在|(?i:none|unknown))")
 _APPROVED = re.compile(
-    rf"(?P<list>{_LIST})\s?(?:的?(?:说法|描述|叙述))?(?:都|均|才)?[是为]?(?:正确|对的|符合题意|最合适|最佳|(?i:is (?:the )?(?:correct|right)|are correct))"
+    rf"(?P<list>{_LIST})\s?(?:的?(?:说法|描述|叙述))?(?:都|均|才)?[是为]?(?:正确|对的|符合题意|"
+    r"最合适|最佳|(?i:is (?:the )?(?:correct|right)|are correct))"
 )
 _LISTED_OPTION = re.compile(r"(?:^|(?<=[\s,;、]))[-\s]{0,3}\(?([A-J])[.、):]\s?(?=\S)")
 _ANY_LETTER = re.compile(_LETTER)
@@ -118,7 +124,7 @@ def _choice_at(text: str, position: int, options: Sequence[str], by_text: bool =
 
 
 def _with_listed_options(text: str, first: re.Match[str], options: Sequence[str]) -> str:
-    """`A. 甘草` may be followed by `C. 黄芪`. All the options again, or a letter with another's text, choose nothing."""
+    """Options may be listed with their text. All of them, or a letter with another's text, choose nothing."""
     block = text[first.start("list") :][:1500].partition("\n\n")[0]
     block = re.split(r"解析|解释|因为|理由|分析|。\s?(?![A-J][.、])", block)[0]
     listed = list(_LISTED_OPTION.finditer(block))

@@ -63,7 +63,7 @@ def score(predicted: list[dict[str, Any]] | None, gold: list[dict[str, Any]], ru
             counts[normal_label(entity["type"]), normal_label(entity["entity"])] += entity.get("count", 1)
     common = ours & theirs
     pairs = [(f"{kind}: {text}",) * 2 for kind, text in common]
-    return Score(overlap(common.total(), ours.total(), theirs.total())._asdict(), pairs)  # type: ignore[arg-type]
+    return Score(overlap(common.total(), ours.total(), theirs.total())._asdict(), pairs)
 
 
 FORMAT = Format(

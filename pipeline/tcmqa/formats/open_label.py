@@ -28,7 +28,10 @@ def score(predicted: list[str] | None, gold: list[str], rules: Rules) -> Score:
 FORMAT = Format(
     name="open_label",
     schema={"type": "array", "minItems": 1, "items": {"type": "string", "minLength": 1}},
-    prompt='请阅读下面的中医病案或问题，给出{asks_for}。最后输出一个 JSON 对象，形如 {"{asks_for}": ["…", "…"]}。\n\n{question}',
+    prompt=(
+        "请阅读下面的中医病案或问题，给出{asks_for}。最后输出一个 JSON 对象，形如 "
+        '{"{asks_for}": ["…", "…"]}。\n\n{question}'
+    ),
     gold=_gold,
     read=_read,
     score=score,

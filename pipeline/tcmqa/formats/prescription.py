@@ -66,7 +66,10 @@ FORMAT = Format(
             "properties": {"herb": {"type": "string"}, "dose_grams": {"type": ["number", "null"], "minimum": 0}},
         },
     },
-    prompt='请根据下面的中医病案开出处方，剂量以克计。最后输出一个 JSON 对象，形如 {"处方": {"药名": "10g"}}。\n\n{question}',
+    prompt=(
+        "请根据下面的中医病案开出处方，剂量以克计。最后输出一个 JSON 对象，形如 "
+        '{"处方": {"药名": "10g"}}。\n\n{question}'
+    ),
     gold=_gold,
     read=_read,
     score=score,

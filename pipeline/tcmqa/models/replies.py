@@ -104,8 +104,8 @@ class Asker:
                 "prompt": request.prompt,
                 "output": reply.text.encode(errors="replace").decode(),
                 "finish": reply.finish,
-                "tokens": reply.logprobs and [token.encode(errors="replace").decode() for token, _ in reply.logprobs],
-                "logprobs": reply.logprobs and [value for _, value in reply.logprobs],
+                "tokens": [token.encode(errors="replace").decode() for token, _ in reply.logprobs or ()] or None,
+                "logprobs": [value for _, value in reply.logprobs or ()] or None,
             }
             for request, reply in answered
         ]

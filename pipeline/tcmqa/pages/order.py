@@ -4,6 +4,7 @@ A vertical gap is not always a gutter: options are set side by side, and keys in
 only if the text on its right does not carry on from the text on its left.
 """
 
+import itertools
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -155,7 +156,7 @@ def _as_lines(rows: list[Row], right: float) -> Ordered:
     for row in rows:
         text, box = row[0].text, row[0].box
         if len(row) > 1:
-            for before, segment in zip(row, row[1:], strict=False):
+            for before, segment in itertools.pairwise(row):
                 text += ("  " if segment.x0 - before.x1 > 0.2 * (segment.y1 - segment.y0) else "") + segment.text
             box = union([segment.box for segment in row])
         lines.append((text, box, (row[-1].x1 - left) / span))

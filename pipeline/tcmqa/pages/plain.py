@@ -30,7 +30,8 @@ def read_plain(path: Path, encoding: str | None) -> Pages:
     if data.startswith((b"%PDF-", b"PK\x03\x04")):
         raise InputError("not text despite its name: it looks like a PDF or an Office file")
     suffix = path.suffix.lower()
-    lines, page, marked = [], 1, False
+    lines: list[Line] = []
+    page, marked = 1, False
     for number, raw in enumerate(decode(data, encoding).split("\n"), 1):
         page += raw.count("\f")
         text = repair(raw).strip()

@@ -11,7 +11,7 @@ _LETTER_AT = {letter: position for position, letter in enumerate(LETTERS)}
 
 
 def letter_columns(replies: pa.Table) -> dict[str, pa.Array]:
-    """From `tokens`, `logprobs` and `option_order`: a log-probability per shown letter, and whether the top token is one.
+    """A log-probability per shown letter, and whether the likeliest token is a letter.
 
     Spellings of a letter add up, and a letter outside the top tokens has minus infinity.
     """

@@ -31,7 +31,7 @@ class _Join:
     def __init__(self, project: Project, key: str) -> None:
         self._project = project
         self._protocols = list(dict.fromkeys(project.config.models[key].protocols))
-        self._unrotated = [protocol for protocol in self._protocols if protocol != "rotation"]
+        self._unrotated: list[str] = [protocol for protocol in self._protocols if protocol != "rotation"]
         items = asked_items(project, ["item_id", "options"])
         self._options = items["options"]
         self.rows = {item_id: row for row, item_id in enumerate(items["item_id"].to_pylist())}

@@ -48,7 +48,8 @@ def write_release(project: Project, release_id: str, path: Path) -> None:
                 _insert(
                     db,
                     "problems",
-                    f"(SELECT *, {quoted(result.key)} AS model FROM {parquet_source([result.predictions.path('problems')])})",
+                    f"(SELECT *, {quoted(result.key)} AS model FROM "
+                    f"{parquet_source([result.predictions.path('problems')])})",
                 )
         db.execute(
             "CREATE TABLE scores AS FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)"
@@ -58,7 +59,8 @@ def write_release(project: Project, release_id: str, path: Path) -> None:
         _insert(
             db,
             "metrics",
-            f"(SELECT n.*, signature FROM {computed} n JOIN new_release.signatures USING (model, protocol) ORDER BY ALL)",
+            f"(SELECT n.*, signature FROM {computed} n JOIN new_release.signatures "
+            "USING (model, protocol) ORDER BY ALL)",
         )
         _insert(
             db,

@@ -59,7 +59,9 @@ class Board:
 def boards(results: Results) -> list[Board]:
     """The first is the headline: the mean over tasks if there are several, and `tcmqa` before other protocols."""
     rows = results.rows("SELECT p.*, unit FROM published p JOIN metric_definitions USING (metric)")
-    numbers = {(row["model"], row["protocol"], row["task"], row["metric"], row["slice"]): row for row in rows}
+    numbers: dict[tuple[str | None, ...], Row] = {
+        (row["model"], row["protocol"], row["task"], row["metric"], row["slice"]): row for row in rows
+    }
     tasks = {row["task"]: row for row in results.rows("FROM tasks ORDER BY task")}
     names = {row["model"]: row["name"] for row in results.rows("FROM models")}
 

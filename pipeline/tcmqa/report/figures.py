@@ -1,6 +1,7 @@
 """The report's figures. Each draws published numbers and computes none."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from tcmqa.report.board import Board, Row
@@ -70,7 +71,7 @@ def leaderboard(board: Board, slice_: str = "all") -> Any:
     return figure
 
 
-def bars(board: Board, series: dict[str, tuple[str | None, str]]) -> Any:
+def bars(board: Board, series: Mapping[str, tuple[str | None, str]]) -> Any:
     present = {
         label: found
         for label, number in series.items()

@@ -76,7 +76,10 @@ def rater_agreement(board: Board) -> Section:
         Table("rater_counts", ["Correct raters", *names], counts),
         Table("rater_agreement", list(overall), [list(map(board.human, overall.values()))]),
     ]
-    how = "If raters were independent and equally good, the counts would be binomial. An excess at both ends means that items differ in difficulty."
+    how = (
+        "If raters were independent and equally good, the counts would be binomial. "
+        "An excess at both ends means that items differ in difficulty."
+    )
     return _section(
         board,
         "raters",
@@ -94,12 +97,18 @@ def _by_level(board: Board, kind: str, title: str, how: str, axis: str) -> Secti
 
 
 def consensus(board: Board) -> Section:
-    how = "Accuracy by how many raters were right. Column 0 is the items that all of them missed; where models miss these too, the key may be wrong."
+    how = (
+        "Accuracy by how many raters were right. Column 0 is the items that all of "
+        "them missed; where models miss these too, the key may be wrong."
+    )
     return _by_level(board, "consensus", "Consensus", how, "Correct raters")
 
 
 def difficulty(board: Board) -> Section:
-    how = "An item’s level is its raters’ mean rating, 5 being hardest. A flat line means that what is hard for people is not hard for the model."
+    how = (
+        "An item’s level is its raters’ mean rating, 5 being hardest. A flat line "
+        "means that what is hard for people is not hard for the model."
+    )
     return _by_level(board, "difficulty", "Difficulty", how, "Difficulty level")
 
 
@@ -138,7 +147,10 @@ def ratings(board: Board) -> Section:
     rows: list[list[Cell]] = [
         [str(rating), *(board.human(metric, f"rating={rating}") for metric in names.values())] for rating in RATINGS
     ]
-    how = "Over all responses. Raters judge difficulty before they see any outcome, so falling accuracy shows that they know when they are unsure."
+    how = (
+        "Over all responses. Raters judge difficulty before they see any outcome, "
+        "so falling accuracy shows that they know when they are unsure."
+    )
     return _section(board, "ratings", "Ratings", how, [Table("ratings", ["Rating", *names], rows)], [])
 
 

@@ -133,7 +133,8 @@ def channels(board: Board) -> Section:
     return Section(
         "channels",
         "Channels",
-        "The same single-answer replies, read three ways. Where the first token beats the generated text, the model knew "
+        "The same single-answer replies, read three ways. Where the "
+        "first token beats the generated text, the model knew "
         "the letter but did not write it cleanly: a failure of format, not of knowledge.",
         [per_model("channels", board.models if board.is_choice else [], columns)],
         [Figure("channels", "Accuracy under each reading", partial(figures.bars, board, read))]
@@ -161,7 +162,10 @@ def multi_answer(board: Board) -> Section:
 def rotation(board: Board) -> Section:
     columns = {"Right under all": column(board), "Mean over rotations": column(board, "accuracy_rotation_mean")}
     columns |= {f"Bias to {letter}": column(board, f"position_bias_{letter.lower()}", "single") for letter in LETTERS}
-    how = "Each item is asked once per rotation of its options. Bias is how much more often a position is chosen than it holds the key."
+    how = (
+        "Each item is asked once per rotation of its options. Bias is how much "
+        "more often a position is chosen than it holds the key."
+    )
     return Section(
         "rotation",
         "Rotated options",
@@ -175,7 +179,10 @@ def measures(board: Board) -> Section:
     own = (key for key in board.numbers if key[1:3] == (board.protocol, board.task) and key[4] == "all")
     names = dict.fromkeys(str(key[3]) for key in own if not str(key[3]).startswith(("rank", "coverage")))
     models = [] if board.is_choice or board.is_macro else board.models
-    how = "The guarded F1 refuses to pair opposites such as 阴 and 阳; a score far above it rests on such pairs. Dose error is in grams."
+    how = (
+        "The guarded F1 refuses to pair opposites such as 阴 and 阳; a score "
+        "far above it rests on such pairs. Dose error is in grams."
+    )
     return Section(
         "measures",
         "All measures",
@@ -197,7 +204,8 @@ def calibration(board: Board) -> Section:
     return Section(
         "calibration",
         "Calibration",
-        "The margin is the likeliest letter’s log-probability minus the second’s. In a calibrated model, accuracy rises with "
+        "The margin is the likeliest letter’s log-probability minus the "
+        "second’s. In a calibrated model, accuracy rises with "
         "it; a large margin when wrong means confident mistakes.",
         [
             per_model("margins", models, margins, caption="Mean margin"),
@@ -234,13 +242,15 @@ def full_and_hard(board: Board, tasks: list[Row], subsets: list[Row]) -> Section
     notes = [f"{s['task']}: {s['size']} items, chosen over {', '.join(s['models'])}." for s in own if s["models"]]
     if any(subset["right_or_wrong"] for subset in own):
         notes.append(
-            "With right-or-wrong scores the hardest items are those that all models missed, so wrong keys come first. Check them with `tcmqa review`."
+            "With right-or-wrong scores the hardest items are those that all models "
+            "missed, so wrong keys come first. Check them with `tcmqa review`."
         )
     has_hard = [model for model in board.models if board.of(model, None, "hard")]
     return Section(
         "hard",
         "Full and hard",
-        "The gap is what a model loses on the hard subset. Models that took part in choosing it lose more than others would.",
+        "The gap is what a model loses on the hard subset. Models that "
+        "took part in choosing it lose more than others would.",
         [
             per_model("full_and_hard", has_hard, columns),
             Table("full_and_hard_by_task", ["Model", "Task", *columns], rows, "By task", len(rows) > 30),
@@ -276,7 +286,8 @@ def between_models(board: Board) -> Section:
     return Section(
         "between-models",
         "Model against model",
-        "κ is agreement on which items are right, beyond what the two accuracies imply. A p below 0.05 tells two models apart.",
+        "κ is agreement on which items are right, beyond what the two "
+        "accuracies imply. A p below 0.05 tells two models apart.",
         tables,
         [Figure("model_kappa", "Cohen’s κ between models", partial(figures.kappa, board))] if board.is_choice else [],
     )

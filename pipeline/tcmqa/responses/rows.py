@@ -11,7 +11,9 @@ from tcmqa.text.letters import LETTERS, parse_letters, remap
 from tcmqa.text.normalise import fold
 
 RESPONSE_COLUMNS = QUESTION_COLUMNS | {
-    "practitioner": "practitioner practitioner_id user_id rater rater_id annotator user doctor doctor_id 医师 医生 作答者 姓名",
+    "practitioner": (
+        "practitioner practitioner_id user_id rater rater_id annotator user doctor doctor_id 医师 医生 作答者 姓名"
+    ),
     "item": "item item_id question_id qid 题目编号 题号 id",
     "source": "source 来源",
     "answer": "selected_choices selected_choice response 作答 answer 答案",

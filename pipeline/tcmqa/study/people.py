@@ -45,7 +45,8 @@ def _invite_one(db: sqlite3.Connection, name: str, alias: str, replaces: str | N
     leaver = _named(db, replaces) if replaces else None
     if not leaver and placed >= raters * blocks:
         raise UsageError(
-            f"the study has {raters * blocks} places, and that is too few; nobody was invited. To stand in for someone, use --replaces"
+            f"the study has {raters * blocks} places, and that is too few; nobody "
+            "was invited. To stand in for someone, use --replaces"
         )
     block = leaver["block"] if leaver else placed // raters
     person = db.execute(
@@ -56,7 +57,10 @@ def _invite_one(db: sqlite3.Connection, name: str, alias: str, replaces: str | N
         items = _hand_over(db, leaver["practitioner_id"], person)
         _set_code(db, leaver["practitioner_id"], None)
     else:
-        query = "INSERT INTO assignments (practitioner_id, item_id, position) SELECT ?, item_id, position FROM items WHERE block = ?"
+        query = (
+            "INSERT INTO assignments (practitioner_id, item_id, position) "
+            "SELECT ?, item_id, position FROM items WHERE block = ?"
+        )
         items = db.execute(query, (person, block)).rowcount
     return {"name": name, "pseudonym": alias, "block": block, "items": items, "code": _new_code(db, person)}
 

@@ -25,7 +25,8 @@ def study_status(path: Path) -> dict[str, Any]:
         raters, blocks = db.execute("SELECT raters, (SELECT max(block) + 1 FROM items) FROM study").fetchone()
         query = """
             SELECT p.*, count(a.item_id) AS assigned, count(r.item_id) AS done, coalesce(sum(r.flagged), 0) AS flags
-            FROM practitioners p LEFT JOIN assignments a USING (practitioner_id) LEFT JOIN responses r USING (practitioner_id, item_id)
+            FROM practitioners p LEFT JOIN assignments a USING (practitioner_id)
+                LEFT JOIN responses r USING (practitioner_id, item_id)
             GROUP BY practitioner_id
         """
         people = db.execute(query).fetchall()

@@ -22,7 +22,10 @@ class Listing:
 
 
 def _paged(results: Results, query: str, order: str, page: int, *parameters: Any) -> Listing:
-    paged = f"SELECT *, count(*) OVER () AS total FROM ({query}) ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {(page - 1) * PAGE_SIZE}"
+    paged = (
+        f"SELECT *, count(*) OVER () AS total FROM ({query}) ORDER BY {order} "
+        f"LIMIT {PAGE_SIZE} OFFSET {(page - 1) * PAGE_SIZE}"
+    )
     rows = results.rows(paged, *parameters)
     return Listing(rows, rows[0]["total"] if rows else 0, page)
 
@@ -52,7 +55,10 @@ def rows_of_number(results: Results, metric: Row, only: str, page: int) -> Listi
         results, f"FROM metric_rows WHERE metric_id = ? AND {condition}", "item_id, detail", page, metric["metric_id"]
     )
     if metric["basis"] in ("parts", "family"):
-        query = "FROM published JOIN metric_definitions USING (metric) WHERE metric_id IN (SELECT unnest(?::TEXT[])) ORDER BY value DESC"
+        query = (
+            "FROM published JOIN metric_definitions USING (metric) WHERE metric_id "
+            "IN (SELECT unnest(?::TEXT[])) ORDER BY value DESC"
+        )
         return Listing(results.rows(query, [row["detail"] for row in listing.rows]), listing.total, page)
     paths = {row["document_id"]: row["path"] for row in results.rows("SELECT document_id, path FROM documents")}
     for row in listing.rows:
@@ -68,7 +74,8 @@ def _primary_scores(results: Results) -> str:
         [*(f'"{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")), "NULL"]
     )
     return f"""
-        SELECT item_id, arg_min(coalesce({measures}), list_position(['tcmqa', 'reasoning', 'rotation', 'study'], protocol)) AS score
+        SELECT item_id, arg_min(coalesce({measures}), list_position(['tcmqa', 'reasoning', 'rotation',
+            'study'], protocol)) AS score
         FROM scores WHERE model = ? GROUP BY item_id
     """
 
@@ -103,9 +110,15 @@ def filter_choices(results: Results) -> dict[str, list[str]]:
 def differences(results: Results, first: str, second: str, only: str, page: int) -> Listing:
     scored = _primary_scores(results)
     sign = {"first": ">", "second": "<"}.get(only, "!=")
-    query = f"SELECT item_id, a.score AS value, b.score AS other_value FROM ({scored}) a JOIN ({scored}) b USING (item_id) WHERE a.score {sign} b.score"
+    query = (
+        f"SELECT item_id, a.score AS value, b.score AS other_value FROM ({scored}) a "
+        f"JOIN ({scored}) b USING (item_id) WHERE a.score {sign} b.score"
+    )
     listing = _with_items(results, _paged(results, query, "item_id", page, first, second))
-    replies = "SELECT item_id, output FROM (FROM predictions WHERE rotation = 0 AND model = ? ORDER BY protocol = 'tcmqa') WHERE true"
+    replies = (
+        "SELECT item_id, output FROM (FROM predictions WHERE rotation = 0 "
+        "AND model = ? ORDER BY protocol = 'tcmqa') WHERE true"
+    )
     said = [_by_item(results, replies, listing, model) for model in (first, second)]
     for row in listing.rows:
         row["outputs"] = [outputs.get(row["item_id"], {}).get("output") for outputs in said]

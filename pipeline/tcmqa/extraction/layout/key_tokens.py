@@ -234,7 +234,7 @@ class _KeyReader:
         return True
 
     def _as_correction(self, token: Token) -> bool:
-        """`第68题答A给分`, `更正：第5题应为C`. Several accepted answers, or marks for all, void the item."""
+        """`第7题答C给分`, `更正：第5题应为C`. Several accepted answers, or marks for all, void the item."""
         is_notice = patterns.CORRECTION.search(token.folded) or (self._correcting and token.kind is Kind.TEXT)
         if not is_notice or token.kind is Kind.KEY_HEADING:
             return False

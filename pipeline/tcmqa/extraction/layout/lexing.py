@@ -55,7 +55,7 @@ def _label_cells(row: str, columns: list[str]) -> tuple[str, list[str]]:
         return "", names
     if len(cells) != len(columns):
         return row, columns
-    labelled = []
+    labelled: list[str] = []
     for name, cell in zip(columns, cells, strict=True):
         letter = name.removeprefix("选项").strip()
         if name in ("题号", "序号"):

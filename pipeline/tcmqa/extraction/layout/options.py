@@ -32,7 +32,10 @@ class _Family:
         if self.is_numeric:
             forms = rf"\((?P<enclosed>{symbol})\)|(?<![\w.])(?P<marked>{symbol})\)"
         else:
-            forms = rf"[(\[【〔]\s?(?P<enclosed>{symbol})\s?[)\]】〕][.、]?|(?P<marked>{symbol})\s?{punctuation}(?:\.(?!\d))?"
+            forms = (
+                rf"[(\[【〔]\s?(?P<enclosed>{symbol})\s?[)\]】〕][.、]?|"
+                rf"(?P<marked>{symbol})\s?{punctuation}(?:\.(?!\d))?"
+            )
             if symbols[0] == "A":  # OCR reads a full stop as an o
                 forms += rf"|(?<!\S)(?P<bare>{symbol})(?:o(?=\s)|(?![A-Za-z]))"
             elif not symbols.isalpha():
@@ -104,12 +107,11 @@ def _run_from(
         if first.standing == _LINE_START and first.style != _BARE and family.is_latin:
             if len(run) >= 2 and not (in_one_line and run[1].start == first.end):  # not "A、B、C、D 四个选项"
                 return run
-        elif len(run) >= 3 + (not family.is_latin) and not (interrupted and in_one_line and first.start):
-            if all(
-                before.end < after.start or before.token < after.token
-                for before, after in zip(run, run[1:], strict=False)
-            ):
-                return run
+            continue
+        has_texts = all(before.end < after.start or before.token < after.token for before, after in pairwise(run))
+        is_inside_question = interrupted and in_one_line and first.start
+        if len(run) >= 3 + (not family.is_latin) and has_texts and not is_inside_question:
+            return run
     return None
 
 
@@ -130,10 +132,10 @@ def _window(
         if (token.kind is not Kind.TEXT and not is_own) or position - last_marked > _LONGEST_WRAP:
             break
         for marker in found:
-            opens = marker.standing == _LINE_START or (marker.standing == _SPACED and found[0] is marker)
-            if not marker.rank and opens and (marker.style != _BARE or first.style == _BARE):
-                if marker.standing == _LINE_START or marker.style == first.style != _BARE:
-                    return candidates, True
+            starts_line = marker.standing == _LINE_START and (marker.style != _BARE or first.style == _BARE)
+            follows_stem = marker.standing == _SPACED and found[0] is marker and marker.style == first.style != _BARE
+            if not marker.rank and (starts_line or follows_stem):
+                return candidates, True
         if found:
             candidates += found
             last_marked = position

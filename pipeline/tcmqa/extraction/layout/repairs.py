@@ -1,5 +1,6 @@
 """Undo damage that conversion does to markers and numbers, before anything is read."""
 
+import itertools
 import re
 from collections import Counter
 
@@ -15,7 +16,7 @@ def name_private_markers(texts: list[str]) -> list[str]:
     """Some fonts draw (A) to (E) as consecutive private-use characters; they show by always coming in order."""
     codes = [ord(character) for character in _PRIVATE_USE.findall("".join(texts))]
     counts = Counter(codes)
-    steps = Counter(code for code, after in zip(codes, codes[1:], strict=False) if after == code + 1)
+    steps = Counter(code for code, after in itertools.pairwise(codes) if after == code + 1)
     for first in sorted(counts, key=lambda code: (-counts[code], code)):
         size = 1
         while size < 10 and steps[first + size - 1] >= 0.7 * counts[first]:

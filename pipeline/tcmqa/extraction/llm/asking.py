@@ -79,7 +79,7 @@ def _parse(reply: Reply, item_schema: dict[str, Any]) -> tuple[list[dict[str, An
         {**item_schema, "required": ["question", "options"], "additionalProperties": True}
     )
     decoder, text = json.JSONDecoder(strict=False), reply.text.rpartition("</think>")[2]
-    items = []
+    items: list[dict[str, Any]] = []
     position = text.find("[") + 1
     while position:
         position += len(text[position:]) - len(text[position:].lstrip(", \n\r\t"))

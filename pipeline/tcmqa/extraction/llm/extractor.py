@@ -38,28 +38,7 @@ class LlmExtractor:
             lines, (taken | set(layout.aside)) - _lines_of_unsettled(layout, settled) if is_assisted else skipped
         )
         source = Source(lines, name_private_markers([line.text for line in lines]))
-        found: dict[int, Grounded] = {}
-        refused: dict[str, Draft] = {}
-        for chunk, proposed in proposals(lines, stretches, self._ask, self._settings):
-            for proposal in (
-                [{"question": lines[chunk.start].text, "options": []}] if isinstance(proposed, str) else proposed
-            ):
-                places = proposed if isinstance(proposed, str) else ground(source, chunk, proposal)
-                if isinstance(places, str):
-                    draft = Draft(
-                        chunk.start,
-                        proposal["question"],
-                        [],
-                        options=proposal["options"],
-                        extractor="llm",
-                        problem=places,
-                    )
-                    refused.setdefault(squeeze(draft.stem), draft)
-                    continue
-                for place in places:  # overlapping chunks see an item twice; the fuller sight counts
-                    earlier = found.setdefault(place.question.end, place)
-                    if (len(place.options), place.case is not None) > (len(earlier.options), earlier.case is not None):
-                        found[place.question.end] = place
+        found, refused = self._ask_and_ground(source, stretches)
         drafts = [
             draft
             for draft in _drafts(source, sorted(found.values(), key=lambda p: p.question), layout)
@@ -72,6 +51,29 @@ class LlmExtractor:
         return Reading(
             sorted(settled + drafts + unsettled, key=lambda draft: draft.start), layout.keys, layout.aside, strays
         )
+
+    def _ask_and_ground(self, source: Source, stretches: list[range]) -> tuple[dict[int, Grounded], dict[str, Draft]]:
+        """Items by their place, and refused proposals by their question."""
+        found: dict[int, Grounded] = {}
+        refused: dict[str, Draft] = {}
+
+        def refuse(chunk: range, question: str, options: list[str], reason: str) -> None:
+            draft = Draft(chunk.start, question, [], options=options, extractor="llm", problem=reason)
+            refused.setdefault(squeeze(question), draft)
+
+        for chunk, proposed in proposals(source.lines, stretches, self._ask, self._settings):
+            if isinstance(proposed, str):
+                refuse(chunk, source.lines[chunk.start].text, [], proposed)
+                continue
+            for proposal in proposed:
+                places = ground(source, chunk, proposal)
+                if isinstance(places, str):
+                    refuse(chunk, proposal["question"], proposal["options"], places)
+                    continue
+                for place in places:  # overlapping chunks see an item twice; the fuller sight counts
+                    sights = (found.get(place.question.end, place), place)
+                    found[place.question.end] = max(sights, key=lambda seen: (len(seen.options), bool(seen.case)))
+        return found, refused
 
 
 def _settled(layout: Reading) -> list[Draft]:

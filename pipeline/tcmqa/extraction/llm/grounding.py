@@ -13,7 +13,10 @@ from tcmqa.text.normalise import fold
 _SYMBOL = "[" + "".join(conventions.MARKER_FAMILIES) + "一二三四五六七八九十壹贰叁肆伍ⅠⅡⅢⅣⅤαβγδε]"
 _DECORATION = r"[^\w\s《“\"<>+%]"
 # A marker of any design: one symbol, perhaps a word and some decoration; or decoration alone.
-_MARKER = rf"(?:{_DECORATION}|<){{0,3}} ?(?:(?:选项?|(?i:option )) ?)?{_SYMBOL}(?: ?项)? ?(?:{_DECORATION}|>){{0,3}}|{_DECORATION}{{1,3}}"
+_MARKER = (
+    rf"(?:{_DECORATION}|<){{0,3}} ?(?:(?:选项?|(?i:option )) ?)?{_SYMBOL}(?: ?项)? ?(?:{_DECORATION}|"
+    rf">){{0,3}}|{_DECORATION}{{1,3}}"
+)
 _ENDS_IN_MARKER = re.compile(rf"(?:(?<=\s)|^)(?:{_MARKER})\s*\Z|\(?[A-J][.、):]\s*\Z|[Ⓐ-Ⓙ①-⑩]\s*\Z")
 _OPENS_WITH_MARKER = re.compile(rf"(?:{_MARKER})\s*")
 _KNOWN_MARKER = re.compile(r"(?:(?<=\s)|^)\(?([A-J])\s?[.、):]\s*")
@@ -158,7 +161,7 @@ def _is_structure(source: Source, line: int) -> bool:
 def _question(source: Source, text: str, options_start: int, options: list[Span], near: Span) -> Span | None:
     """Just above its options; or below them, where they are shared."""
     above = Span(max(near.start, options_start - 2 * len(text) - 60), options_start)
-    match = (source.exact(text, above) or [None])[-1]
+    match = max(source.exact(text, above), default=None)
     if not match:
         below = source.exact(text, Span(options[-1].end, options[-1].end + _REACH))
         if below and _shares_options(source, options[-1].end, below[0]):
