@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tcmqa.extraction import conventions
 from tcmqa.extraction.layout.token import Kind, Option, Token, following, kind_at
