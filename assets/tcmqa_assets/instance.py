@@ -42,6 +42,7 @@ def _settings(project: Project) -> dict[str, Any]:
     own = project.root / "dagster.yaml"
     return {
         "telemetry": {"enabled": False},
+        "nux": {"enabled": False},
         "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
         "concurrency": {"pools": {"granularity": "run", "default_limit": project.config.cluster.parallel_models}},
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},

@@ -57,6 +57,8 @@ def input_warnings(results: Results) -> list[str]:
         SELECT path, r.reason, count(*) AS n, min([page, line]) AS first, any_value(pages) AS pages
         FROM rejections r JOIN documents USING (document_id) GROUP BY ALL ORDER BY path, n DESC, r.reason
     """
+    copies = "SELECT path, count(*) AS n FROM item_sources JOIN documents USING (document_id) GROUP BY path"
+    kept = {row["path"]: row["n"] for row in results.rows(copies)}
     by_path: dict[str, list[dict]] = {}
     for row in results.rows(query):
         by_path.setdefault(row["path"], []).append(row)
@@ -67,7 +69,7 @@ def input_warnings(results: Results) -> list[str]:
         )
         hint = (
             f'. If that is right for this source, set [sources."{path}"] options = …'
-            if counted > 9 and counted == rows[0]["n"]
+            if counted > kept.get(path, 0)
             else ""
         )
         warnings.append(f"{path}: {sum(row['n'] for row in rows)} rejected: {reasons}{'; …' if rows[3:] else ''}{hint}")

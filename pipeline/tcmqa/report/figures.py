@@ -132,6 +132,7 @@ def radar(board: Board, domains: list[str]) -> Any:
     )
     axes.set_xticks(angles[:-1], [name.partition("=")[2] for name in domains])
     axes.tick_params(axis="x", pad=20)
+    axes.set_rlabel_position(180 / len(domains))
     axes.set(ylim=(0, 100), yticks=(25, 50, 75, 100))
     figure.legend(loc="outside lower center", ncols=3)
     return figure

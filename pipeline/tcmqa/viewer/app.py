@@ -10,7 +10,9 @@ from fastapi.responses import FileResponse, HTMLResponse
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from tcmqa.audit.tracing import copies_of, find_item, find_number, trace_item
+from tcmqa.config.settings import PRACTITIONERS
 from tcmqa.errors import TcmqaError, UsageError
+from tcmqa.pictures import PageRenderer
 from tcmqa.release.results import Results
 from tcmqa.release.summary import partial_notice
 from tcmqa.report import publish_report
@@ -18,7 +20,7 @@ from tcmqa.report.writing import templates
 from tcmqa.serving import new_app
 from tcmqa.text.letters import LETTERS
 from tcmqa.viewer import queries
-from tcmqa.viewer.sheets import PageRenderer, sheets_of, unchanged_source
+from tcmqa.viewer.sheets import sheets_of, unchanged_source
 
 Page = Annotated[int, Query(ge=1, le=10**6)]
 
@@ -111,7 +113,7 @@ def create_viewer(root: Path, name: str) -> FastAPI:
 
     @app.get("/compare")
     def compare(request: Request, first: str = "", second: str = "", only: str = "", page: Page = 1) -> Response:
-        models = queries.filter_choices(current.results)["model"]
+        models = sorted(queries.filter_choices(current.results)["model"], key=PRACTITIONERS.__eq__)
         first, second = first or "".join(models[:1]), second or "".join(models[1:2])
         listing = queries.differences(current.results, first, second, only, page)
         return render(request, "compare.html", listing=listing, models=models, first=first, second=second)

@@ -1,20 +1,14 @@
 """A copy's place, as the picture of its page or as lines of its file."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tcmqa.errors import InputError, TcmqaError, UsageError
+from tcmqa.errors import TcmqaError, UsageError
 from tcmqa.pages.reading import read_file
 from tcmqa.release.results import Results
 from tcmqa.storage.files import file_hash
 from tcmqa.tabular import TABLE_SUFFIXES
-from tcmqa.worker import Worker
 
-_LONG_SIDE_PIXELS = 1500
-_PATIENCE_SECONDS = 30
 _LINES_BEFORE, _LINES_AFTER = 2, 9
 
 
@@ -67,34 +61,3 @@ def _lines_around(file: Path, marks: list[dict[str, Any]], encoding: str | None)
                 "kind": kinds[0] if kinds else None,
             }
     return sorted(shown.values(), key=lambda line: line["number"])
-
-
-class PageRenderer:
-    """In a child process, so that a page that crashes the PDF library costs only its picture."""
-
-    def __init__(self) -> None:
-        self._worker, self._lock = Worker(), threading.Lock()
-
-    def png(self, file: Path, page: int, marks: list[dict[str, Any]]) -> bytes:
-        with self._lock:
-            return b"".join(self._worker.stream(_render, file, page, marks, patience=_PATIENCE_SECONDS))
-
-
-def _render(file: Path, number: int, marks: list[dict[str, Any]]) -> Iterator[bytes]:
-    import pymupdf
-
-    colours = {"question": (1, 0.89, 0.48), "answer": (0.56, 0.83, 1)}
-    with pymupdf.open(file) as document:
-        if not 1 <= number <= len(document):
-            raise InputError(f"{file.name} has no page {number}")
-        page = document[number - 1]
-        for mark in marks:  # in memory only; the file is never written to
-            with suppress(ValueError):
-                highlight = page.add_rect_annot(
-                    pymupdf.Rect(mark["x0"] - 1, mark["y0"] - 1, mark["x1"] + 1, mark["y1"] + 1)
-                )
-                highlight.set_border(width=0)
-                highlight.set_colors(stroke=colours[mark["kind"]], fill=colours[mark["kind"]])
-                highlight.update(blend_mode=pymupdf.PDF_BM_Multiply)
-        zoom = _LONG_SIDE_PIXELS / max(page.rect.width, page.rect.height)
-        yield page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).tobytes("png")

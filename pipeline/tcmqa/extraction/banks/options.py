@@ -95,6 +95,9 @@ def _find_run(text: str) -> tuple[str, list[str]] | None:
     tokens = mark_options([Token(Kind.TEXT, at, line, fold(line)) for at, line in enumerate(lines)])
     runs = [at for at, token in enumerate(tokens) if token.options]
     if not runs:
+        prefixes = [prefix for token in tokens if (prefix := _PREFIX.match(token.folded))]
+        if len(prefixes) > 2:
+            raise _mislabelled([prefix[prefix.lastindex or 1] for prefix in prefixes])
         return None
     options = tokens[runs[-1]].options or []
     options[-1].parts += [token.printed for token in tokens[runs[-1] + 1 :]]
