@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-vllm bench-extraction bench-inference bench-overhead bench-scale bench-study bench-viewer
+.PHONY: demo test lint schema test-vllm bench-extraction bench-inference bench-overhead bench-scale bench-study bench-viewer
 
 demo: $(VENV)/.installed
 	$(BIN)/tcmqa demo
@@ -45,3 +45,7 @@ bench-extraction bench-overhead bench-scale bench-viewer: bench-%: $(VENV)/.inst
 
 bench-study: $(VENV)/.installed
 	@$(BIN)/python benchmarks/study_load.py
+
+schema: $(VENV)/.installed
+	$(BIN)/python -c 'import json, tcmqa.config as c; print(json.dumps(c.Config.model_json_schema(), ensure_ascii=False, indent=1))' \
+		> schemas/tcmqa_schemas/config.schema.json

@@ -1,0 +1,92 @@
+"""The manual's examples run, and its references are complete."""
+
+import re
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer
+from support import bank, configure, metric, publish, recorded
+
+from tcmqa.cli import app
+from tcmqa.config import Config, settings, validated
+from tcmqa.formats.registry import open_formats
+from tcmqa.release.results import Results
+from tcmqa_schemas import load_schema
+
+REPOSITORY = Path(__file__).parents[1]
+PAGES = [*REPOSITORY.glob("README*.md"), *REPOSITORY.glob("docs/*.md")]
+
+
+def blocks(language, page="*.md"):
+    texts = (path.read_text(encoding="utf-8") for path in sorted(PAGES) if path.match(page))
+    return [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_config_examples_are_valid(block):
+    assert validated(tomllib.loads(block), Config) != Config()
+
+
+def test_commands_in_examples_parse():
+    calls = [call for block in blocks("sh") for call in re.findall(r"\btcmqa ([^&#\n]+)", block)]
+    assert len(calls) > 20
+    for call in calls:
+        command, words = typer.main.get_command(app), shlex.split(call)
+        while words and words[0] in getattr(command, "commands", {}):
+            command = command.commands[words.pop(0)]
+        assert command.callback, call
+        command.make_context("tcmqa", words)
+
+
+def test_every_setting_is_documented_and_in_the_schema():
+    text = (REPOSITORY / "docs" / "config.md").read_text(encoding="utf-8")
+    sections = [value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Section)]
+    assert [name for section in sections for name in section.model_fields if not re.search(rf"[`\[.]{name}\b", text)] == []
+    assert load_schema("config") == Config.model_json_schema()
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https)([^)#]+)", page.read_text(encoding="utf-8"))]
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_queries_and_the_python_api(simulated, monkeypatch):
+    assert all(Results(simulated).rows(query) for query in blocks("sql"))
+    monkeypatch.chdir(simulated)
+    names = {}
+    exec(blocks("python", "commands.md")[0] + blocks("python", "formats.md")[0], names)
+    assert len(names["board"]) == 4
+
+
+def test_the_mappings_of_public_tasks(data, root, monkeypatch):
+    shutil.copytree(data / "tasks" / "mtcmb", root / "sources", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    shutil.copyfile(data / "tasks" / "tcm-best4sdt" / "TCM_SDT.json", root / "TCM_SDT.json")
+    configure(root, blocks("toml", "formats.md")[0])
+    monkeypatch.chdir(root)
+    exec(blocks("python", "formats.md")[1], {})
+    results = publish(root)
+    assert results.value("SELECT count(*) FROM tasks") == 7
+    assert results.value("SELECT count(*) FROM rejections") < 0.01 * results.value("SELECT count(*) FROM items")
+
+
+@pytest.fixture
+def plug_in(tmp_path, monkeypatch):
+    (tmp_path / "my_package.py").write_text(blocks("python", "formats.md")[2], encoding="utf-8")
+    (tmp_path / "my_package-1.dist-info").mkdir()
+    (tmp_path / "my_package-1.dist-info" / "METADATA").write_text("Name: my_package\nVersion: 1\n")
+    (tmp_path / "my_package-1.dist-info" / "entry_points.txt").write_text("[tcmqa.formats]\nquantity = my_package:FORMAT\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    open_formats.cache_clear()
+    yield
+    open_formats.cache_clear()
+
+
+def test_a_format_from_another_package(root, plug_in):
+    bank(root, [{"id": at, "format": "quantity", "question": f"第{at}问", "answer": "10"} for at in range(2)])
+    recorded(root, "m", [{"id": 0, "output": "约 10.5 克"}, {"id": 1, "output": "不知道"}])
+    results = publish(root)
+    assert metric(results, "m", "close")["value"] == 0.5
+    assert results.value("SELECT count(*) FROM metric_rows JOIN leaderboard USING (metric_id)") == 2
