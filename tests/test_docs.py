@@ -43,13 +43,21 @@ def test_commands_in_examples_parse():
 
 def test_every_setting_is_documented_and_in_the_schema():
     text = (REPOSITORY / "docs" / "config.md").read_text(encoding="utf-8")
-    sections = [value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Section)]
-    assert [name for section in sections for name in section.model_fields if not re.search(rf"[`\[.]{name}\b", text)] == []
+    sections = [
+        value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Section)
+    ]
+    assert [
+        name for section in sections for name in section.model_fields if not re.search(rf"[`\[.]{name}\b", text)
+    ] == []
     assert load_schema("config") == Config.model_json_schema()
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https)([^)#]+)", page.read_text(encoding="utf-8"))]
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!https)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
 
 
@@ -77,7 +85,9 @@ def plug_in(tmp_path, monkeypatch):
     (tmp_path / "my_package.py").write_text(blocks("python", "formats.md")[2], encoding="utf-8")
     (tmp_path / "my_package-1.dist-info").mkdir()
     (tmp_path / "my_package-1.dist-info" / "METADATA").write_text("Name: my_package\nVersion: 1\n")
-    (tmp_path / "my_package-1.dist-info" / "entry_points.txt").write_text("[tcmqa.formats]\nquantity = my_package:FORMAT\n")
+    (tmp_path / "my_package-1.dist-info" / "entry_points.txt").write_text(
+        "[tcmqa.formats]\nquantity = my_package:FORMAT\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     open_formats.cache_clear()
     yield

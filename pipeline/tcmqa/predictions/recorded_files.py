@@ -19,7 +19,7 @@ from tcmqa.project import Project, step
 from tcmqa.storage.files import digest, file_hash, locked, visible_files
 from tcmqa.storage.parquet import text_schema
 from tcmqa.storage.shards import append_shard, intact_shards
-from tcmqa.tabular import TABLE_SUFFIXES, Columns, Row, cell_text, read_rows
+from tcmqa.tabular import TABLE_SUFFIXES, Columns, Row, cell_id, cell_text, read_rows
 from tcmqa.tabular.columns import structured
 from tcmqa.tabular.reading import open_parquet
 
@@ -105,8 +105,8 @@ def _read(path: Path, columns: Columns) -> pa.Table:
 
 def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
     fields = columns.fields(row.values)
-    recorded: dict[str, Any] = {name: cell_text(fields.get(name)) or None for name in ("id", "source", "protocol")}
-    recorded |= {"line": row.line, "problem": row.problem}
+    recorded: dict[str, Any] = {name: cell_text(fields.get(name)) or None for name in ("source", "protocol")}
+    recorded |= {"id": cell_id(fields.get("id")), "line": row.line, "problem": row.problem}
     output, finish, rotation = fields.get("output"), cell_text(fields.get("finish")), cell_text(fields.get("rotation"))
     try:
         if row.problem:

@@ -16,7 +16,7 @@ from tcmqa.storage.files import FORMAT_VERSION
 from tcmqa.version import VERSION
 from tcmqa_schemas import load_sql
 
-# So that DuckDB 1.x can open the file.
+# So that DuckDB 1.1 and later can open the file.
 _STORAGE_VERSION = "v1.0.0"
 # What `verify` cannot recompute, it checks against a digest made here.
 _DIGESTED = {

@@ -16,7 +16,7 @@ from tcmqa.storage.parquet import text_schema
 from tcmqa.storage.stages import Output, Stage
 from tcmqa.study.database import response_count, response_rows, study_paths
 from tcmqa.study.pseudonyms import pseudonym
-from tcmqa.tabular import Columns, Row, cell_text, read_rows
+from tcmqa.tabular import Columns, Row, cell_id, cell_text, read_rows
 
 _RESPONSES = text_schema(
     "item_id practitioner answer reason origin",
@@ -96,7 +96,7 @@ class _Collector:
         if not (name := cell_text(fields.get("practitioner"))):
             raise InputError("it names no practitioner")
         question, options = question_and_options(fields) if fields.get("question") else (None, None)
-        found = self._lookup.find(cell_text(fields.get("item")), cell_text(fields.get("source")), question, options)
+        found = self._lookup.find(cell_id(fields.get("item")), cell_text(fields.get("source")), question, options)
         if isinstance(found, NotFound):
             self.report(origin, line, *found)
             return

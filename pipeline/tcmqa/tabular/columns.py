@@ -77,6 +77,12 @@ def cell_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else str(value)
 
 
+def cell_id(value: Any) -> str | None:
+    """An id, also where a spreadsheet has written 7 as 7.0."""
+    text = cell_text(value)
+    return (text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text) or None
+
+
 def structured(value: Any) -> Any:
     """The list or object that a cell holds as JSON or as Python printed it; anything else as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{") and len(value) < 100_000:

@@ -23,7 +23,7 @@ def detect(data: bytes) -> str:
         if data.startswith(mark):
             return encoding
     sample = data[:_SAMPLE_BYTES]
-    if b"\0" in sample:
+    if sample.count(0) > max(1, len(sample) // 500):  # UTF-16 has one in every digit, letter and line end
         candidates = ["utf-16-le", "utf-16-be"]
     else:
         text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)

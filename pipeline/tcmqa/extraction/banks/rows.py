@@ -14,7 +14,7 @@ from tcmqa.extraction.banks.options import question_and_options, text_of
 from tcmqa.extraction.record import Record
 from tcmqa.formats.interface import CHOICE_FORMATS
 from tcmqa.formats.registry import encode_answer, format_names, open_formats
-from tcmqa.tabular import Columns, Row, cell_text, read_rows, split_list
+from tcmqa.tabular import Columns, Row, cell_id, cell_text, read_rows, split_list
 from tcmqa.tabular.columns import structured
 from tcmqa.text.letters import LETTERS, parse_letters
 from tcmqa.text.normalise import comparable, fold
@@ -56,7 +56,7 @@ def _record(document: Document, row: Row, fields: dict[str, Any]) -> Record:
         record.question = row.values["text"]
         return record
     record.answer_document_id, record.answer_page, record.answer_line = document.document_id, row.page, row.line
-    record.source_id = cell_text(fields.get("id")) or None
+    record.source_id = cell_id(fields.get("id"))
     record.explanation = cell_text(fields.get("explanation")) or None
     record.difficulty = cell_text(fields.get("difficulty")) or None
     record.subject = cell_text(fields.get("subject")) or None
