@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import publish
 
+from support import publish
 from tcmqa.audit.tracing import trace
 from tcmqa.audit.verifying import verify
 from tcmqa.release.results import Results

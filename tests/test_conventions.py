@@ -32,6 +32,9 @@ CASE = "患者，男，45岁。胁肋胀痛，每因情志而增减，脉弦。"
         f"1.{Q}\nA.心 D.肺\nB.肝 E.肾\nC.脾\n答案：B",
         f"1.{Q}\n正確答案：B\n{OPTIONS}",
         f"1.{Q}（ B ）\n{OPTIONS}",
+        f"1.{Q}__B__\n{OPTIONS}",
+        f"1.{Q}\n{OPTIONS}\n答案解析：B。肝开窍于目。",
+        f"1.{Q}\n{OPTIONS}\n更多资料请关注我们\n答案：B",
         f"（B）1.{Q}\n{OPTIONS}",
         f"1.【单选题】{Q}（2分）\n{OPTIONS}\n答案：\nB",
         f"题干：{Q}\n{OPTIONS}\n你的答案：C\n正确答案：肝",
@@ -88,6 +91,13 @@ def test_sub_questions_and_following_on():
         f"{OPTIONS}\n答案：B\n3.承上題，其华在爪的是\n{OPTIONS}\n答案：B"
     )
     assert [item[0] for item in read_text(text)[0]] == [f"{CASE}\n病位在", f"{CASE}\n宜选", Q, f"{Q}\n其华在爪的是"]
+
+
+def test_letters_after_every_question_and_a_numbered_group():
+    assert read_text(f"1.藏血的是 B\n{OPTIONS}\n2.藏精的是 E\n{OPTIONS}") == read_text(
+        f"5.{OPTIONS}\n(1)藏血的是\n答案：B\n(2)藏精的是\n答案：E"
+    )
+    assert len(read_text(f"1.分析：{Q}\n{OPTIONS}\n答案：B\n2.若第1题改为耳，则是\n{OPTIONS}\n答案：E")[0]) == 2
 
 
 def test_an_unnumbered_question_after_an_explanation():

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 import typer
-from support import bank, configure, metric, publish, recorded
 
+from support import bank, configure, metric, publish, recorded
 from tcmqa.cli import app
 from tcmqa.config import Config, settings, validated
 from tcmqa.formats.registry import open_formats

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import bank, configure, items, metric, publish, recorded
 from tcmqa import scorers
 from tcmqa.config.settings import Hard
+from tcmqa.corpus.distractors import could_be_meant
 from tcmqa.formats import Question, Rules, cloze, entities, open_label, prescription
 from tcmqa.formats.matching import LabelMatcher, distinct, exact_f1
 from tcmqa.project import Project
@@ -169,6 +170,14 @@ def test_a_hard_subset_stays_fixed_until_rebuilt(root):
     assert len(study_pool(Project(root), None, hard=True)) == 2
     forget_hard_subsets(Project(root))
     assert hard() == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("label", "gold", "is_meant"),
+    [("肾气不足", "肾气虚证", True), ("湿热蕴结证", "湿热壅阻", True), ("肝火犯胃", "寒邪犯胃", False)],
+)
+def test_a_distractor_must_not_mean_the_gold(label, gold, is_meant):
+    assert could_be_meant(label, [gold], Rules()) == is_meant
 
 
 def test_decision_recognition_with_a_real_encoder(root):

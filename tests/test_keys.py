@@ -54,6 +54,12 @@ def test_restarting_numbers_join_by_section():
     assert answers(f"{text}\n参考答案\n1.C 2.D") == [None] * 4
 
 
+def test_keys_of_several_papers_must_be_in_order():
+    first, second = "试卷一参考答案\n1.A 2.B", "试卷二参考答案\n1.C 2.D"
+    assert answers(f"{questions(1, 2, 1, 2)}\n{first}\n{second}") == list("ABCD")
+    assert answers(f"{questions(1, 2, 1, 2)}\n{second}\n{first}") == [None] * 4
+
+
 def test_each_chapter_has_its_own_key():
     text = questions(1, 2, 1, 2).replace("1.第2问", "参考答案\n1.A 2.B\n第二章 藏象\n1.第2问")
     assert answers(f"{text}\n参考答案\n1.C 2.D") == list("ABCD")

@@ -75,7 +75,8 @@ def check_engine(root, settings):
         for key in ("m", "reference")
     )
     for reply, expected in zip(ours, reference, strict=True):
-        assert reply["output"].rstrip("\ufffd") == expected["output"].rstrip("\ufffd")
+        # vLLM leaves out a last token that ends inside a character.
+        assert reply["output"].rstrip("\ufffd ") == expected["output"].rstrip("\ufffd ")
         assert reply["letter_logprobs"] == pytest.approx(expected["letter_logprobs"], abs=0.02)
     schema = {
         "type": "object",

@@ -1,6 +1,7 @@
 """What the command line asks of Dagster."""
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -99,6 +100,8 @@ def open_ui(project: Project, port: int) -> None:
     variables["PATH"] = f"{scripts}{os.pathsep}{os.environ.get('PATH', '')}"
     os.chdir(instance_home(project))  # not the project, whose files could shadow modules
     arguments = ["-m", "dagster", "dev", "-m", "tcmqa_assets.definitions", "--host", "127.0.0.1", "--port", str(port)]
+    # Dagster stops by SIGINT, which a shell ignores for a background job.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.execve(sys.executable, [sys.executable, *arguments], os.environ | variables)
 
 

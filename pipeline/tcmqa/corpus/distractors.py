@@ -11,7 +11,13 @@ from tcmqa.formats.matching import LabelMatcher, normal_label, standard_label
 
 # Each 0.1 of cosine makes a label e times as likely to be drawn.
 _TEMPERATURE = 0.1
-_SUFFIX = re.compile("(?:证候?|型|法)$")
+# Syndrome names say the same in many words: 肾气不足 is 肾气虚, and 湿热壅阻 is 湿热蕴结.
+_DEFICIENCY = re.compile("不足|[亏虚][虚损弱衰耗]|亏")
+_FILLER = re.compile("(?:证候?|型|法)$|[内壅蕴阻炽][阻盛蕴结滞停生]|[邪犯中冷]")
+
+
+def _elements(label: str) -> set[str]:
+    return set(_FILLER.sub("", _DEFICIENCY.sub("虚", normal_label(label))))
 
 
 def could_be_meant(label: str, others: Sequence[str], rules: Rules) -> bool:
@@ -19,7 +25,7 @@ def could_be_meant(label: str, others: Sequence[str], rules: Rules) -> bool:
     for synonyms in ({}, rules.synonyms):
         if LabelMatcher([label], others, Rules(rules.tau, synonyms)).pairs():
             return True
-        own, *rest = (set(_SUFFIX.sub("", normal_label(standard_label(text, synonyms)))) for text in (label, *others))
+        own, *rest = (_elements(standard_label(text, synonyms)) for text in (label, *others))
         if any(own <= other or other <= own for other in rest):
             return True
     return False
@@ -44,5 +50,6 @@ def draw_distractors(
         if len(chosen) == settings.distractors:
             break
         if not could_be_meant(label, [*gold, *chosen], rules):
-            chosen.append(label)
+            # Written as the gold is, or the ending would give the answer away.
+            chosen.append(label.removesuffix("证") + "证" * gold[0].endswith("证"))
     return chosen

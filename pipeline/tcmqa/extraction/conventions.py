@@ -11,7 +11,7 @@ ANSWER_LABELS = (
     "(?i:(?:correct )?answers?|ans|key)",
 )
 EXPLANATION_LABELS = (
-    "(?:答案|试题|题目|本题|参考)?(?:解析|详解)",
+    "(?:答案[与及和]?|试题|题目|本题|参考)?(?:解析|详解)",
     "解题(?:思路|分析)",
     "答案(?:说明|分析|解释)",
     "分析|解释|精析",
@@ -70,6 +70,8 @@ KEY_HEADINGS = (
     "(?:参考|标准|正确)?答案(?:[与及和]?(?:解析|详解|精析)|速查|汇总|一览)?表?",
     r"(?i:answer key|answers|key)",
 )
+# Which of several papers a key's heading names.
+PAPER_ORDINALS = (r"(?:试卷|试题|模拟题?|练习|卷)\s?\(?(?P<after>{0})", r"第(?P<before>{0})[套卷章]")
 KEY_NUMBER_LABELS = ("题号|题次|题序|序号|题目", r"(?i:no\.?|question|q)")
 CORRECTION_WORDS = "更正|勘误|修正|订正|改为|给分|(?i:errat|correction)"
 

@@ -44,6 +44,7 @@ class KeyEntry:
     number: int
     answer: Answer
     heading: int = 0  # how many key headings came before it
+    paper: int | None = None  # the paper's ordinal, where the heading names it
     section_kind: str | None = None
     is_correction: bool = False
     is_counted: bool = False  # its number is only its position

@@ -35,9 +35,13 @@ def _join(scope: list[Draft], earlier: list[Draft], entries: list[KeyEntry], ove
     sections = _question_runs(scope)
     listed = [entry for entry in entries if not entry.is_correction]
     keys = [_key_runs(list(group)) for _, group in groupby(listed, lambda entry: entry.heading)]
+    papers = [entry.paper for entry in listed if entry.paper]
+    if papers != sorted(papers):  # only their order ties keys to papers, and the headings contradict it
+        keys, unused = [], listed
+    else:
+        unused = []
     if sum(map(len, keys)) == len(sections):  # a heading per section, rather than the same key printed twice
         keys = [[run for key in keys for run in key]]
-    unused = []
     for runs in keys:
         for run, section in zip(runs, _pair(runs, sections), strict=True):
             unused += _apply(run, section, overrides) if section else run

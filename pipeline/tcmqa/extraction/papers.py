@@ -36,6 +36,7 @@ def extract_paper(paper: Paper, key_files: list[Paper], extractor: Extractor) ->
     for draft in drafts:
         draft.stem = tidying.without_type_marks(draft.stem)
     tidying.take_bracketed_answers(drafts)
+    tidying.take_trailing_answers(drafts)
     tidying.carry_cases(drafts)
     keys = [_key_entries(key_file, number) for number, key_file in enumerate(key_files, 1)]
     unused = join_keys(drafts, reading.keys, keys)

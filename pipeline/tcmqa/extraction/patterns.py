@@ -27,8 +27,10 @@ BARE_ANSWER = re.compile(rf"{either(known.ANSWER_LABELS[:2])}\s*(?=[A-J]{{1,10}}
 BARE_EXPLANATION = re.compile(rf"{either(known.EXPLANATION_LABELS[:2])}(?:\s+|$)")
 NUMBERED_LABEL = re.compile(
     rf"第?\s?(?P<first>\d{{1,4}})\s?(?:{DASH}\s?(?P<last>\d{{1,4}}))?\s?题?\s?[.、:)]?\s*"
-    rf"(?:(?P<answer>{_LABELS['answer']})|{_LABELS['explanation']})"
+    rf"(?:(?P<answer>{_LABELS['answer']})|{_label(known.EXPLANATION_LABELS[:2])})"
 )
+# `答案解析：B。…` gives the answer first.
+EXPLAINED_ANSWER = re.compile(r"(?:选择?\s?)?[A-J]{1,5}(?=[。;\s]|$)")
 STEM_LABEL = re.compile(_label(known.STEM_LABELS))
 # Letters, but not the start of a word; or one symbol of another marker family.
 ANSWER_VALUE = re.compile(
@@ -73,6 +75,7 @@ FOLLOWS_PREVIOUS = re.compile(either(known.FOLLOWS_PREVIOUS))
 KEY_HEADING = re.compile(
     rf"[^,。;?]{{0,40}}?(?<![选佳个的]){either(known.KEY_HEADINGS)}(?:更正|勘误)?\s?(?:\(.{{0,12}}\))?[】\]:\s]*|(?:更正|勘误)(?:表|说明)?:?"
 )
+PAPER_ORDINAL = re.compile(either(known.PAPER_ORDINALS).format("[1-9一二三四五六七八九](?![\\d十])"))
 KEY_NUMBER_ROW = re.compile(rf"(?:{either(known.KEY_NUMBER_LABELS)}[:\s]*)?((?:第?\d{{1,4}}题?\s+)*第?\d{{1,4}}题?)")
 KEY_ANSWER_ROW = re.compile(rf"(?:{either(known.ANSWER_LABELS)}[:\s]*)?([A-J#*/,、或\s]+)")
 CORRECTION = re.compile(known.CORRECTION_WORDS)

@@ -8,7 +8,8 @@ from tcmqa.extraction.draft import Answer, Draft
 from tcmqa.text.letters import parse_letters
 from tcmqa.text.normalise import comparable, fold
 
-_BRACKETED = re.compile(r"[(\[【_]\s*([A-J](?:[\s,、]?[A-J]){0,9})\s*[)\]】_]")
+_BRACKETED = re.compile(r"(?:[(\[【]|_{1,12})\s{0,12}([A-J](?:[\s,、]?[A-J]){0,9})\s{0,12}(?:[)\]】]|_{1,12})")
+_TRAILING = re.compile(r"(?<=[\s?:。是为])([A-J]{1,5})$")
 _ONLY_PUNCTUATION = re.compile(r"[\s。.?:,()_]*")
 _MARKER = re.compile(r"[A-J]\s?[.、]")
 _FOREIGN_OPTIONS = re.compile(r"[A-D][.、]\s?[^\sA-J].{0,60}?[B-E]\.\s?[^\sA-J].{0,60}?[C-F]\.|答案\s?[:】]\s?[A-J]")
@@ -44,6 +45,17 @@ def take_bracketed_answers(drafts: list[Draft]) -> None:
         draft.answer = draft.answer or Answer(letters, [draft.start])
         blank = "" if bracket in at_edge else "（　）"
         draft.stem = (draft.stem[: bracket.start()] + blank + draft.stem[bracket.end() :]).strip()
+
+
+def take_trailing_answers(drafts: list[Draft]) -> None:
+    """Letters that end nearly every question of a paper are its answers."""
+    found = [(draft, match) for draft in drafts if not draft.answer and (match := _TRAILING.search(fold(draft.stem)))]
+    if len(found) >= max(2, 0.8 * len(drafts)):
+        for draft, match in found:
+            draft.stem, draft.answer = (
+                draft.stem[: match.start()].strip(),
+                Answer(parse_letters(match[1]), [draft.start]),
+            )
 
 
 def carry_cases(drafts: list[Draft]) -> None:

@@ -13,6 +13,7 @@ from tcmqa.text.letters import LETTERS
 from tcmqa.text.normalise import join_wrapped
 
 _STRAY_OPTION = re.compile(r"\(?[A-J][.、)]")
+_SHORTEST_WRAPPED = 12  # characters; a line under a shorter option is something else
 _ITEM_PARTS = (Kind.ANSWER, Kind.EXPLANATION, Kind.DIFFICULTY, Kind.NOTE, Kind.KEY)
 
 
@@ -66,11 +67,15 @@ class _Assembly:
     def next_kind(self) -> Kind | None:
         return kind_at(self.tokens, self.after)
 
+    def _options_are_shared(self) -> bool:
+        """Whether the next options are followed by a question that has none."""
+        return questions_until_one_lacks_options(self.tokens, self.after) == 0
+
     def _stem_is_due(self) -> bool:
         """Whether the next token needs a question that has no number."""
         if self.next_kind is Kind.OPTIONS:
             is_open = self.current is not None and not self.current.options
-            is_shared = self.header or questions_until_one_lacks_options(self.tokens, self.after) == 0
+            is_shared = self.header or self._options_are_shared()
             return not is_open and not is_shared and not (self.is_numbered and self.shared and self.shared.members)
         if self.next_kind is not Kind.ANSWER or self.tokens[self.after].weak:
             return False
@@ -147,7 +152,10 @@ class _Assembly:
             self._open_case(parts, is_announced=True)
             assert self.case
             self.case.child_style, self.current = child.style, None
-        elif token.text or taken or self.next_kind is not Kind.OPTIONS or self.section_kind != "shared":
+        elif not token.text and not taken and self.next_kind is Kind.OPTIONS and self._options_are_shared():
+            self._leave_shared()  # the number is a whole group's
+            self.current = None
+        else:
             self._begin(token, prose.text_of(parts), parts)
         return tail[taken:]
 
@@ -155,7 +163,11 @@ class _Assembly:
         assert token.options and token.lines
         owner = self.current if self.current and not self.current.options else None
         taken = prose.wrapped_lines(token.lines[-1], tail, self.lines)
-        if owner and owner.answer is None and self.next_kind in _ITEM_PARTS and len(tail) <= 3:
+        last_length = len("".join(token.options[-1].parts).strip())
+        is_before_answer = owner and owner.answer is None and self.next_kind in _ITEM_PARTS
+        if not last_length and tail:  # its marker stands on a line of its own
+            taken = 1 + prose.wrapped_lines(tail[0].line, tail[1:], self.lines)
+        elif is_before_answer and last_length >= _SHORTEST_WRAPPED and len(tail) <= 3:
             taken = len(tail)
         elif taken == len(tail) and not self.is_numbered and self.next_kind in (Kind.OPTIONS, Kind.ANSWER):
             taken = max(taken - 1, 0)  # the next question needs a line
@@ -193,8 +205,8 @@ class _Assembly:
             self.unowned_answer |= self.next_kind is Kind.NUMBER
             return tail
         is_restated = token.weak or self.lines[token.line].text != token.printed
-        if draft.answer and draft.explanation and is_restated:
-            token.offset = 0
+        if draft.answer and (draft.explanation or token.weak) and is_restated:
+            token.offset = 0 if draft.explanation else token.offset
             return self._explanation(token, tail)
         waiting = [draft]
         for group in (self.shared, self.case):

@@ -1,6 +1,7 @@
 """Read answer keys: ranges, lists, tables and corrections. What does not add up is marked as doubtful."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -35,6 +36,7 @@ class _KeyReader:
         self._inside = is_key_file
         self._correcting = False
         self._heading = 0
+        self._paper: int | None = None
         self._section: str | None = None
         self._questions = sum(token.kind is Kind.OPTIONS for token in tokens)
         self._answer_labels = sum(token.kind in (Kind.ANSWER, Kind.KEY_HEADING) for token in tokens)
@@ -75,7 +77,7 @@ class _KeyReader:
 
     def _emit(self, lines: list[int], entries: list[KeyEntry], explanation: str = "") -> None:
         for entry in entries:
-            entry.heading, entry.section_kind = self._heading, self._section
+            entry.heading, entry.paper, entry.section_kind = self._heading, self._paper, self._section
             entry.is_correction |= self._correcting
         self._marked.append(Token(Kind.KEY, lines[0], "", "", entries=entries, lines=lines))
         if explanation:
@@ -102,6 +104,8 @@ class _KeyReader:
             self._inside, self._section = True, None
             self._correcting = bool(patterns.CORRECTION.search(token.folded))
             self._heading += 1
+            named = patterns.PAPER_ORDINAL.search(token.folded)
+            self._paper = int(unicodedata.numeric(named["after"] or named["before"])) if named else None
         return None
 
     def _is_sole_answer(self, position: int) -> bool:
@@ -236,7 +240,10 @@ class _KeyReader:
     def _as_correction(self, token: Token) -> bool:
         """`第7题答C给分`, `更正：第5题应为C`. Several accepted answers, or marks for all, void the item."""
         is_notice = patterns.CORRECTION.search(token.folded) or (self._correcting and token.kind is Kind.TEXT)
-        if not is_notice or token.kind is Kind.KEY_HEADING:
+        is_item_text = token.kind is Kind.EXPLANATION or (
+            token.kind is Kind.NUMBER and not self._inside and token.text and not token.folded.startswith("第")
+        )
+        if not is_notice or is_item_text or token.kind is Kind.KEY_HEADING:
             return False
         entries = []
         for match in _CORRECTED.finditer(token.folded):

@@ -93,7 +93,14 @@ def _classify(line: int, text: str, folded: str) -> Token:
         return token
     if label := patterns.LABEL.match(folded):
         token.kind, token.offset = _LABEL_KINDS[str(label.lastgroup)], label.end()
-        if token.kind is Kind.ANSWER and is_key_text(token.folded_text, single=True):
+        if (
+            token.kind is Kind.EXPLANATION
+            and "答案" in label[0]
+            and (first := patterns.EXPLAINED_ANSWER.match(token.folded_text))
+        ):
+            token.kind, token.offset = Kind.ANSWER, label.end() + len(first[0]) - len(first[0].lstrip("选择 "))
+            token.weak = True  # after an answer line, it is that line's explanation
+        elif token.kind is Kind.ANSWER and is_key_text(token.folded_text, single=True):
             token.kind = Kind.KEY_TEXT
     elif label := patterns.NUMBERED_LABEL.match(folded):
         token.kind, token.offset = (Kind.KEY if label["answer"] else Kind.EXPLANATION), label.end()
