@@ -41,11 +41,75 @@ CASE = "患者，男，45岁。胁肋胀痛，每因情志而增减，脉弦。"
         f"1.{Q}\n{OPTIONS}\n1.【答案】B\n【解析】见上。",
         f"1.{Q}\n{OPTIONS}\n答案：B\n解析：\nA.心开窍于舌，错误\nB.肝开窍于目，正确\nC.脾开窍于口，错误",
         f"1.{Q}\nA.心B.C.D.\nB.肝\nC.脾\nD.肺\nE.肾\n答案：B",
+        f"B 1.{Q}\n{OPTIONS}",
+        f"__B__1.{Q}\n{OPTIONS}",
+        f"1.{Q}\nA.心\nB.肝（正确答案）\nC.脾\nD.肺\nE.肾",
+        f"1.{Q}\nA.心\n*B.肝\nC.脾\nD.肺\nE.肾",
+        f"1.{Q}\nA.心\nB.肝 √\nC.脾\nD.肺\nE.肾\n答案：B",
+        f"1.{Q}\n○ A.心\n○ B.肝\n● C.脾\n○ D.肺\n○ E.肾\n<答案>B",
+        f"1.{Q}\nA.心；B.肝；C.脾；D.肺；E.肾。\n答　案：B",
+        f"1.{Q}\nA - 心\nB - 肝\nC - 脾\nD - 肺\nE - 肾\n答案→B",
+        f"1.{Q}\n{OPTIONS}\n解析：肝受血而能视，故选B。",
+        f"1.{Q}\n{OPTIONS}\n易错答案：A\n答案：B A项开窍于舌",
+        f"1.{Q}\n{OPTIONS}\n答案：A（更正为B）",
+        f"1.{Q}\n{OPTIONS}\n答案：A\n更正：B",
+        f"1.{Q}\n{OPTIONS}\n答案：A\n更正答案：B",
+        f"1.{Q}\n{OPTIONS}\n答案：B\nC",
         f"题号\t题目\tA\tB\tC\tD\tE\t答案\n1\t{Q}\t心\t肝\t脾\t肺\t肾\tB",
     ],
 )
 def test_one_item(text):
     assert read_text(text) == ([(Q, ORGANS, "B")], [])
+
+
+@pytest.mark.parametrize("label", ["答案：", "参考答案\n1.【答案】"])
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "A、B、C",
+        "A,B和C",
+        "A, B and C",
+        "(A)(B)(C)",
+        "A+B+C",
+        "A.B.C",
+        "A～C",
+        "a b c",
+        "A.心 B.肝 C.脾",
+        "A（心）、B（肝）、C（脾）",
+    ],
+)
+def test_a_list_of_answers_is_read_whole(label, printed):
+    assert read_text(f"1.{Q}\n{OPTIONS}\n{label}{printed}") == ([(Q, ORGANS, "ABC")], [])
+
+
+@pytest.mark.parametrize("printed", ["A、B、\nC", "AB\nC", "A.心\nB.肝\nC.脾"])
+def test_a_list_of_answers_may_wrap(printed):
+    assert read_text(f"1.{Q}\n{OPTIONS}\n答案：{printed}") == ([(Q, ORGANS, "ABC")], [])
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        "一、 二、 三、",
+        "第九题 第十题 第十一题",
+        "（一） （二） （三）",
+        "① ② ③",
+        "III. IV. V.",
+        "1.1 1.2 2.1",
+        "3-1 3-2 3-3",
+        "#1 #2 #3",
+    ],
+)
+def test_other_numberings_leave_the_question(numbers):
+    stems = ["藏血的是", "藏精的是", "统血的是"]
+    items = (f"{number} {stem}\n{OPTIONS}\n答案：B" for number, stem in zip(numbers.split(), stems, strict=True))
+    assert [item[0] for item in read_text("一、单选题\n" + "\n".join(items))[0]] == stems
+
+
+def test_numbered_statements_are_not_questions():
+    stem = "属于五脏的是\n①肝\n②胃"
+    kept, _ = read_text(f"{stem}\n{OPTIONS}\n答案：B\n{stem}\n③肾\n{HERBS}\n答案：B")
+    assert [item[0] for item in kept] == ["属于五脏的是①肝②胃", "属于五脏的是①肝②胃③肾"]
 
 
 @pytest.mark.parametrize(
@@ -116,6 +180,11 @@ def test_explanation_difficulty_and_warnings():
     assert "case" in second.warnings[0]
 
 
+def test_an_explanation_that_concludes_otherwise_is_pointed_out():
+    (record,) = extract_paper(paper(f"1.{Q}\n{OPTIONS}\n答案：B\n解析：故选C。"), [], LayoutExtractor()).records
+    assert (record.answer, record.warnings) == ("B", ["its explanation concludes with C, not with its printed answer"])
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
@@ -123,6 +192,13 @@ def test_explanation_difficulty_and_warnings():
         (f"1.{Q}\nA.心\nB.肝\nC.脾\nD.肺\n答案：B", "4 options"),
         (f"1.{Q}\nA.心\nD.肝\nC.脾\nD.肺\nE.肾\n答案：D", "option"),
         (f"1.{Q}\n{OPTIONS}\n答案：B或C", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS}\n答案：B、C均可", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS}\n答案：B（有争议）", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS}\n答案：B A、C、D 均错", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS}\n答案：B，A项错误", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS}\n答案：A.肝", "cannot be read"),
+        (f"1.{Q}\n{OPTIONS} √\n答案：B", "two different"),
+        (f"【1-2】\n{OPTIONS} √\n1.藏血的是\n2.藏精的是", "no answer"),
         (f"1.{Q}\n{OPTIONS}\n答案：F", "not among"),
         (f"1.{Q}（ A ）\n{OPTIONS}\n答案：B", "two different"),
         (f"1.{Q}\n{OPTIONS}\n答案：2", "cannot be read"),

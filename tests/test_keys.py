@@ -36,6 +36,11 @@ FOUR = questions(1, 2, 3, 4)
         "题号\t答案\n1\tB\n2\tC\n3\tA\n4\tD",
         "第1题 B\n第2题 C\n第3题 A\n第4题 D",
         "BCAD",
+        "1=B 2=C 3=A 4=D",
+        "1-B 2-C 3-A 4-D",
+        "1.b 2.c\n3.a\n4.d",
+        "①B ②C ③A ④D",
+        "第1题：B；第2题：C；第3题：A；第4题：D",
     ],
 )
 def test_a_key_at_the_end_or_in_another_file(key):
@@ -45,6 +50,10 @@ def test_a_key_at_the_end_or_in_another_file(key):
 
 def test_multi_answer_ranges():
     assert answers(f"{FOUR}\n答案\n1-4 AB CDE A BD") == ["AB", "CDE", "A", "BD"]
+
+
+def test_multi_answer_lists():
+    assert answers(f"{FOUR}\n答案\n1.(A)(C) 2.B;D 3.A-C 4.D.E") == ["AC", "BD", "ABC", "DE"]
 
 
 def test_restarting_numbers_join_by_section():

@@ -1,5 +1,6 @@
 """List a project's source files and decide what each one is."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from tcmqa.tabular import TABLE_SUFFIXES
 
 PAGED_SUFFIXES = (".pdf", ".docx", ".txt", ".md", ".markdown")
 EXPORT_MARKER = "tcmqa-export.json"
-_ABOUT_THE_FOLDER = ("readme", "license", "licence", "notice", "note.", "dataset_info", "tcmqa.toml")
+_ABOUT_THE_FOLDER = re.compile(
+    r"LICEN[CS]E.*|(?i:readme.*|(?:licen[cs]e|notice|note|dataset_infos?)(?:\.\w+)?)|tcmqa\.toml"
+)
 _SAVE_AS = {".doc": ".docx", ".wps": ".docx", ".rtf": ".docx", ".xls": ".xlsx", ".png": ".pdf", ".jpg": ".pdf"}
 
 
@@ -70,7 +73,7 @@ def _describe(project: Project, path: str, file: Path, exports: list[str]) -> Do
         document.status, document.reason = "skipped", "skip = true in the config"
     elif any(path.startswith(export) and not path.startswith(f"{export}sources/") for export in exports):
         document.status, document.reason = "skipped", "a part of an export that holds no items"
-    elif file.name.lower().startswith(_ABOUT_THE_FOLDER) and suffix not in (".pdf", ".docx"):
+    elif _ABOUT_THE_FOLDER.fullmatch(file.name) and suffix not in (".pdf", ".docx"):
         document.status, document.reason = "skipped", "its name says that it describes the folder"
     elif suffix not in PAGED_SUFFIXES + TABLE_SUFFIXES:
         advice = f"save it as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else "use PDF, .docx, .txt, .md or a bank"

@@ -4,7 +4,7 @@ Entries are regular expressions over folded text: half-width punctuation, Simpli
 """
 
 ANSWER_LABELS = (
-    "(?:正确|参考|标准|本题|试题)?答案(?:为|是)?",
+    r"(?:正确|参考|标准|本题|试题|[更修订]正后?的?)?答\s{0,4}案(?:为|是)?",
     "正确选项",
     "正解",
     "答(?=:)",
@@ -21,10 +21,32 @@ DIFFICULTY_LABELS = ("(?:试题|题目)?难(?:易)?(?:程)?度(?:系数|等级)?
 # Printed with an item, but no part of it.
 NOTE_LABELS = (
     "知识点|考点|考核点|考查点|出处|来源|题型|分值|得分|章节",
-    "(?:你的|我的|您的|考生|学生)答案",
+    "(?:[你我您]|考生|学生|用户|[你我您]?[所已]?选|错误|易错|原|提交|作答)的?答案",
     "(?i:topic|source)",
 )
 STEM_LABELS = ("题干|题目|问题", "(?i:question|q)")
+# After an answer, these take it back or put it in doubt.
+CORRECTS_ANSWER = r"(?:更正|勘误|订正|修正|改|应该?)(?:答案)?(?:[为是选成]:?|:)"
+DISPUTES_ANSWER = (
+    "争议|存疑|给分|送分|作废|待[定查考]|更正|勘误|[A-J]\\s?[也亦](?:可|对|正确)",
+    r"^\W*(?:选?项)?(?:[均都皆]可\W*$|(?:不对|错误|有误)\W*$)",
+)
+# In an explanation, these lead up to the answer.
+CONCLUSIONS = "(?:故|所以|因此),?(?:本题)?(?:正确)?(?:答案)?应?(?:选择?|(?<=答案)[为是])"
+# On an option, these mark it as correct.
+TICKS = r"[(\[【]正确(?:答案)?[)\]】]|\(?[√✓✔]\)?"
+BULLETS = "○◯●◉□☐■☑•◦▪◇◆"
+
+# Ways to number questions that also number sections and statements. They count only if a paper uses them throughout.
+_CHINESE_NUMERAL = "[一二三四五六七八九十百零]{1,6}"
+OTHER_NUMBERINGS = (
+    rf"第?({_CHINESE_NUMERAL})(?:[题題][.、:]?|[、.])",
+    rf"\(({_CHINESE_NUMERAL})\)",
+    r"([①-⒛㉑-㉟㊱-㊿Ⅰ-Ⅻ])[.、]?",
+    r"([IVXL]{1,7})[.、]",
+    r"\d{1,3}[.-](\d{1,3})(?:[.、](?!\d)|(?=\s))",
+    r"[#§№](\d{1,4})[.、]?",
+)
 
 # Option markers, by family. Earlier families win: ① may be a statement that the options A to E combine.
 MARKER_FAMILIES = ("ABCDEFGHIJ", "ⒶⒷⒸⒹⒺⒻⒼⒽⒾⒿ", "abcdefghij", "甲乙丙丁戊己", "①②③④⑤⑥", "⑴⑵⑶⑷⑸⑹", "123456")

@@ -12,6 +12,10 @@ class Answer:
     lines: list[int]
     doubt: str | None = None
     file: int = 0  # 0 is the paper, then its key files in order
+    printed: str = ""  # folded, from its letters on, where they are one question's
+
+    def refused(self, doubt: str) -> "Answer":
+        return Answer(None, self.lines, doubt, self.file)
 
 
 @dataclass(slots=True)

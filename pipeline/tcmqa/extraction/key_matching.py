@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby
 
-from tcmqa.extraction.draft import Answer, Draft, KeyEntry
+from tcmqa.extraction.answer_text import settled
+from tcmqa.extraction.draft import Draft, KeyEntry
 
 
 def join_keys(drafts: list[Draft], own: list[KeyEntry], key_files: list[list[KeyEntry]]) -> list[KeyEntry]:
@@ -55,17 +56,13 @@ def _join(scope: list[Draft], earlier: list[Draft], entries: list[KeyEntry], ove
         named = [d for d in scope if d.number == entry.number] or [d for d in earlier if d.number == entry.number]
         named = [draft for draft in named if draft.section_kind == entry.section_kind] or named
         for draft in named:
-            unclear = replace(
-                entry.answer, letters=None, doubt=f"a correction names one of several questions {entry.number}"
-            )
+            unclear = entry.answer.refused(f"a correction names one of several questions {entry.number}")
             _give(draft, entry if len(named) == 1 else replace(entry, answer=unclear), overrides=True)
         unused += [] if named else [entry]
     if unused and len(sections) > 1:
         for draft in scope:
             if draft.answer is None:
-                draft.answer = replace(
-                    unused[0].answer, letters=None, doubt="the key's sections do not match the paper's"
-                )
+                draft.answer = unused[0].answer.refused("the key's sections do not match the paper's")
     return unused
 
 
@@ -128,9 +125,7 @@ def _apply(run: list[KeyEntry], section: list[Draft], overrides: bool) -> list[K
     if run[0].is_counted or not any(numbers):
         if [entry.number for entry in run] != list(range(1, len(section) + 1)):
             doubt = f"the key has {len(run)} answers for {len(section)} questions, and no numbers to join them by"
-            run = [replace(run[0], answer=replace(run[0].answer, letters=None, doubt=doubt), explanation=[])] * len(
-                section
-            )
+            run = [replace(run[0], answer=run[0].answer.refused(doubt), explanation=[])] * len(section)
         for draft, entry in zip(section, run, strict=True):
             _give(draft, entry, overrides)
         return []
@@ -147,17 +142,17 @@ def _apply(run: list[KeyEntry], section: list[Draft], overrides: bool) -> list[K
         if draft.number in twice or (shifted_from is not None and draft.number > shifted_from):
             repeated = draft.number if draft.number in twice else shifted_from
             doubt = f"number {repeated} is printed twice, so the key does not line up here"
-            entry = replace(entry, answer=replace(entry.answer, letters=None, doubt=doubt), explanation=[])
+            entry = replace(entry, answer=entry.answer.refused(doubt), explanation=[])
         _give(draft, entry, overrides)
     present = set(numbers)
     return [entry for entry in run if entry.number not in present]
 
 
 def _give(draft: Draft, entry: KeyEntry, overrides: bool) -> None:
-    printed, new = draft.answer, entry.answer
+    printed, new = draft.answer, settled(entry.answer, draft.options)
     if printed is None or overrides:
         draft.answer = new
     elif printed.letters and new.letters and printed.letters != new.letters:
         doubt = f"two different answers are printed ({printed.letters} and {new.letters})"
-        draft.answer = Answer(None, new.lines, doubt, new.file)
+        draft.answer = new.refused(doubt)
     draft.explanation = draft.explanation or entry.explanation

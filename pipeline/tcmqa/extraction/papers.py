@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tcmqa.extraction import tidying
+from tcmqa.extraction.answer_text import settled
 from tcmqa.extraction.draft import Draft, Extractor, KeyEntry, Reading
 from tcmqa.extraction.key_matching import join_keys
 from tcmqa.extraction.layout import LayoutExtractor
@@ -35,11 +36,14 @@ def extract_paper(paper: Paper, key_files: list[Paper], extractor: Extractor) ->
     drafts = reading.drafts
     for draft in drafts:
         draft.stem = tidying.without_type_marks(draft.stem)
+        draft.answer = draft.answer and settled(draft.answer, draft.options)
+    tidying.take_ticked_answers(drafts)
     tidying.take_bracketed_answers(drafts)
     tidying.take_trailing_answers(drafts)
     tidying.carry_cases(drafts)
     keys = [_key_entries(key_file, number) for number, key_file in enumerate(key_files, 1)]
     unused = join_keys(drafts, reading.keys, keys)
+    tidying.take_concluded_answers(drafts)
     files = [paper, *key_files]
     leftovers = _leftovers(paper, reading)
     notes = [*_gaps(drafts), *_much_left_over(paper, leftovers)]

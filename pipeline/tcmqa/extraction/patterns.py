@@ -13,7 +13,7 @@ def either(alternatives: Iterable[str]) -> str:
 
 
 def _label(words: Iterable[str]) -> str:
-    return rf"(?:[【\[〖〔]\s?{either(words)}\s?:?[】\]〗〕]\s*:?|{either(words)}\s*:)\s*"
+    return rf"(?:[【\[〖〔<《]\s?{either(words)}\s?:?[】\]〗〕>》]\s*:?|{either(words)}\s*:)\s*"
 
 
 _LABELS = {
@@ -23,7 +23,7 @@ _LABELS = {
     "difficulty": _label(known.DIFFICULTY_LABELS),
 }
 LABEL = re.compile("|".join(f"(?P<{kind}>{label})" for kind, label in _LABELS.items()))
-BARE_ANSWER = re.compile(rf"{either(known.ANSWER_LABELS[:2])}\s*(?=[A-J]{{1,10}}\W*$)")
+BARE_ANSWER = re.compile(rf"{either(known.ANSWER_LABELS[:2])}[\s=→—-]*(?=[A-J]{{1,10}}\W*$)")
 BARE_EXPLANATION = re.compile(rf"{either(known.EXPLANATION_LABELS[:2])}(?:\s+|$)")
 NUMBERED_LABEL = re.compile(
     rf"第?\s?(?P<first>\d{{1,4}})\s?(?:{DASH}\s?(?P<last>\d{{1,4}}))?\s?题?\s?[.、:)]?\s*"
@@ -33,11 +33,17 @@ NUMBERED_LABEL = re.compile(
 EXPLAINED_ANSWER = re.compile(r"(?:选择?\s?)?[A-J]{1,5}(?=[。;\s]|$)")
 STEM_LABEL = re.compile(_label(known.STEM_LABELS))
 # Letters, but not the start of a word; or one symbol of another marker family.
+_FURTHER_LETTER = r"(?:[\s,、;/|&+.和与及至~—–()\[\]【】-]|and ){0,3}[A-J](?!\s?(?:选?项|型|超|细胞))"
 ANSWER_VALUE = re.compile(
-    r"[(\[【]?\s*(?P<letters>[A-J](?:[\s,、;/和]{0,3}[A-J]){0,19}|[a-j](?:[,、]?[a-j]){0,9})(?![A-Za-z])\s*[)\]】]?"
+    rf"[(\[【]?\s*(?P<letters>[A-J](?:{_FURTHER_LETTER}){{0,19}}|[a-j](?:[,、]?[a-j]){{0,9}})(?![A-Za-z])\s*[)\]】]?"
     r"|[(\[【]?(?P<symbols>[Ⓐ-Ⓙ①-⑥⑴-⑹甲乙丙丁戊己1-6](?:[\s,、]?[Ⓐ-Ⓙ①-⑥⑴-⑹甲乙丙丁戊己1-6]){0,5})[)\]】]?\W*$"
 )
+CORRECTED_TO = re.compile(rf"\W?{known.CORRECTS_ANSWER}\s?([A-J](?:[,、]?[A-J]){{0,9}})\W*$")
+DISPUTED = re.compile(either(known.DISPUTES_ANSWER))
+CONCLUSION = re.compile(rf"{known.CONCLUSIONS}\s?([A-J](?:[,、]?[A-J]){{0,9}})(?=(?:选?项)?(?:[。.;]|$))")
+TICK = re.compile(rf"\s?(?:{known.TICKS})$")
 
+OTHER_NUMBER = re.compile(either(known.OTHER_NUMBERINGS) + r"\s*")
 NUMBER = re.compile(
     r"(?:第\s?(?P<ordinal>\d{1,5})\s?题|(?:问题|题目|试题|(?i:question|q|no\.))\s?(?P<named>\d{1,5})(?=[\s.、:)])|[【\[](?P<square>\d{1,5})[】\]])[.、:)\s]*"
     r"|\(\s?(?P<round>\d{1,4})\s?\)[.、\s]*|(?P<closed>\d{1,4})\)\s*"
@@ -45,7 +51,10 @@ NUMBER = re.compile(
     r"|(?P<loose>\d{1,4})(?:\s+(?=\S)|[,:](?!\d)\s*|(?=[^\W\dA-Za-z岁年月日天周次个型分克级期种倍小]))"
 )
 MISREAD_NUMBER = re.compile(r"(?=[IlO]*\d)([\dIlO]{2,4})(?=[.、]\D)")
-LEADING_BRACKET = re.compile(r"\(\s*[A-J]{0,10}\s*\)\s*(?=\d{1,4}\s?[.、])")
+LEADING_ANSWER = re.compile(
+    r"(?:\(\s*[A-J]{0,10}\s*\)|_{1,12}[A-J]{0,10}_{1,12})\s*(?=\d{1,4}\s?[.、])"
+    r"|[A-J]{1,5}\s+(?=\d{1,4}\s?[.、]\s?[^\x00-\x7f]{4})"
+)
 
 SECTION_KIND = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in known.SECTION_KINDS.items()))
 SECTION_NUMBER = re.compile(either(known.SECTION_NUMBERS) + r"\s*")

@@ -2,10 +2,11 @@
 
 import itertools
 import re
+from collections import Counter
 
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer, Draft
-from tcmqa.text.letters import parse_letters
+from tcmqa.text.letters import LETTERS, parse_letters
 from tcmqa.text.normalise import comparable, fold
 
 _BRACKETED = re.compile(r"(?:[(\[【]|_{1,12})\s{0,12}([A-J](?:[\s,、]?[A-J]){0,9})\s{0,12}(?:[)\]】]|_{1,12})")
@@ -58,6 +59,36 @@ def take_trailing_answers(drafts: list[Draft]) -> None:
             )
 
 
+def take_ticked_answers(drafts: list[Draft]) -> None:
+    """A mark on an option gives the answer away, so it leaves the option in any case."""
+    uses = Counter(tuple(draft.options) for draft in drafts)
+    for draft in drafts:
+        is_own = uses[tuple(draft.options)] == 1
+        ticks = {
+            at: tick for at, option in enumerate(draft.options[:10]) if (tick := patterns.TICK.search(fold(option)))
+        }
+        for at, tick in ticks.items():
+            draft.options[at] = draft.options[at][: tick.start()]
+        if is_own and 0 < len(ticks) < len(draft.options):
+            letters = "".join(LETTERS[at] for at in ticks)
+            draft.answer = draft.answer or Answer(letters, draft.lines[1:] or draft.lines)
+            if draft.answer.letters not in (None, letters):
+                draft.doubt(f"two different answers are printed ({letters} and {draft.answer.letters})")
+
+
+def take_concluded_answers(drafts: list[Draft]) -> None:
+    """`故选B` in an item's own explanation is its answer if no other is printed, and a check on one that is."""
+    explained = Counter(tuple(draft.explanation) for draft in drafts)
+    for draft in (draft for draft in drafts if draft.explanation and explained[tuple(draft.explanation)] == 1):
+        concluded = set(map(parse_letters, patterns.CONCLUSION.findall(fold("".join(draft.explanation)))))
+        if len(concluded) != 1 or not (letters := concluded.pop()):
+            continue
+        if not draft.answer and draft.note_lines:
+            draft.answer = Answer(letters, draft.note_lines)
+        elif draft.answer and draft.answer.letters != letters:
+            draft.warnings.append(f"its explanation concludes with {letters}, not with its printed answer")
+
+
 def carry_cases(drafts: list[Draft]) -> None:
     """A question that says 承上題 gets the one before it as its case."""
     for previous, draft in itertools.pairwise(drafts):
@@ -70,7 +101,11 @@ def carry_cases(drafts: list[Draft]) -> None:
 
 
 def without_debris(options: list[str]) -> list[str]:
-    """Editing can leave `心B.肝C.脾` or `心B.C.` as a first option whose fellows are printed again below."""
+    if len(options) > 1 and all(re.match(r"[-—–]\s", option) for option in options):
+        options = [option[2:].lstrip() for option in options]
+    if len(options) > 1 and all(option.endswith((";", "；")) for option in options[:-1]):
+        options = [option.rstrip(";；。 ") for option in options]
+    # Editing can leave `心B.肝C.脾` or `心B.C.` as a first option whose fellows are printed again below.
     if options and len(parts := _MARKER.split(fold(options[0]))) > 2:
         others = {"", *map(comparable, options[1:])}
         if parts[0].strip() and all(comparable(part) in others for part in parts[1:]):

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 from tcmqa.tabular import Columns, cell_text
 from tcmqa.text.normalise import fold
+from tcmqa.text.numerals import numeral_value
 
 # 钱 and 两 as mainland clinics convert them today. Classical weights differ, and are not guessed at.
 GRAMS = {"g": 1, "克": 1, "公克": 1, "mg": 0.001, "毫克": 0.001, "kg": 1000, "千克": 1000, "钱": 3, "两": 30}
@@ -25,7 +26,6 @@ _INSTRUCTION = re.compile(
     r"|水煎|煎服|每[日次天]|[一\d]日|分.{0,3}次|[送温口冲顿]服|服用|早晚|^[上以]上?\w{0,3}味"
 )
 _COURSE = re.compile(r"\d{1,3}\s?[剂付帖]")
-_NUMERALS = {character: value for value, character in enumerate("一二三四五六七八九", 1)} | {"两": 2}
 _FIELDS = Columns(
     {
         "herb": "herb name 药名 中药 药物 药材 名称",
@@ -98,6 +98,5 @@ def _grams(amount: re.Match[str]) -> float | None:
         return None
     if amount["low"]:
         return factor * (float(amount["low"]) + float(amount["high"] or amount["low"])) / 2
-    tens, ten, ones = amount["numeral"].rpartition("十")
-    count = 0.5 if ones == "半" else 10 * _NUMERALS.get(tens, 1) * bool(ten) + _NUMERALS.get(ones, 0)
+    count = 0.5 if amount["numeral"] == "半" else numeral_value(amount["numeral"])
     return factor * (count + 0.5 * bool(amount["half"]))

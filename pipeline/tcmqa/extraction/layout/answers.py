@@ -3,9 +3,10 @@
 import re
 
 from tcmqa.extraction import conventions, patterns
+from tcmqa.extraction.answer_text import letter_list
 from tcmqa.extraction.draft import Answer, Draft
 from tcmqa.extraction.layout.token import Token
-from tcmqa.text.letters import LETTERS, parse_letters
+from tcmqa.text.letters import LETTERS
 
 _SYMBOLS = {symbol: LETTERS[rank] for family in conventions.MARKER_FAMILIES for rank, symbol in enumerate(family)}
 _ALTERNATIVE = re.compile(r"\s*(?:或|/|or\b|\?)")
@@ -24,18 +25,26 @@ def attach_answer(token: Token, waiting: list[Draft]) -> str:
         return ""
     printed = "".join(_SYMBOLS.get(character, character) for character in value["letters"] or value["symbols"])
     cells = re.findall("[A-J]+", printed)
-    if len(waiting) > 1 and len(cells) == 1 and len(cells[0]) == len(waiting):
-        cells = list(cells[0])
     if len(waiting) == 1:
-        cells = [printed]
+        whole = token.folded_text if value["letters"] else printed
+        is_correction = patterns.CORRECTION.search(token.folded, 0, token.offset)
+        draft.answer = None if is_correction else draft.answer
+        _set(draft, Answer(letter_list(printed), lines, printed=whole))
+        return _rest_of_line(token, value)
+    if len(cells) == 1 and len(cells[0]) == len(waiting):
+        cells = list(cells[0])
     for at, member in enumerate(waiting):
         if len(cells) != len(waiting):
             doubt = f"{len(cells)} answers ({printed}) are printed for a group of {len(waiting)} questions"
             _set(member, Answer(None, lines, doubt))
-        elif letters := parse_letters(cells[at]):
+        elif letters := letter_list(cells[at]):
             _set(member, Answer(letters, lines))
         else:
             _set(member, Answer(None, lines, f"its printed answer repeats a letter: {printed}"))
+    return _rest_of_line(token, value)
+
+
+def _rest_of_line(token: Token, value: re.Match[str]) -> str:
     return token.printed[value.end() :].strip(" \t.。,，、:：;；)）")
 
 

@@ -3,6 +3,7 @@
 import re
 
 from tcmqa.extraction import patterns
+from tcmqa.extraction.answer_text import continuation
 from tcmqa.extraction.draft import Draft, KeyEntry, Reading
 from tcmqa.extraction.layout import prose
 from tcmqa.extraction.layout.answers import attach_answer
@@ -213,7 +214,10 @@ class _Assembly:
             members = group.members if group else []
             if len(members) > 1 and members[-1] is draft and all(member.answer is None for member in members):
                 waiting = members
-        said = attach_answer(token, waiting)
+        free = tail[:-1] if tail and self._stem_is_due() else tail
+        more = continuation(token.folded_text, [part.printed for part in free])
+        said = attach_answer(_joined(token, tail[:more]), waiting)
+        tail = tail[more:]
         self.explained = waiting
         if len(said) > 3 and said not in draft.options and len(waiting) == 1:
             draft.explanation.append(said)
@@ -249,6 +253,8 @@ class _Assembly:
             owners = [entry for entry in self.reading.keys[-len(named) :] if entry.number in named] or owners
         for owner in owners if token.kind is not Kind.NOTE else []:
             owner.explanation += [token.text, *(part.printed for part in tail)]
+            if isinstance(owner, Draft):
+                owner.note_lines += [part.line for part in (token, *tail)]
         if owners or token.kind is Kind.NOTE:
             role = "note" if token.kind is Kind.NOTE else "explanation"
             self.reading.aside |= dict.fromkeys((part.line for part in (token, *tail)), role)
@@ -299,6 +305,14 @@ class _Assembly:
         if self.current and not self.current.options and self.next_kind is not Kind.OPTIONS:
             self.current = None
         return tail
+
+
+def _joined(answer: Token, more: list[Token]) -> Token:
+    for part in more:
+        gap = "" if re.fullmatch(r"[A-J\s,、。]+", part.folded) else " "
+        answer.printed, answer.folded = answer.printed + gap + part.printed, answer.folded + gap + part.folded
+        answer.lines = [*(answer.lines or []), part.line]
+    return answer
 
 
 def _numbers(header: Token | None) -> range | None:

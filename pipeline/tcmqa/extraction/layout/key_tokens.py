@@ -1,19 +1,20 @@
 """Read answer keys: ranges, lists, tables and corrections. What does not add up is marked as doubtful."""
 
 import re
-import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
 from tcmqa.extraction import patterns
+from tcmqa.extraction.answer_text import letter_list
 from tcmqa.extraction.draft import Answer, KeyEntry
 from tcmqa.extraction.layout.lexing import is_key_text
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
 from tcmqa.text.letters import parse_letters
+from tcmqa.text.numerals import numeral_value
 
 _ENTRY = re.compile(
-    rf"(?<!\d)(?P<first>\d{{1,4}})(?:\s?{patterns.DASH}\s*(?P<last>\d{{1,4}}))?[\s.、:?()\[\]题]*"
-    r"(?P<letters>[A-J#*][A-J#*\s,、/或]*)"
+    rf"(?<!\d)(?P<first>\d{{1,4}})(?:\s?{patterns.DASH}\s*(?P<last>\d{{1,4}}))?[\s.、:?()\[\]题=→—-]*"
+    r"(?P<letters>[A-J#*][A-J#*\s,、;./或()\[\]~—–至-]*)"
 )
 _LETTER_GROUPS = re.compile(r"[A-J#*]+(?:\s?[/或]\s?[A-J]+)*")
 _STARTS_WITH_LETTERS = re.compile(
@@ -23,6 +24,7 @@ _WRAPPED = re.compile(r"[\dA-J\s,、.;#~—–-]+")
 _CUT_RANGE = re.compile(rf"\d{{1,4}}\s?{patterns.DASH}\s?\d{{0,4}}[.、:]?")
 _CORRECTED = re.compile(r"第?\s?(?<!\d)(\d{1,4})\s?题([^。;第]{0,40})")
 _NEW_ANSWER = re.compile(r"(?:答|[为成]|是|选|:)\s?([A-J]+)(?:者?均?给分)?\W*$")
+_ENCLOSED_NUMBER = re.compile("[①-⒛㉑-㉟㊱-㊿]")
 _LONGEST_RANGE = 1000
 
 
@@ -50,6 +52,8 @@ class _KeyReader:
 
     def _step(self, position: int) -> int:
         token = self._tokens[position]
+        if self._inside and token.kind in (Kind.TEXT, Kind.NUMBER):
+            _as_usual_key_text(token)
         if token.kind is Kind.OPTIONS:
             self._inside = self._inside and self._is_entry(following(self._tokens, position), inside=True)
         elif end := self._as_table(position) or self._as_stream(position):
@@ -105,7 +109,7 @@ class _KeyReader:
             self._correcting = bool(patterns.CORRECTION.search(token.folded))
             self._heading += 1
             named = patterns.PAPER_ORDINAL.search(token.folded)
-            self._paper = int(unicodedata.numeric(named["after"] or named["before"])) if named else None
+            self._paper = numeral_value(named["after"] or named["before"]) if named else None
         return None
 
     def _is_sole_answer(self, position: int) -> bool:
@@ -233,6 +237,7 @@ class _KeyReader:
             entries = _entries(match, token.line)
         else:
             entries = [KeyEntry(token.number, _answer(printed, token.line))]
+            entries[0].answer.printed = token.folded_text if printed else ""
         label = patterns.LABEL.match(rest.replace("：", ":")) or patterns.BARE_EXPLANATION.match(rest)
         self._emit([token.line], entries, rest[label.end() :] if label else rest)
         return True
@@ -262,8 +267,15 @@ class _KeyReader:
         return bool(entries)
 
 
+def _as_usual_key_text(token: Token) -> None:
+    """`1.b` and `①B`, which only within a key are sure to be answers."""
+    usual = _ENCLOSED_NUMBER.sub(lambda number: f"{numeral_value(number[0])}.", token.folded).upper()
+    if usual != token.folded and is_key_text(usual, single=True):
+        token.kind, token.offset, token.folded, token.style = Kind.KEY_TEXT, 0, usual, None
+
+
 def _answer(printed: str, line: int) -> Answer:
-    if letters := "/" not in printed and parse_letters(printed):
+    if letters := letter_list(printed):
         return Answer(letters, [line])
     return Answer(None, [line], f"the key gives no single answer ({printed.strip() or 'nothing readable'})")
 

@@ -3,7 +3,7 @@
 import re
 
 from tcmqa.extraction import patterns
-from tcmqa.extraction.layout.repairs import name_private_markers, restore_numbers
+from tcmqa.extraction.layout.repairs import repaired
 from tcmqa.extraction.layout.token import Kind, Token
 from tcmqa.pages import Line
 from tcmqa.text.normalise import fold
@@ -15,9 +15,9 @@ _LABEL_KINDS = {
     "note": Kind.NOTE,
 }
 _PLAIN_OPTION = re.compile(r"[A-J][.、]")
-_MAY_HOLD_LABEL = re.compile(r"[:】\]〗〕]")
-_KEY_CHARACTERS = re.compile(r"(?:\([ABX]\)\s*)?[(第]?\d[\dA-J\s.、,;:?()\[\]#*/~—–至到题或。-]*")
-_KEY_ENTRY = re.compile(r"(?<!\d)\d+[\s.、:?()\[\]题]*[A-J#*]")
+_MAY_HOLD_LABEL = re.compile(r"[:】\]〗〕>》]")
+_KEY_CHARACTERS = re.compile(r"(?:\([ABX]\)\s*)?[(第]?\d[\dA-J\s.、,;:?()\[\]#*/~—–至到第题或。=→-]*")
+_KEY_ENTRY = re.compile(r"(?<!\d)\d+[\s.、:?()\[\]题=→—-]*[A-J#*]")
 _KEY_RANGE = re.compile(rf"\d\s?{patterns.DASH}\s?\d+[\s.、:?()\[\]题]*[A-J]")
 _MARKDOWN_HEADING = re.compile(r"#{1,6}\s+")
 _ASKS = re.compile(r"[是为?)]$")
@@ -27,7 +27,7 @@ _TABLE_HEADING = re.compile(r"(?:题号|序号|题目|题干|问题|选项\s?[A-
 
 def tokenise(lines: list[Line]) -> list[Token]:
     tokens = []
-    texts = restore_numbers(name_private_markers([line.text for line in lines]))
+    texts = repaired([line.text for line in lines])
     columns: list[str] = []
     for index, text in enumerate(texts):
         if "\t" in text:
@@ -40,7 +40,7 @@ def tokenise(lines: list[Line]) -> list[Token]:
             if heading and token.kind is Kind.TEXT and not _ASKS.search(folded):
                 token.kind = Kind.SECTION
             cut = _next_part(token)
-            text, folded = text[cut:].lstrip(), folded[cut:].lstrip()
+            text, folded = token.printed[cut:].lstrip(), token.folded[cut:].lstrip()
             if text:
                 token.printed, token.folded = token.printed[:cut], token.folded[:cut]
             tokens.append(token)
@@ -141,7 +141,7 @@ def _as_group(token: Token) -> bool:
 
 
 def _as_number(token: Token) -> bool:
-    bracket = patterns.LEADING_BRACKET.match(token.folded)
+    bracket = patterns.LEADING_ANSWER.match(token.folded)
     match = patterns.NUMBER.match(token.folded, bracket.end() if bracket else 0)
     if not match:
         return False
@@ -150,7 +150,7 @@ def _as_number(token: Token) -> bool:
     token.style = "bracketed" if name in ("round", "closed") else "plain"
     token.weak = name == "loose" or match["decimal"] is not None
     if bracket:  # `( B ) 1. …`: keep the answer's bracket at the start of the question
-        token.printed = match[0] + token.printed[: bracket.end()] + token.printed[match.end() :]
+        token.printed = f"{match[0]}({bracket[0].strip(' _()')})" + token.printed[match.end() :]
         token.folded, token.offset = fold(token.printed), len(match[0])
     return True
 

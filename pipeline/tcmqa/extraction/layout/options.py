@@ -222,4 +222,5 @@ def _is_in_place(
         return True
     is_statement = after is Kind.OPTIONS
     follows_options = context is not None and context.kind is Kind.OPTIONS and opener.style == "bracketed"
-    return not is_statement and not follows_options
+    is_key = context is not None and context.kind is Kind.KEY_HEADING
+    return not is_statement and not follows_options and not is_key
