@@ -23,28 +23,35 @@ _ANSWER_LABEL = re.compile(
 )
 _CHOOSING = re.compile(
     r"(?<![不勿别误错])(?<!不[应能宜可该要])(?<!不应该)(?:选择?(?!项)|选项[是为]|正确的[是有]|"
-    r"改[为成]|更正为|应该?[是为]|(?i:choose|pick|select|go with))了?"
+    r"改[为成]|更正为|应该?[是为]|而是|(?<=[A-J],)是|(?i:choose|pick|select|go with|\bit is|\bit's))了?"
 )
 _LETTERS_HERE = re.compile(rf"{_LEAD}(?P<list>{_LIST})")
 _LOWER_CASE = re.compile(rf"{_LEAD}\(?([a-e](?:[,、 ]{{0,2}}[a-e]){{0,4}})\)?[\s.。\"}}]*$")
 _REJECTED = re.compile(
-    r"\s?(?:都|均|也|则|显然)?是?(?:不对|不正确|错误?|不符合|不选|不是|可排除|(?i:is (?:not|wrong|incorrect)))"
+    r"\s?\(?(?:都|均|也|则|显然)?是?(?:不对|不正确|错误?|不符合|不选|不是|可排除|(?i:is (?:not|wrong|incorrect)))"
 )
-_HEDGE = re.compile(r"\s?(?:或者?|还是|or\b)\s?\(?[A-J](?![A-Za-z])")
+_HEDGE = re.compile(r",?\s?(?:或者?是?|还是|也可[能以][是选]|or\b(?: maybe)?)\s?\(?[A-J](?![A-Za-z])")
+_AMONG = re.compile(r"[之当]?中(?!医|药|风)|这?[四五几]个")
 _ENGLISH_WORD = re.compile(r"(?:A|I) (?!and |is |or )[a-z]{2}|I'")
 _SECOND_THOUGHT = re.compile(
     r"更正|纠正|修正|不对|等等|抱歉|错了|重新|再想|改[为成选]|最终|(?i:actually|wait|correction|on second)"
 )
 _REFUSAL = re.compile(r"\W{0,8}(?:无|没有|题目|不确定|不存在|(?i:none|unknown))")
 _APPROVED = re.compile(
-    rf"(?P<list>{_LIST})\s?(?:的?(?:说法|描述|叙述))?(?:都|均|才)?[是为]?(?:正确|对的|符合题意|"
-    r"最合适|最佳|(?i:is (?:the )?(?:correct|right)|are correct))"
+    rf"(?<!除)(?<!除了)(?P<list>{_LIST})\s?\(?(?:的?(?:说法|描述|叙述))?(?:都|均|才)?[是为]?(?:正确|对的|对(?!\w)|符合题意|"
+    r"最合适|最符合|最佳|(?i:is (?:the )?(?:correct|right)|are correct))"
 )
-_LISTED_OPTION = re.compile(r"(?:^|(?<=[\s,;、]))[-\s]{0,3}\(?([A-J])[.、):]\s?(?=\S)")
+_LISTED_OPTION = re.compile(r"(?:^|(?<=[\s,;、和与及]))[-\s]{0,3}\(?([A-J])(?:[.、):]\s?|(?P<loose>[ (]))(?=\S)")
 _ANY_LETTER = re.compile(_LETTER)
-_NEXT_QUESTION = re.compile(r"\n\s{0,4}(?:问题|题目|(?i:question))\s?\d{0,3}:")
+_NEXT_QUESTION = re.compile(r"\n\s{0,4}(?:(?:问题?|题目|(?i:question))\s?\d{0,3}:|\d{1,3}[.、].{4,200}\nA[.、])")
+_RANGE = re.compile(r"(?<![A-Za-z-])([A-J])[-~—–至到]([A-J])(?![A-Za-z-])")
+_LETTER_LINES = re.compile(r"(?:(?:^|(?<=:)) ?(?:- ?|\d[.、] ?)?[A-J]\.? ?(?:\n|\Z)){2,10}", re.MULTILINE)
+_ODD_JOINT = re.compile(r"(?<![A-Za-z])([A-J]) ?[.|] ?(?=[A-J] ?(?:[.|。]|$))", re.MULTILINE)
+_CIRCLED = str.maketrans("ⒶⒷⒸⒹⒺⒻⒼⒽⒾⒿ", LETTERS)
 _MARKUP = re.compile(r"[*`${}]|\\(?:text|mathrm|mathbf|textbf)|</?(?:b|strong|eoa|eoe)>")
-_DENIAL = re.compile(r"不是|不选|并非|而非|排除|无法|不能确定|不确定|抱歉|(?i:\bnot\b|cannot)")
+_DENIAL = re.compile(
+    r"不[是选宜可能应适]|并非|而非|排除|除了?\s?[A-J]|[禁忌]用|无法|不确定|抱歉|(?i:\bnot\b|cannot|except)"
+)
 _LONGEST_TAIL = 6000  # characters; the conclusion of a long reply is at its end
 
 
@@ -66,11 +73,24 @@ def read_choice(reply: str, options: Sequence[str] = ()) -> ChoiceReading:
     text = _MARKUP.sub(
         "", fold(without_thinking(reply)).replace("<answer>", " answer:").replace("\\boxed", " answer:")
     ).strip()
-    text = _NEXT_QUESTION.split(text)[0]
     text = text if len(text) < 2 * _LONGEST_TAIL else f"{text[:_LONGEST_TAIL]}\n{text[-_LONGEST_TAIL:]}"
-    reading = _declared(text, options) or _undeclared(text, options)
+    text = _with_plain_lists(text.translate(_CIRCLED))
+    # A model may run on into a question of its own, or repeat ours before it answers.
+    for part in dict.fromkeys((_NEXT_QUESTION.split(text)[0].strip(), text)):
+        reading = _declared(part, options) or _undeclared(part, options)
+        if reading.letters and reading.rule in ("answer label", "correction", "opening letters"):
+            break
     allowed = LETTERS[: len(options) or 5]
     return reading if reading.letters and set(reading.letters) <= set(allowed) else UNREADABLE
+
+
+def _with_plain_lists(text: str) -> str:
+    """`A-C`, `A.B.C` and a letter per line, all as `A、B、C`."""
+    text = _RANGE.sub(
+        lambda span: "、".join(LETTERS[LETTERS.index(span[1]) : LETTERS.index(span[2]) + 1]) or span[0], text
+    )
+    text = _LETTER_LINES.sub(lambda lines: "、".join(re.findall("[A-J]", lines[0])) + "\n", text)
+    return _ODD_JOINT.sub(r"\1、", text).strip()
 
 
 def _declared(text: str, options: Sequence[str]) -> ChoiceReading | None:
@@ -105,7 +125,18 @@ def _choice_at(text: str, position: int, options: Sequence[str], by_text: bool =
     spelled = _spelled_out(line.partition("。")[0], options, whole=True) if by_text else ""
     if spelled and not (match and len(comparable(line)) == len(match["list"].strip())):
         return spelled
-    if not match or _ENGLISH_WORD.match(text, match.start("list")) or _REJECTED.match(text, match.end()):
+    if (
+        match
+        and (ours := re.match(r"(\W?[A-J]\W?)[,;]\s?[A-J]、", match["list"]))
+        and _REJECTED.match(text, match.end())
+    ):
+        return _as_set(ours[1])  # C，A、B均不对
+    if (
+        not match
+        or _AMONG.match(text, match.end())
+        or _ENGLISH_WORD.match(text, match.start("list"))
+        or _REJECTED.match(text, match.end())
+    ):
         lower = _LOWER_CASE.match(line)
         return _as_set(lower[1].upper()) if lower and (by_text or not position) else None
     if _HEDGE.match(text, match.end()):
@@ -127,12 +158,17 @@ def _with_listed_options(text: str, first: re.Match[str], options: Sequence[str]
     """Options may be listed with their text. All of them, or a letter with another's text, choose nothing."""
     block = text[first.start("list") :][:1500].partition("\n\n")[0]
     block = re.split(r"解析|解释|因为|理由|分析|。\s?(?![A-J][.、])", block)[0]
-    listed = list(_LISTED_OPTION.finditer(block))
+    own = dict(zip(LETTERS, map(comparable, options), strict=False))
+    listed = [
+        match
+        for match in _LISTED_OPTION.finditer(block)
+        if not match["loose"] or comparable(block[match.end() :]).startswith(own.get(match[1]) or "\0")
+    ]
     letter = _as_set(first["list"])[:1]
     if not listed or listed[0].start():
         return letter
     ends = [match.start() for match in listed[1:]] + [len(block)]
-    said = {match[1]: block[match.end() : end].strip() for match, end in zip(listed, ends, strict=True)}
+    said = {match[1]: block[match.end() : end].strip(" \n和与及") for match, end in zip(listed, ends, strict=True)}
     if len(said) == 1:
         other = _spelled_out(said[listed[0][1]].partition("\n")[0], options, whole=True)
         return letter if other in ("", letter) else ""
@@ -140,8 +176,15 @@ def _with_listed_options(text: str, first: re.Match[str], options: Sequence[str]
         _spelled_out(words, options, whole=True) for words in said.values()
     ):
         return _as_set("".join(name for name, words in said.items() if re.search("(?<!不)正确", words)))
+    said = {name: words for name, words in said.items() if name == letter or not _discusses(words, options)}
     is_echo = len(said) >= (len(options) or 4) and not _ANSWER_LABEL.search(text, 0, first.end())
     return "" if is_echo else _as_set("".join(said))
+
+
+def _discusses(words: str, options: Sequence[str]) -> bool:
+    """Whether the words are an option's text and then a remark on it."""
+    said, forms = comparable(words.partition("\n")[0]), [comparable(option) for option in options if option]
+    return said not in forms and any(said.startswith(form) and len(said) > len(form) + 2 for form in forms)
 
 
 def _undeclared(text: str, options: Sequence[str]) -> ChoiceReading:

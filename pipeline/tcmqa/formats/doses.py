@@ -18,14 +18,20 @@ _AMOUNT = re.compile(
     r"|(?P<vague>适量|少许|若干|等分|[钱两]半))"
 )
 _REMARK = re.compile(r"[(\[【][^()\[\]【】]{0,40}[)\]】]")
-_STATED_GRAMS = re.compile(rf"\(约?\s?({_FIGURE})\s?(?:g|克)\)")
+_STATED_GRAMS = re.compile(
+    r"(?:[一二三四五六七八九十半两\d]{0,3}[两钱枚片个]半?)?"
+    rf"\(约?\s?({_FIGURE}(?:[-~—–]{_FIGURE})?)\s?(?:g|克)(?:,[^()]{{0,20}})?\)"
+)
+_TITLE = re.compile(r"^.*(?:(?:[方汤]|加减|加味|化裁|组成):|[散丸饮]:(?!\s?\d))")  # 六一散：10g is an ingredient
+_DOSE_FIRST = re.compile(rf"({_FIGURE}\s?(?:g|克))\s?([^\x00-\x7f]{{2,8}})")
 _SEPARATORS = re.compile(r"[,、;。\n|+]")
-_BULLET = re.compile(r"^[\s*\-•]*(?:\d{1,2}[.)](?!\d)\s?)?")
+_BULLET = re.compile(r"^[\s*\-•]*(?:\d{1,2}[.)](?!\d)\s?|\|\s?\d{1,2}\s?\|)?")
 _INSTRUCTION = re.compile(
     r"^(?:先煎|后下|包煎|另煎|烊化|冲服?|兑服|打碎|捣碎|研[末细]|轧细|去[皮心核节]|为引|引|共|约|剂|付|帖)$"
     r"|水煎|煎服|每[日次天]|[一\d]日|分.{0,3}次|[送温口冲顿]服|服用|早晚|^[上以]上?\w{0,3}味"
+    r"|(?:加减|加味|化裁|..汤)$|^(?:序号|药[名物材味]|中药|[剂用]量|功效|作用|备注|用法)$"
 )
-_COURSE = re.compile(r"\d{1,3}\s?[剂付帖]")
+_COURSE = re.compile(r"[x×]?\d{1,3}\s?(?:[剂付帖]|分钟|小时|min)")
 _FIELDS = Columns(
     {
         "herb": "herb name 药名 中药 药物 药材 名称",
@@ -66,14 +72,16 @@ def _named(name: str, dose: str) -> list[Herb]:
 
 
 def _from_text(text: str) -> list[Herb]:
-    text = re.sub(r"(?:[一二三四五六七八九十半两\d]{0,3}[两钱枚片个]半?)?" + _STATED_GRAMS.pattern, r" \1g", fold(text))
+    text = _COURSE.sub(" ", _REMARK.sub("", _STATED_GRAMS.sub(r" \1g", fold(text))))
     herbs: list[Herb] = []
     waiting: list[Herb] = []  # since the last dose, for 各
-    for piece in _SEPARATORS.split(_COURSE.sub(" ", _REMARK.sub("", text))):
-        piece = _BULLET.sub("", piece)
+    for piece in _SEPARATORS.split(_without_effects(text)):
+        piece = _TITLE.sub("", _BULLET.sub("", piece))
+        if (swapped := _DOSE_FIRST.fullmatch(piece.strip())) and not waiting:
+            piece = swapped[2] + swapped[1]
         position = 0
         for amount in [*_AMOUNT.finditer(piece), None]:
-            words = re.findall(r"[^\W\d_]+", piece[position : amount.start() if amount else None].rpartition("方:")[2])
+            words = re.findall(r"[^\W\d_]+", piece[position : amount.start() if amount else None])
             if all(word.isascii() for word in words):
                 words = [" ".join(words)] if words else []
             names = [word for word in words if not _INSTRUCTION.search(word)]
@@ -87,6 +95,16 @@ def _from_text(text: str) -> list[Herb]:
                         herb["dose_grams"] = _grams(amount)
                 waiting, position = [], amount.end()
     return herbs
+
+
+def _without_effects(text: str) -> str:
+    """Where each line gives one dose, what follows it says what the herb is for."""
+    lines = [_BULLET.sub("", line) for line in re.split(r"[;\n]", text)]
+    amounts = [list(_AMOUNT.finditer(line)) for line in lines]
+    dosed = [found for found in amounts if found]
+    if len(dosed) < 2 or any(len(found) > 1 or not found[0].start() for found in dosed):
+        return text
+    return "\n".join(line[: found[0].end()] if found else line for line, found in zip(lines, amounts, strict=True))
 
 
 def _grams(amount: re.Match[str]) -> float | None:

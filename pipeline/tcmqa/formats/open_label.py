@@ -1,11 +1,15 @@
 """Free labels, such as syndromes or treatment methods, matched tolerantly."""
 
+import re
 from typing import Any
 
 from tcmqa.formats.interface import Format, Question, Rules, Score
 from tcmqa.formats.matching import LabelMatcher, distinct, label_measures
 from tcmqa.formats.replies import answer_in, as_labels
 from tcmqa.tabular.columns import structured
+
+# A sentence after the labels, rather than one more label.
+_EXPLANATION = re.compile(r"。\s?(?:患者|病人|因|由于|本[案病证]|此|[^。\n,，、;；]{12}).*")
 
 
 def _gold(value: Any) -> list[str]:
@@ -16,7 +20,8 @@ def _gold(value: Any) -> list[str]:
 
 
 def _read(reply: str, question: Question) -> list[str] | None:
-    return as_labels(answer_in(reply, question.asks_for, longest_bare=80)) or None
+    answer = answer_in(reply, question.asks_for, longest_bare=80)
+    return as_labels(_EXPLANATION.sub("", answer) if isinstance(answer, str) else answer) or None
 
 
 def score(predicted: list[str] | None, gold: list[str], rules: Rules) -> Score:

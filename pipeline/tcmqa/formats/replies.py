@@ -18,7 +18,7 @@ _STRING_OR_PUNCTUATION = re.compile(
 _DECODER = json.JSONDecoder(strict=False)
 _MOST_JSON_ATTEMPTS = 200
 _LABELLED = re.compile(
-    r"[\s>#*\-•]{0,12}(?:\d{1,2}[.、)]\s?)?[*\"]{0,2}(?:【([^【】]{1,20})】\*{0,2}\s?:?|"
+    r"[\s>#*\-•]{0,12}(?:\(?[\d一二三四五六七八九十]{1,2}[.、)]\s?)?[*\"]{0,2}(?:【([^【】]{1,20})】\*{0,2}\s?:?|"
     r"([^:,。;\s\"*]{1,20}(?: \w+){0,4})[*\"]{0,2}\s?:)[*\s]{0,4}"
 )
 _BULLET = re.compile(r"^[\s>*\-•]{0,12}(?:(?:\d{1,2}[.、)）](?!\d)|[(（]\d{1,2}[)）]|[①-⑩])\s?)?")
@@ -33,6 +33,9 @@ _ALSO_CALLED = {
     "治法": ("治则治法", "治则", "治疗方法", "treatment"),
     "处方": ("药物组成", "药物组成及用量", "方药", "中药处方", "组成", "prescription", "herbs"),
 }
+_FIELD = "|".join(name for field, names in _ALSO_CALLED.items() for name in (field, *names))
+_NEXT_FIELD = rf"[,，。 ](?=(?:{_FIELD})[:：为是]|治[以宜]|方[用选])"
+_HEADING = re.compile(r"^(?:#{1,6} ?\*{0,2}|\*\*)([^\n:：*,，。]{1,20})\*{0,2} ?$", re.MULTILINE)
 
 
 def without_thinking(reply: str) -> str:
@@ -68,7 +71,8 @@ def labelled_lines(text: str) -> list[tuple[str, str]]:
     """Each `label: value`. A label with nothing beside it takes the lines under it."""
     found: list[tuple[str, str]] = []
     is_open = False
-    for line in re.split(r"\n|[;；](?=\s?[^\s:：;；,，、\d]{1,12}[:：](?!\s?\d))", _FENCE.sub("", text)):
+    text = _HEADING.sub(_as_label, _FENCE.sub("", text))
+    for line in re.split(rf"\n|[;；](?=\s?[^\s:：;；,，、\d]{{1,12}}[:：](?!\s?\d))|(?<=[\w)）]){_NEXT_FIELD}", text):
         label = _LABELLED.match(fold(line))
         is_dose = label and is_open and re.match(r"\s?\d", line[label.end() :])
         if label and not is_dose:
@@ -80,6 +84,12 @@ def labelled_lines(text: str) -> list[tuple[str, str]]:
         elif found and found[-1][1]:
             is_open = False
     return found
+
+
+def _as_label(heading: re.Match[str]) -> str:
+    """Bold may also set off the answer itself, so only a known name counts as a heading there."""
+    is_heading = heading[0].startswith("#") or re.search(rf"(?:{_FIELD}|答案)$", fold(heading[1]))
+    return f"{heading[1]}:" if is_heading else heading[0]
 
 
 def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
@@ -104,9 +114,13 @@ def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
         )
     bare = _FENCE.sub("", text).strip()
     stated = re.findall(rf"(?:{'|'.join(map(re.escape, [*wanted, '答案']))})(?:应该?)?[是为属][:：\s]*([^\n。]+)", bare)
+    stated = stated or (re.findall(r"治[以宜][:：\s]*([^\n。]+)", bare) if asks_for == "治法" else [])
     if stated:
-        return stated[-1]
-    return bare if bare and len(bare) <= longest_bare and not _REFUSAL.search(fold(bare)) else None
+        return re.split(_NEXT_FIELD, stated[-1])[0]
+    is_broken_json = bare.startswith(("{", '["'))
+    return (
+        bare if bare and len(bare) <= longest_bare and not is_broken_json and not _REFUSAL.search(fold(bare)) else None
+    )
 
 
 def _named(source: dict[str, Any], names: Sequence[str]) -> Any:
