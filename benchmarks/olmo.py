@@ -48,6 +48,8 @@ def extract(root: Path, pages: int) -> None:
                 f"{mode}: {len(found[mode])} items in {seconds:.0f} s; rejected: "
                 f"{release.table('rejections')['reason'].value_counts().to_dict()}"
             )
+    for item in found["llm"] - found["layout"]:
+        print("differs:", item)
     print(
         f"{len(found['llm'] & found['layout'])} of {len(found['layout'])} items "
         f"found exactly; {len(found['llm'] - found['layout'])} others"
@@ -58,9 +60,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["score", "extract"])
     parser.add_argument("size", type=int, help="items per bank, or pages")
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the projects and their replies")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        (score if given.what == "score" else extract)(Path(folder), given.size)
+        (score if given.what == "score" else extract)(given.keep or Path(folder), given.size)
 
 
 if __name__ == "__main__":

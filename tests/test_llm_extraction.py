@@ -1,6 +1,7 @@
 """The model is a scripted stand-in behind the real `openai` engine; test_transformers.py has a real one."""
 
 import json
+import random
 import shutil
 import zlib
 
@@ -97,6 +98,54 @@ def test_assisted_recovers_a_layout_that_the_rules_cannot_read(root, server):
     server.answer = scripted(usual + odd, faulty=False)
     assert as_set(extracted(root, server, "assisted").rows("FROM items")) == as_set(usual + odd)
     assert not any(item["question"] in body["messages"][0]["content"] for item in usual for body in server.requests)
+
+
+def careless(listed, rng):
+    """Clips what it copies, swaps questions, and fills `case` with any text that it sees."""
+
+    def clipped(text):
+        return rng.choice([text, text, text, text[1:], text[:-1]]) if len(text) > 4 else text
+
+    def answer(prompt):
+        shown = [item for item in listed if squeeze(item["question"]) in squeeze(prompt)]
+        texts = [None, *(text for item in shown for text in (item["question"], item["options"][0]))]
+        proposed = [
+            {
+                "case": rng.choice(texts),
+                "question": clipped(rng.choice([item, item, item, rng.choice(shown)])["question"]),
+                "options": list(map(clipped, item["options"])),
+                "answer": rng.choice("ABCDE"),
+            }
+            for item in shown
+        ]
+        return json.dumps({"items": proposed}, ensure_ascii=False)
+
+    return answer
+
+
+@pytest.mark.parametrize("markers", [["A.", "B.", "C.", "D.", "E."], [f"〈{mark}〉" for mark in "壹贰叁肆伍"]])
+def test_a_careless_model_gives_no_item_the_text_of_another(root, server, markers):
+    listed, lines = items(40), []
+    for number, item in enumerate(listed, 1):
+        options = [marker + text for marker, text in zip(markers, item["options"], strict=True)]
+        lines += [f"{number}. {item['question']}", *options, f"答案：{item['answer']}"]
+    (root / "sources" / "paper.txt").write_text("\n".join(lines), encoding="utf-8")
+    server.answer = lambda prompt: careless(listed, random.Random(prompt))(prompt)
+    found = as_set(extracted(root, server, "llm").rows("FROM items"))
+    assert found <= as_set(listed)
+    assert len(found) > 10
+
+
+def test_a_shared_case_is_found_in_a_layout_that_the_rules_cannot_read(root, server):
+    case, listed = "某男，四十岁，胁肋胀痛三月，每因情志而增减，脉弦。", items(2)
+    lines = [case]
+    for number, item in enumerate(listed, 1):
+        options = [f"〈{mark}〉{text}" for mark, text in zip("壹贰叁肆伍", item["options"], strict=True)]
+        lines += [f"◆问{number}◆ {item['question']}", *options, f"答案：{item['answer']}"]
+    (root / "sources" / "paper.txt").write_text("\n".join(lines), encoding="utf-8")
+    server.answer = lambda prompt: json.dumps({"items": [item | {"case": case[3:]} for item in listed]})
+    found = extracted(root, server, "assisted").rows("FROM items")
+    assert as_set(found) == as_set(item | {"question": case + item["question"]} for item in listed)
 
 
 def test_a_reply_that_is_never_json_is_recorded(root, server):

@@ -12,6 +12,7 @@ from tcmqa.extraction.layout.answers import attach_answer
 from tcmqa.extraction.layout.repairs import name_private_markers
 from tcmqa.extraction.layout.token import Kind, Token
 from tcmqa.extraction.llm.asking import Ask, proposals
+from tcmqa.extraction.llm.checking import as_ruled, without_borrowed_cases
 from tcmqa.extraction.llm.grounding import Grounded, ground
 from tcmqa.extraction.llm.source import Source, Span, squeeze
 from tcmqa.extraction.papers import claimed_lines
@@ -31,7 +32,8 @@ class LlmExtractor:
         # Keys and headings are read by rule in both modes: they may be far from any chunk that needs them.
         layout = LayoutExtractor().read(lines)
         is_assisted = self._settings.chosen_mode == "assisted"
-        settled = _settled(layout) if is_assisted else []
+        ruled = _settled(layout)
+        settled = ruled if is_assisted else []
         taken = claimed_lines(settled)
         skipped = {line for line, role in layout.aside.items() if role == "answer key"}
         stretches = _stretches(
@@ -39,9 +41,10 @@ class LlmExtractor:
         )
         source = Source(lines, name_private_markers([line.text for line in lines]))
         found, refused = self._ask_and_ground(source, stretches)
+        places = without_borrowed_cases(source, sorted(found.values(), key=lambda place: place.question), ruled)
         drafts = [
-            draft
-            for draft in _drafts(source, sorted(found.values(), key=lambda p: p.question), layout)
+            as_ruled(source, place, draft, ruled)
+            for place, draft in zip(places, _drafts(source, places, layout), strict=True)
             if draft.start not in taken
         ]
         claimed = claimed_lines(drafts) | taken
@@ -112,13 +115,12 @@ def _drafts(source: Source, places: list[Grounded], layout: Reading) -> list[Dra
             draft.section, draft.section_kind = nearest[0].section, nearest[0].section_kind
             draft.case = draft.case or (nearest[0].case if nearest[0].start == draft.start else "")
         end = source.starts[source.line_at(after.question.start)] if after else len(source.printed)
-        sharing = [other for other in places if other.options_start == place.options_start]
-        _read_printed_parts(source, draft, place, Span(place.question.end, end), sharing)
+        _read_printed_parts(source, draft, place, Span(place.question.end, end))
         drafts.append(draft)
     return drafts
 
 
-def _read_printed_parts(source: Source, draft: Draft, place: Grounded, own: Span, sharing: list[Grounded]) -> None:
+def _read_printed_parts(source: Source, draft: Draft, place: Grounded, own: Span) -> None:
     """The answer, difficulty and explanation, from the text between this question and the next."""
     last_line = source.line_at(place.end - 1)
     for line in range(last_line + 1, source.line_at(own.end - 1) + 1):  # an item that the model skipped is not ours
@@ -139,7 +141,7 @@ def _read_printed_parts(source: Source, draft: Draft, place: Grounded, own: Span
             and (line <= last_line + 1 or draft.note_lines or draft.explanation)
         ):
             token = Token(Kind.ANSWER, line, source.printed[slice(*rest)], source.folded[slice(*rest)])
-            _answer_of_group(token, draft, place, sharing)
+            _answer_of_group(token, draft, place)
         elif label.lastgroup == "difficulty" and not draft.difficulty:
             draft.difficulty = source.text(rest)
             draft.note_lines.append(line)
@@ -154,10 +156,10 @@ def _read_printed_parts(source: Source, draft: Draft, place: Grounded, own: Span
         draft.warnings.append(f"the model read the answer as {said}; the printed {draft.answer.letters} was taken")
 
 
-def _answer_of_group(token: Token, draft: Draft, place: Grounded, sharing: list[Grounded]) -> None:
+def _answer_of_group(token: Token, draft: Draft, place: Grounded) -> None:
     """Under shared options, `C,D,B` answers three questions; that is left to the layout extractor."""
     attach_answer(token, [draft])
-    if len(sharing) > 1 and draft.answer and len(draft.answer.letters or "") > 1:
+    if place.options_start < place.question.start and draft.answer and len(draft.answer.letters or "") > 1:
         draft.answer = Answer(None, draft.answer.lines, "one answer line serves several questions")
 
 

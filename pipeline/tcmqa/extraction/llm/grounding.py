@@ -19,7 +19,7 @@ _MARKER = (
 )
 _ENDS_IN_MARKER = re.compile(rf"(?:(?<=\s)|^)(?:{_MARKER})\s*\Z|\(?[A-J][.、):]\s*\Z|[Ⓐ-Ⓙ①-⑩]\s*\Z")
 _OPENS_WITH_MARKER = re.compile(rf"(?:{_MARKER})\s*")
-_KNOWN_MARKER = re.compile(r"(?:(?<=\s)|^)\(?([A-J])\s?[.、):]\s*")
+_KNOWN_MARKER = re.compile(r"(?:(?<=\s)|^)\(?([A-J])\s?[.、):](?:\.(?!\d))?\s*")
 _ANY_NUMBER = re.compile(
     rf"{_DECORATION}{{0,3}}\s?(?:[^\W\d]{{1,3}}\s?)?(\d{{1,4}})\s?[题问]?\s?(?:{_DECORATION}|>){{1,3}}\s*(?![\d.])"
 )
@@ -56,7 +56,8 @@ def ground(source: Source, chunk: range, proposal: dict[str, Any]) -> list[Groun
             span, number = _without_number(source, question)
             before = Span(near.start, question.start)
             case = source.closest(proposal["case"], before, 85) if proposal.get("case") else None
-            found.append(Grounded(span, number, options, start, case and _as_case(source, case, question), proposal))
+            case = case and _as_case(source, case, question, _markers(source, start, options))
+            found.append(Grounded(span, number, options, start, case, proposal))
     return found or "the model's question is not in the document beside its options"
 
 
@@ -100,7 +101,7 @@ def _option_runs(source: Source, texts: list[str], seen: Span, near: Span) -> li
 
 def _marker_before(source: Source, floor: int, start: int) -> Span | None:
     """The marker of an option whose first letter is at `start`; quotation marks before that are the option's."""
-    while start > floor and source.folded[start - 1] in "《“\"'‘「-±":
+    while start > floor and source.folded[start - 1] in "《“\"'‘「(-±":
         start -= 1
     found = _ENDS_IN_MARKER.search(source.folded, max(floor, start - 12), start)
     if found:
@@ -148,12 +149,18 @@ def _has_another_option(source: Source, markers: list[Span], end: int) -> bool:
     return bool(last) and last == before and source.folded[end:].lstrip().startswith(last)
 
 
+def _group_header(source: Source, line: int) -> re.Match[str] | None:
+    matches = (header.match(source.folded, *source.line_span(line)) for header in patterns.GROUP_HEADERS)
+    return next(filter(None, matches), None)
+
+
 def _is_structure(source: Source, line: int) -> bool:
     text = source.folded[slice(*source.line_span(line))]
     number = patterns.NUMBER.match(text)
     return bool(
         patterns.LABEL.match(text)
         or _KNOWN_MARKER.match(text)
+        or _group_header(source, line)
         or (number and not number["loose"] and number["decimal"] is None)
     )
 
@@ -172,10 +179,7 @@ def _question(source: Source, text: str, options_start: int, options: list[Span]
     # From the options upwards, to the question's number or to the part of another item.
     last = source.line_at(options_start - 1)
     end = options_start
-    while last > source.line_at(match.end - 1) and (
-        _is_label(source, last)
-        or (len(squeeze(source.printed[source.starts[last] : end])) <= 6 and _states_letters(source, last))
-    ):
+    while last > source.line_at(match.end - 1) and (_is_label(source, last) or _states_letters(source, last, end)):
         end, last = source.starts[last], last - 1
     first = last
     while first > 0 and _number_at(source, first) is None and not _is_part_of_item(source, first - 1):
@@ -187,15 +191,18 @@ def _question(source: Source, text: str, options_start: int, options: list[Span]
     is_alike = fuzz.partial_ratio(said, printed) >= _REWORDED and min(len(said), len(printed)) >= 0.3 * max(
         len(said), len(printed)
     )
-    return span if is_alike and not _is_part_of_item(source, first) else None
+    heads_options = (header := _group_header(source, last)) and header.groupdict().get("options")
+    return span if is_alike and not heads_options and not _is_part_of_item(source, first) else None
 
 
 def _is_label(source: Source, line: int) -> bool:
     return bool(patterns.LABEL.match(source.folded, source.starts[line]))
 
 
-def _states_letters(source: Source, line: int) -> bool:
-    return bool(re.search(r"(?<![A-Za-z])[A-J]+\W*$", source.folded[slice(*source.line_span(line))]))
+def _states_letters(source: Source, line: int, end: int) -> bool:
+    """An answer under a label that we do not know, rather than the wrapped end of a question."""
+    is_short = len(squeeze(source.printed[source.starts[line] : end])) <= 6 and not source.lines[line - 1].is_full
+    return is_short and bool(re.search(r"(?<![A-Za-z])[A-J]+\W*$", source.folded[slice(*source.line_span(line))]))
 
 
 def _is_part_of_item(source: Source, line: int) -> bool:
@@ -203,8 +210,11 @@ def _is_part_of_item(source: Source, line: int) -> bool:
 
 
 def _shares_options(source: Source, options_end: int, question: Span) -> bool:
-    """No other list lies between, and the question has none of its own right below."""
-    after = source.folded[source.line_span(source.line_at(question.end - 1)).end :][:12].lstrip()
+    """No other list lies between, and the question has none of its own below."""
+    below = source.line_at(question.end - 1) + 1
+    while below < len(source.lines) and _is_label(source, below):
+        below += 1
+    after = source.folded[source.starts[below] :][:12].lstrip()
     between = source.folded[options_end : question.start]
     numbered = sum(
         _number_at(source, line) is not None for line in source.lines_of(Span(options_end, question.end))[1:]
@@ -243,5 +253,21 @@ def _without_number(source: Source, span: Span) -> tuple[Span, int | None]:
     return Span(label.end() if label else span.start, span.end), None
 
 
-def _as_case(source: Source, case: Span, question: Span) -> Span:
-    return Span(case.start, min(source.line_span(source.line_at(case.end - 1)).end, question.start))
+def _markers(source: Source, start: int, options: list[Span]) -> tuple[str, ...]:
+    ends = [start, *(option.end for option in options)]
+    return tuple(filter(None, (source.folded[a : b.start].strip() for a, b in zip(ends, options, strict=False))))
+
+
+def _as_case(source: Source, match: Span, question: Span, markers: tuple[str, ...]) -> Span | None:
+    """Whole lines, or up to a sentence's end. Text that options follow is another question."""
+    whole = _whole_lines(source, match, 0)
+    end = match.end + 1 if source.printed[match.end] == "。" else whole.end
+    header = _group_header(source, source.line_at(whole.start))
+    case = Span(header.end() if header else _without_number(source, whole)[0].start, min(end, question.start))
+    next_word = re.compile(r"\w").search(source.folded, case.end)
+    with_what_follows = source.lines_of(Span(case.start, next_word.end() if next_word else case.end))
+    is_of_item = any(
+        _is_part_of_item(source, line) or source.folded.startswith(markers, source.starts[line])
+        for line in with_what_follows
+    )
+    return case if case.start < case.end and not is_of_item else None
