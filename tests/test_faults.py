@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import duckdb
@@ -77,6 +79,26 @@ def test_a_killed_run_repeats_few_requests(root, server):
     run.wait()
     assert publish(root).value("SELECT count(*) FROM predictions") == 600
     assert len(server.requests) <= 600 + 150
+
+
+def test_ctrl_c_stops_the_whole_run(root, server):
+    bank(root, items(600))
+    configure(root, server.entry("first") + server.entry("second"))
+    asking = threading.Event()
+    server.interfere = lambda body: asking.set() or time.sleep(0.05)
+    run = subprocess.Popen(
+        [TCMQA, "run", "--project", root],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
+    assert asking.wait(120)
+    os.killpg(run.pid, signal.SIGINT)
+    assert b"Traceback" not in run.communicate()[1]
+    assert run.returncode == 130
+    assert {body["model"] for body in server.requests} == {"first"}
+    assert not (root / "results" / "latest.duckdb").exists()
 
 
 def test_two_runs_at_once(root, server, undisturbed):

@@ -87,6 +87,8 @@ def _failure(result: Any) -> TcmqaError | None:
         if told := data.user_failure_data:
             is_usage = "wrong_usage" in told.metadata and told.metadata["wrong_usage"].value
             return UsageError(told.description) if is_usage else TcmqaError(told.description or event.step_key)
+        if data.error_source and data.error_source.name == "INTERRUPT":
+            raise KeyboardInterrupt  # Dagster fails only this step, and the next model would start
         return TcmqaError(f"{event.step_key} failed: {(data.error.cause or data.error).message.strip()}")
     return TcmqaError("the run failed outside any step; `tcmqa ui` shows its log")
 
