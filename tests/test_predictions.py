@@ -146,3 +146,15 @@ def test_colliding_ids_need_a_source(root):
         ],
     )
     assert metric(publish(root), "m")["value"] == 1
+
+
+def test_a_score_that_hides_a_reading_problem_is_pointed_out(root):
+    listed = bank(root, items(8))
+    cases = [{"id": f"c{at}", "format": "open_label", "question": f"病案{at}", "answer": ["肝郁"]} for at in range(5)]
+    bank(root, cases, "cases.jsonl")
+    replies = [{"id": item["id"], "output": f"A, B, C, D, E 之中，答案：{item['answer']}"} for item in listed]
+    recorded(root, "m", replies + [{"id": case["id"], "output": "抱歉，无法回答。"} for case in cases])
+    told = " ".join(model_warnings(publish(root)))
+    assert "scores 0.0% by the literal scan but 100.0% read carefully" in told
+    assert "matches nothing on any item" in told
+    assert "no answer could be read in 100% of its replies" in told

@@ -65,10 +65,12 @@ def clipped(text: object, width: int = 40) -> str:
 
 def show_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column in columns:
-        table.add_column(column, overflow="fold", no_wrap=column.endswith("id"))
-    for row in rows:
-        table.add_row(*map(plain, row))
+    listed = list(rows)
+    shown = [at for at in range(len(columns)) if not listed or any(row[at] not in ("", None) for row in listed)]
+    for at in shown:
+        table.add_column(columns[at], overflow="fold", no_wrap=columns[at].endswith("id"))
+    for row in listed:
+        table.add_row(*(plain(row[at]) for at in shown))
     say(f"\n{title}", "bold")
     (console if console.is_terminal else Console(width=240, highlight=False)).print(table)
 

@@ -35,4 +35,6 @@ def matching_rules(project: Project) -> Rules:
             if label is not standard:
                 standard += label
                 groups |= dict.fromkeys(label, standard)
+    if settings.synonyms and not groups:
+        raise UsageError(f'tcmqa.toml: scoring.synonyms = "{settings.synonyms}" has no line like `心悸,心慌`')
     return Rules(settings.tau, {label: group[0] for label, group in groups.items()}, settings.rules)

@@ -4,6 +4,8 @@ from tcmqa.release.results import Results
 
 _ONE_LETTER = 0.8
 _SELDOM_A_LETTER = 0.5
+_OFTEN_UNREADABLE = 0.1
+_LOST_BY_THE_SCAN = 0.05
 _FEWEST_TO_JUDGE = 5
 _STATUS = {"partial": "is partial and not ranked", "failed": "failed and is left out", "not run": "is left out"}
 
@@ -23,7 +25,8 @@ def model_warnings(results: Results) -> list[str]:
         for row in results.rows("FROM models WHERE status != 'complete'")
     ]
     query = """
-        SELECT m.*, c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place
+        SELECT m.*, c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place,
+            max(m.value) FILTER (m.metric = 'accuracy') OVER (PARTITION BY m.model, m.task, m.protocol, m.slice) AS scan
         FROM metrics m LEFT JOIN corpus_metrics c ON c.metric = 'chance' AND c.task = m.task AND c.slice = 'all'
         WHERE m.model != 'practitioners' AND m.slice IN ('all', 'single') ORDER BY m.model, m.task, m.protocol, m.metric
     """
@@ -39,6 +42,15 @@ def model_warnings(results: Results) -> list[str]:
             warnings.append(
                 f"{who} seldom starts with a letter ({value:.0%}); is thinking on? Consider the reasoning protocol"
             )
+        elif name == ("accuracy_read", "all") and value - row["scan"] > _LOST_BY_THE_SCAN:
+            warnings.append(
+                f"{who} scores {row['scan']:.1%} by the literal scan but {value:.1%} read carefully; "
+                "for long replies, consider the reasoning protocol"
+            )
+        elif name == ("unreadable", "all") and value > _OFTEN_UNREADABLE:
+            warnings.append(f"{who}: no answer could be read in {value:.0%} of its replies")
+        elif name == ("f1", "all") and not value and row["n"] >= _FEWEST_TO_JUDGE:
+            warnings.append(f"{who} matches nothing on any item; are its replies in the form that the task asks for?")
         elif name == ("too_long", "all") and value:
             warnings.append(f"{who}: {round(value * row['n'])} prompts did not fit its context, and score 0")
         elif name == ("cut_off", "all") and value > 0.1 and row["protocol"] == "reasoning":
