@@ -21,12 +21,14 @@ def addresses(root: Path) -> dict[str, str]:
         item = release.query("SELECT item_id FROM item_sources WHERE len(boxes) > 0 AND merged IS NULL LIMIT 1")[
             "item_id"
         ][0]
+        row = release.query("SELECT arg_max(item_id, line) AS id FROM item_sources WHERE merged IS NULL")["id"][0]
     filters = {"q": "风", "domain": "其他", "right": first, "wrong": second}
     return {
         "report": "/",
         **{f"a number from {row.basis}": f"/metric/{row.metric_id}" for row in widest.itertuples()},
         "an item": f"/item/{item}",
         "its page's picture": f"/item/{item}/1/1.png",
+        "a bank's last row": f"/item/{row}",
         "all items, page 500": "/items?page=500",
         "a search with filters": f"/items?{urlencode(filters)}",
         "two models": f"/compare?{urlencode({'first': first, 'second': second})}",

@@ -75,6 +75,22 @@ def test_from_a_leaderboard_cell_to_the_highlighted_page(simulated, viewer, brow
             urlopen(refused)
 
 
+def test_a_bank_item_shows_its_row_as_text(root):
+    rows = [f"{item['question']},心,肝,脾,肺,肾,B,{SCRIPT}{at}" for at, item in enumerate(items(3))]
+    (root / "sources" / "bank.csv").write_text("\n".join(["题面,A,B,C,D,E,答案,备注", *rows]), encoding="gb18030")
+    configure(root, '[sources."*.csv"]\ncolumns = { question = "题面" }')
+    item = publish(root).value("SELECT item_id FROM item_sources WHERE line = 3")
+    server, port = start_server("view", "--port", 0, "--project", root)
+    try:
+        with urlopen(f"http://127.0.0.1:{port}/item/{item}") as response:
+            page = response.read().decode()
+    finally:
+        server.kill()
+        server.wait()
+    assert "备注" in page
+    assert "&lt;/script&gt;1" in page
+
+
 def test_empty_parts_say_how_to_fill_them_and_text_stays_text(root):
     listed = bank(root, [item | {"subject": SCRIPT} for item in items(5)])
     configure(root, f'[report]\ntitle = "{SCRIPT}"')

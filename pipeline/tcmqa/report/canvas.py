@@ -14,16 +14,38 @@ INK, MUTED, GRID = "#1f2933", "#66727f", "#e4e8ec"
 # Okabe and Ito's palette, then Paul Tol's muted one: both are told apart under colour blindness.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#332288", "#999933", "#882255", "#555555")
 _MARKERS = "osD^vPX<>p"
-_USUAL_FAMILIES = ("Qwen2.5", "Gemma3", "OLMo2", "Qwen3.5", "Gemma2", "Qwen2", "Qwen1.5", "OLMo3", "Gemma4")
+_USUAL_FAMILIES = (
+    "Qwen2.5",
+    "Gemma3",
+    "OLMo2",
+    "Qwen3.5",
+    "Gemma2",
+    "Qwen2",
+    "Qwen1.5",
+    "OLMo3",
+    "Gemma4",
+    "Qwen3",
+    "Llama3",
+    "Llama3.1",
+    "Gpt",
+    "Gemini",
+    "Claude",
+    "DeepSeek",
+    "GLM",
+    "Baichuan",
+    "Mistral",
+    "SmolLM2",
+)
 
 
 def family_style(family: str) -> dict[str, str]:
     """From the name alone, so that a family looks the same in every figure and release."""
-    if family in _USUAL_FAMILIES:
-        colour = marker = _USUAL_FAMILIES.index(family)
-    else:
-        colour, marker = divmod(int(digest(family), 16) % 100, 10)
-    return {"color": PALETTE[colour], "marker": _MARKERS[marker]}
+    usual = len(_USUAL_FAMILIES)
+    place = (
+        _USUAL_FAMILIES.index(family) if family in _USUAL_FAMILIES else usual + int(digest(family), 16) % (100 - usual)
+    )
+    lap, colour = divmod(place, 10)
+    return {"color": PALETTE[colour], "marker": _MARKERS[(colour + lap) % 10]}
 
 
 @cache

@@ -240,6 +240,9 @@ def full_and_hard(board: Board, tasks: list[Row], subsets: list[Row]) -> Section
         for task in tasks
     ]
     notes = [f"{s['task']}: {s['size']} items, chosen over {', '.join(s['models'])}." for s in own if s["models"]]
+    totals = [board.numbers.get((None, None, subset["task"], "items", "all")) for subset in own]
+    if any(total and total["value"] <= subset["size"] for total, subset in zip(totals, own, strict=True)):
+        notes.append("Where a task holds only its hard items, as without LingLan's `fullset/`, there can be no gap.")
     if any(subset["right_or_wrong"] for subset in own):
         notes.append(
             "With right-or-wrong scores the hardest items are those that all models "

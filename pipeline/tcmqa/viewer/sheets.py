@@ -1,13 +1,16 @@
-"""A copy's place, as the picture of its page or as lines of its file."""
+"""A copy's place, as the picture of its page as lines of its file, or as its row in a bank."""
 
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from tcmqa.config.settings import Config, SourceSpec
 from tcmqa.errors import TcmqaError, UsageError
+from tcmqa.extraction.banks.columns import BANK_COLUMNS
 from tcmqa.pages.reading import read_file
 from tcmqa.release.results import Results
 from tcmqa.storage.files import file_hash
-from tcmqa.tabular import TABLE_SUFFIXES
+from tcmqa.tabular import TABLE_SUFFIXES, Columns, read_rows
 
 _LINES_BEFORE, _LINES_AFTER = 2, 9
 
@@ -34,17 +37,27 @@ def sheets_of(results: Results, copy: dict[str, Any]) -> list[dict[str, Any]]:
                 (document, box["page"]), {"document_id": document, "path": path, "page": box["page"], "marks": []}
             )
             sheet["marks"].append(box | {"kind": mark})
+    config = Config(sources=results.settings["sources"])
     for sheet in sheets.values():
         try:
             file = unchanged_source(results, sheet["document_id"])
             sheet["is_picture"] = file.suffix.lower() == ".pdf"
-            if not sheet["is_picture"] and file.suffix.lower() not in TABLE_SUFFIXES:
-                sheet["lines"] = _lines_around(
-                    file, sheet["marks"], results.settings["sources"].get(sheet["path"], {}).get("encoding")
-                )
+            spec = config.source(sheet["path"])
+            if copy["extractor"] == "bank":
+                sheet["row"] = _row_at(file, sheet["page"], copy["line"], spec)
+            elif not sheet["is_picture"] and file.suffix.lower() not in TABLE_SUFFIXES:
+                sheet["lines"] = _lines_around(file, sheet["marks"], spec.encoding)
         except TcmqaError as error:
             sheet["problem"] = str(error)
     return list(sheets.values())
+
+
+def _row_at(file: Path, page: int, line: int, spec: SourceSpec) -> dict[str, Any]:
+    """Empty where several rows share the line, as in JSON written without line breaks."""
+    rows = read_rows(file, Columns(BANK_COLUMNS, spec.columns), spec.encoding)
+    up_to_it = takewhile(lambda row: (row.page, row.line) <= (page, line), rows)
+    there = [row.values for row in up_to_it if (row.page, row.line) == (page, line)]
+    return there[0] if len(there) == 1 else {}
 
 
 def _lines_around(file: Path, marks: list[dict[str, Any]], encoding: str | None) -> list[dict[str, Any]]:
