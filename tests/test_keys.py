@@ -125,3 +125,10 @@ def test_pairing_by_name(key):
 def test_corrections_pair_last():
     names = ["a_q.pdf", "a_keymod.pdf", "a_key.pdf"]
     assert pair_by_name(names, names) == {"a_q.pdf": ["a_key.pdf", "a_keymod.pdf"]}
+
+
+@pytest.mark.parametrize("headings", [("一、A1型题\n", "二、X型题\n"), ("", "")])
+def test_a_section_whose_key_starts_late_does_not_take_the_next_sections(headings):
+    text = questions(1, 2, 3, 4, 5, 6, 1, 2, 3, 4)
+    found = answers(f"{text}\n参考答案\n{headings[0]}3-6 ABCD\n{headings[1]}1-4 EEEE")
+    assert found == [None, None, "A", "B", "C", "D", "E", "E", "E", "E"]

@@ -9,6 +9,7 @@ from support import items, judged, read_text
 from tcmqa.demo.typeset import typeset
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
+from tcmqa.pages import Line
 from tcmqa.pages.reading import read_file
 
 NUMBERS = ["{}.", "{}、", "{}． ", "({}) ", "第{}题 ", "{} ", ""]
@@ -72,3 +73,29 @@ def test_wrapped_pdf_pages(tmp_path, columns, seed):
     typeset(synthetic.exam_lines(listed), tmp_path / "paper.pdf", "某某学院内部试卷", columns)
     *_, pages = read_file(tmp_path / "paper.pdf")
     assert judged(extract_paper(Paper("paper", pages.lines), [], LayoutExtractor()).records) == (plain(listed), [])
+
+
+def test_a_missing_page_does_not_splice_two_items():
+    listed = items(12)
+    lines = synthetic.exam_lines(listed)
+    before, after = lines[: 3 * 7 + 3], lines[6 * 7 + 3 :]  # the fourth item up to B, the seventh from C
+    pages = [Line(page, at, text) for page, part in ((1, before), (2, after)) for at, text in enumerate(part, 1)]
+    kept, reasons = judged(extract_paper(Paper("paper", pages), [], LayoutExtractor()).records)
+    assert kept == plain(listed[:3] + listed[7:])
+    assert "a page may be missing" in reasons[0]
+
+
+def test_a_lost_number_does_not_make_two_answers_one_set():
+    text = "三、配伍选择题\nA.心 B.肝 C.脾 D.肺 E.肾\n1.开窍于目的是\n开窍于鼻的是\n答案：B,D"
+    assert read_text(text)[0] == []
+
+
+def test_a_question_without_options_does_not_take_the_next_ones():
+    options = "A.心 B.肝 C.脾 D.肺 E.肾\n答案：B"
+    texts = [
+        f"1  开窍于目的是\n{options}",
+        "2  图中所示的是哪一",
+        f"3  藏血的是\n{options}",
+        f"4  主疏泄的是\n{options}",
+    ]
+    assert not any("图中" in question for question, _, _ in read_text("\n".join(texts))[0])

@@ -35,7 +35,7 @@ def _mend_numbers(drafts: list[Draft]) -> None:
 def _join(scope: list[Draft], earlier: list[Draft], entries: list[KeyEntry], overrides: bool) -> list[KeyEntry]:
     sections = _question_runs(scope)
     listed = [entry for entry in entries if not entry.is_correction]
-    keys = [_key_runs(list(group)) for _, group in groupby(listed, lambda entry: entry.heading)]
+    keys = [_key_runs(list(group), len(sections) > 1) for _, group in groupby(listed, lambda entry: entry.heading)]
     papers = [entry.paper for entry in listed if entry.paper]
     if papers != sorted(papers):  # only their order ties keys to papers, and the headings contradict it
         keys, unused = [], listed
@@ -47,7 +47,7 @@ def _join(scope: list[Draft], earlier: list[Draft], entries: list[KeyEntry], ove
         for run, section in zip(runs, _pair(runs, sections), strict=True):
             unused += _apply(run, section, overrides) if section else run
     corrections = [entry for entry in entries if entry.is_correction]
-    runs = _key_runs(corrections)
+    runs = _key_runs(corrections, len(sections) > 1)
     if len(corrections) > len(scope) / 2 and len(runs) == len(sections) > 1:  # the whole key, printed again
         return unused + [
             entry for run, section in zip(runs, sections, strict=True) for entry in _apply(run, section, True)
@@ -79,13 +79,16 @@ def _question_runs(drafts: list[Draft]) -> list[list[Draft]]:
     return [run for run in runs if any(draft.options for draft in run)]
 
 
-def _key_runs(entries: list[KeyEntry]) -> list[list[KeyEntry]]:
+def _key_runs(entries: list[KeyEntry], paper_restarts: bool) -> list[list[KeyEntry]]:
     """Split where a first number comes again; order is no guide, as keys may be set in columns."""
     runs: list[list[KeyEntry]] = []
     seen: set[int] = set()
     for entry in entries:
         is_new_kind = runs and entry.section_kind != runs[-1][-1].section_kind
-        if not runs or (entry.number in seen and (entry.number == runs[-1][0].number or is_new_kind)):
+        is_again = entry.number in seen and (entry.number == runs[-1][0].number or is_new_kind)
+        # A section whose first answers are lost must not take the next section's.
+        falls_below = paper_restarts and runs and entry.number < runs[-1][0].number
+        if not runs or is_again or falls_below:
             runs.append([])
             seen = set()
         runs[-1].append(entry)

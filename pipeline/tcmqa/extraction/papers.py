@@ -41,6 +41,7 @@ def extract_paper(paper: Paper, key_files: list[Paper], extractor: Extractor) ->
     tidying.take_bracketed_answers(drafts)
     tidying.take_trailing_answers(drafts)
     tidying.carry_cases(drafts)
+    tidying.doubt_splices(drafts, paper.lines)
     keys = [_key_entries(key_file, number) for number, key_file in enumerate(key_files, 1)]
     unused = join_keys(drafts, reading.keys, keys)
     tidying.take_concluded_answers(drafts)

@@ -6,6 +6,7 @@ from collections import Counter
 
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer, Draft
+from tcmqa.pages import Line
 from tcmqa.text.letters import LETTERS, parse_letters
 from tcmqa.text.normalise import comparable, fold
 
@@ -13,7 +14,10 @@ _BRACKETED = re.compile(r"(?:[(\[【]|_{1,12})\s{0,12}([A-J](?:[\s,、]?[A-J]){0
 _TRAILING = re.compile(r"(?<=[\s?:。是为])([A-J]{1,5})$")
 _ONLY_PUNCTUATION = re.compile(r"[\s。.?:,()_]*")
 _MARKER = re.compile(r"[A-J]\s?[.、]")
-_FOREIGN_OPTIONS = re.compile(r"[A-D][.、]\s?[^\sA-J].{0,60}?[B-E]\.\s?[^\sA-J].{0,60}?[C-F]\.|答案\s?[:】]\s?[A-J]")
+_FOREIGN_OPTIONS = re.compile(
+    r"[A-D][.、]\s?[^\sA-J].{0,60}?[B-E]\.\s?[^\sA-J].{0,60}?[C-F]\.|答案\s?[:】]\s?[A-J]"
+    r"|[^\x00-\x7f、](?: {2,9}|\t)[B-E][.、] ?[^\x00-\x7f]{2}"
+)
 
 
 def without_type_marks(question: str) -> str:
@@ -98,6 +102,20 @@ def carry_cases(drafts: list[Draft]) -> None:
             if not draft.case:
                 draft.case = "\n".join(filter(None, (previous.case, previous.stem)))
                 draft.lines = previous.lines + draft.lines
+
+
+def doubt_splices(drafts: list[Draft], lines: list[Line]) -> None:
+    """Where numbers are missing, the item before them may go on with the end of a later one."""
+    gaps = [(a, b) for a, b in itertools.pairwise(drafts) if a.number and b.number and b.number > a.number + 1]
+    is_a_selection = len(gaps) > max(1, len(drafts) // 10)
+    for draft, after in gaps:
+        missing = re.compile(rf"{(draft.number or 0) + 1}(?:\s\s|[.、](?!\d))")
+        printed = [at for at in range(draft.start + 1, after.start) if missing.match(fold(lines[at].text))]
+        last = max(*draft.lines, draft.start, *(draft.answer.lines if draft.answer else []))
+        if set(printed) & set(draft.lines):
+            draft.doubt("it holds the next question's number, so the two may have run together")
+        elif not printed and not is_a_selection and lines[last].page != lines[draft.start].page:
+            draft.doubt("it crosses to another page and then the numbering skips, so a page may be missing")
 
 
 def without_debris(options: list[str]) -> list[str]:

@@ -217,6 +217,8 @@ class _Assembly:
         free = tail[:-1] if tail and self._stem_is_due() else tail
         more = continuation(token.folded_text, [part.printed for part in free])
         said = attach_answer(_joined(token, tail[:more]), waiting)
+        if self.shared and self.shared.members == [draft] and re.match(r"[A-J],\s?[A-J]", token.folded_text):
+            draft.doubt("its answer line seems to serve several questions, but only one was found")
         tail = tail[more:]
         self.explained = waiting
         if len(said) > 3 and said not in draft.options and len(waiting) == 1:
