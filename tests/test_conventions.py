@@ -36,6 +36,10 @@ CASE = "患者，男，45岁。胁肋胀痛，每因情志而增减，脉弦。"
         f"1.{Q}\n{OPTIONS}\n答案解析：B。肝开窍于目。",
         f"1.{Q}\n{OPTIONS}\n更多资料请关注我们\n答案：B",
         f"（B）1.{Q}\n{OPTIONS}",
+        f"1.{Q} [单选题] *\nA.心\nB.肝（答案）\nC.脾\nD.肺\nE.肾",
+        f"1. 单选题（0.5分）：{Q}\n{OPTIONS}\n『正确答案』B",
+        f"1.[2010年考题，A1型题，单选] {Q}\n（分数：2.00）\n{OPTIONS}\n查看答案\n答案：B",
+        f"【题干】{Q}\n【选项】\n{OPTIONS}\n【答案】B",
         f"1.【单选题】{Q}（2分）\n{OPTIONS}\n答案：\nB",
         f"题干：{Q}\n{OPTIONS}\n你的答案：C\n正确答案：肝",
         f"1.{Q}\n{OPTIONS}\n1.【答案】B\n【解析】见上。",
@@ -98,6 +102,7 @@ def test_a_list_of_answers_may_wrap(printed):
         "1.1 1.2 2.1",
         "3-1 3-2 3-3",
         "#1 #2 #3",
+        "1/50 2/50 3/50",
     ],
 )
 def test_other_numberings_leave_the_question(numbers):

@@ -24,6 +24,8 @@ NOTE_LABELS = (
     "(?:[你我您]|考生|学生|用户|[你我您]?[所已]?选|错误|易错|原|提交|作答)的?答案",
     "(?i:topic|source)",
 )
+# A web page's button, on a line of its own.
+BUTTONS = "(?:点击)?(?:查看|显示|展开|隐藏)(?:参考|正确)?(?:答案[与及和]?(?:解析)?|解析)"
 STEM_LABELS = ("题干|题目|问题", "(?i:question|q)")
 # After an answer, these take it back or put it in doubt.
 CORRECTS_ANSWER = r"(?:更正|勘误|订正|修正|改|应该?)(?:答案)?(?:[为是选成]:?|:)"
@@ -34,7 +36,7 @@ DISPUTES_ANSWER = (
 # In an explanation, these lead up to the answer.
 CONCLUSIONS = "(?:故|所以|因此),?(?:本题)?(?:正确)?(?:答案)?应?(?:选择?|(?<=答案)[为是])"
 # On an option, these mark it as correct.
-TICKS = r"[(\[【]正确(?:答案)?[)\]】]|\(?[√✓✔]\)?"
+TICKS = r"[(\[【](?:正确|正确答案|答案)[)\]】]|\(?[√✓✔]\)?"
 BULLETS = "○◯●◉□☐■☑•◦▪◇◆"
 
 # Ways to number questions that also number sections and statements. They count only if a paper uses them throughout.
@@ -46,6 +48,7 @@ OTHER_NUMBERINGS = (
     r"([IVXL]{1,7})[.、]",
     r"\d{1,3}[.-](\d{1,3})(?:[.、](?!\d)|(?=\s))",
     r"[#§№](\d{1,4})[.、]?",
+    r"(\d{1,4})/\d{1,4}(?:[.、]|(?=\s))",
 )
 
 # Option markers, by family. Earlier families win: ① may be a statement that the options A to E combine.
@@ -100,8 +103,9 @@ CORRECTION_WORDS = "更正|勘误|修正|订正|改为|给分|(?i:errat|correcti
 TYPE_MARKS = (
     r"(?:单|多|复|不定)项?选择?题?(?:[,、\s]*\d+(?:\.\d)?\s?分)?",
     r"[ABX]\d?\s?型题?(?=[)\]】])(?<=题)|[AB][1-4]型",
-    r"\d+(?:\.\d+)?\s?分",
-    "必答|必填",
+    r"\d+(?:\.\d+)?\s?分|分[数值]:\s?\d+(?:\.\d+)?分?",
+    r"(?:\d{4}年?[考真]?题?,)?[ABX]\d?型题,[单多]选题?",
+    "必答|必填|选项",
 )
 MISSING_PICTURE = (
     r"[如见附下上左右]图|图[示中片]|所附|\[图\]|如下表|下表",

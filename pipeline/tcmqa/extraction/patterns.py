@@ -13,7 +13,7 @@ def either(alternatives: Iterable[str]) -> str:
 
 
 def _label(words: Iterable[str]) -> str:
-    return rf"(?:[【\[〖〔<《]\s?{either(words)}\s?:?[】\]〗〕>》]\s*:?|{either(words)}\s*:)\s*"
+    return rf"(?:[【\[〖〔<《『「]\s?{either(words)}\s?:?[】\]〗〕>》』」]\s*:?|{either(words)}\s*:)\s*"
 
 
 _LABELS = {
@@ -31,6 +31,7 @@ NUMBERED_LABEL = re.compile(
 )
 # `答案解析：B。…` gives the answer first.
 EXPLAINED_ANSWER = re.compile(r"(?:选择?\s?)?[A-J]{1,5}(?=[。;\s]|$)")
+BUTTON = re.compile(rf"\W?{known.BUTTONS}\W?")
 STEM_LABEL = re.compile(_label(known.STEM_LABELS))
 # Letters, but not the start of a word; or one symbol of another marker family.
 _FURTHER_LETTER = r"(?:[\s,、;/|&+.和与及至~—–()\[\]【】-]|and ){0,3}[A-J](?!\s?(?:选?项|型|超|细胞))"
@@ -90,7 +91,10 @@ KEY_ANSWER_ROW = re.compile(rf"(?:{either(known.ANSWER_LABELS)}[:\s]*)?([A-J#*/,
 CORRECTION = re.compile(known.CORRECTION_WORDS)
 
 _TYPE_MARK = rf"{_OPEN}{either(known.TYPE_MARKS)}{_CLOSE}"
-TYPE_MARK = re.compile(rf"^(?:{_TYPE_MARK}\s*)+|(?:\s?{_TYPE_MARK}){{1,4}}(?=[\s。.?:()]{{0,12}}$)")
+TYPE_MARK = re.compile(
+    rf"^(?:{_TYPE_MARK}\s*|[单多]选题\s?(?:{_TYPE_MARK}\s?)?:\s*)+"
+    rf"|(?:\s?{_TYPE_MARK}){{1,4}}(?: ?\*$|(?=[\s。.?:()]{{0,12}}$))"
+)
 MISSING_PICTURE = re.compile(either(known.MISSING_PICTURE))
 MISSING_CASE = re.compile(either(known.MISSING_CASE))
 PLACEHOLDER_OPTION = re.compile(known.PLACEHOLDER_OPTION)

@@ -15,7 +15,7 @@ _LABEL_KINDS = {
     "note": Kind.NOTE,
 }
 _PLAIN_OPTION = re.compile(r"[A-J][.、]")
-_MAY_HOLD_LABEL = re.compile(r"[:】\]〗〕>》]")
+_MAY_HOLD_LABEL = re.compile(r"[:】\]〗〕>》』」]")
 _KEY_CHARACTERS = re.compile(r"(?:\([ABX]\)\s*)?[(第]?\d[\dA-J\s.、,;:?()\[\]#*/~—–至到第题或。=→-]*")
 _KEY_ENTRY = re.compile(r"(?<!\d)\d+[\s.、:?()\[\]题=→—-]*[A-J#*]")
 _KEY_RANGE = re.compile(rf"\d\s?{patterns.DASH}\s?\d+[\s.、:?()\[\]题]*[A-J]")
@@ -107,6 +107,8 @@ def _classify(line: int, text: str, folded: str) -> Token:
         token.number, token.last = int(label["first"]), int(label["last"] or label["first"])
     elif is_key_text(folded):
         token.kind = Kind.KEY_TEXT
+    elif patterns.BUTTON.fullmatch(folded):
+        token.kind, token.offset = Kind.NOTE, len(folded)
     elif _is_key_heading(folded):
         token.kind = Kind.KEY_HEADING
     elif not (_as_group(token) or _as_number(token) or _as_section(token)):
