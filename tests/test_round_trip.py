@@ -82,7 +82,7 @@ def test_a_missing_page_does_not_splice_two_items():
     pages = [Line(page, at, text) for page, part in ((1, before), (2, after)) for at, text in enumerate(part, 1)]
     kept, reasons = judged(extract_paper(Paper("paper", pages), [], LayoutExtractor()).records)
     assert kept == plain(listed[:3] + listed[7:])
-    assert "a page may be missing" in reasons[0]
+    assert "text may be missing" in reasons[0]
 
 
 def test_a_lost_number_does_not_make_two_answers_one_set():

@@ -106,7 +106,11 @@ def carry_cases(drafts: list[Draft]) -> None:
 
 def doubt_splices(drafts: list[Draft], lines: list[Line]) -> None:
     """Where numbers are missing, the item before them may go on with the end of a later one."""
-    gaps = [(a, b) for a, b in itertools.pairwise(drafts) if a.number and b.number and b.number > a.number + 1]
+    gaps = [
+        (a, b)
+        for a, b in itertools.pairwise(drafts)
+        if a.number and b.number and b.number not in (1, a.number, a.number + 1)
+    ]
     is_a_selection = len(gaps) > max(1, len(drafts) // 10)
     for draft, after in gaps:
         missing = re.compile(rf"{(draft.number or 0) + 1}(?:\s\s|[.、](?!\d))")
@@ -114,8 +118,12 @@ def doubt_splices(drafts: list[Draft], lines: list[Line]) -> None:
         last = max(*draft.lines, draft.start, *(draft.answer.lines if draft.answer else []))
         if set(printed) & set(draft.lines):
             draft.doubt("it holds the next question's number, so the two may have run together")
-        elif not printed and not is_a_selection and lines[last].page != lines[draft.start].page:
-            draft.doubt("it crosses to another page and then the numbering skips, so a page may be missing")
+        elif not printed and not is_a_selection and _crosses(lines[draft.start : last + 1]):
+            draft.doubt("it crosses to another page or column and then the numbering jumps, so text may be missing")
+
+
+def _crosses(lines: list[Line]) -> bool:
+    return any(a.page != b.page or (a.box and b.box and b.box[3] < a.box[1]) for a, b in itertools.pairwise(lines))
 
 
 def without_debris(options: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 Box = tuple[float, float, float, float]
+FULL = 0.88  # of its column
 
 
 @dataclass(slots=True)
@@ -18,7 +19,7 @@ class Line:
     @property
     def is_full(self) -> bool:
         """Whether the text may go on in the next line."""
-        return self.fill >= 0.88
+        return self.fill >= FULL
 
 
 @dataclass(slots=True)
@@ -33,6 +34,9 @@ class Segment:
     box: Box  # as printed
     faint: bool = False
     slanted: bool = False
+
+
+Row = list[Segment]  # side by side, from the left
 
 
 @dataclass

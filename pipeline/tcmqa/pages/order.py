@@ -9,11 +9,11 @@ import re
 from bisect import bisect_left
 from collections import Counter
 
-from tcmqa.pages.line import Box, Segment
+from tcmqa.pages.cells import unwrap_cells
+from tcmqa.pages.line import FULL, Box, Row, Segment
 from tcmqa.pages.text_layer import union
 from tcmqa.text.normalise import narrow
 
-Row = list[Segment]
 Ordered = list[tuple[str, Box, float]]
 
 _MARKER = r"([A-Ja-j])\s?[.、):\]】,]|([A-J])(?![A-Za-z])|([①-⑩Ⓐ-Ⓙ\ue000-\uf8ff])|([甲乙丙丁戊])[.、)]|(?<=\()(\d)\)"
@@ -22,6 +22,8 @@ _ANY_MARKER = re.compile(rf"(?:^|(?<=\s))[(\[【]?(?:{_MARKER})")
 _CELL = re.compile(r"[\W\dA-Ja-j]{1,7}$|\W?(题号|題號|答案|正确答案|正確答案|难度|難度)")
 _KEY_ENTRY = re.compile(r"(\d+)(?:\s*[-~—–]+\s*(\d+))?[\s.、:]*[A-J][A-J\s]*$")
 _QUESTION = re.compile(r"\d+\s?[.、)]\s?\D{4}")
+_KEY_ROW = re.compile(r"(?:题号|題號|答案)(?: (?:\d{1,4}|[A-J]{1,5})){3}")
+_UNBREAKABLE = re.compile(r"[!-~]{1,20}|.[，。、；：？！）》”]?")
 _NARROWEST_GUTTER = 5  # points
 _EDGE = 50  # how far a column's lines may be indented
 _MOST_CANDIDATES = 8
@@ -64,12 +66,20 @@ def _order(rows: list[Row], right: float, tried: set[int]) -> Ordered:
             if not in_columns:
                 plain += band
                 continue
+            while _is_title(band):
+                plain, band = [*plain, band[0]], band[1:]
             left = _rows([segment for row in band for segment in row if segment.x0 < gutter])
             beyond = _rows([segment for row in band for segment in row if segment.x0 >= gutter])
             ordered += _order(plain, right, tried) + _order(left, gutter - 12, set()) + _order(beyond, right, set())
             plain = []
         return ordered + _order(plain, right, tried)
     return _as_lines(rows, right)
+
+
+def _is_title(band: list[Row]) -> bool:
+    """Whether the first row is large and alone. Centred over three columns, it crosses no gutter."""
+    heights = sorted(row[0].y1 - row[0].y0 for row in band)
+    return len(band[0]) == 1 and band[0][0].y1 - band[0][0].y0 > 1.4 * heights[len(heights) // 2]
 
 
 def _candidates(rows: list[Row], tried: set[int]) -> list[int]:
@@ -109,16 +119,14 @@ def _is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
     first_on_right = None
     for position, row in enumerate(band):
         cut = sum(segment.x0 < gutter for segment in row)
-        prose_on_left += any(len(segment.text) > 3 for segment in row[:cut])
+        prose_on_left += any(len(segment.text) > 3 for segment in row[:cut]) or _is_key_row(row[:cut])
         if cut == len(row) or row[cut].x0 > gutter + _EDGE:
             continue
         first_on_right = position if first_on_right is None else first_on_right
         before, text = narrow(" ".join(segment.text for segment in row[:cut])), narrow(row[cut].text)
         hanging_number = text.rstrip(".、").isdigit() and cut + 1 < len(row) and len(row[cut + 1].text) > 7
-        below = narrow(band[position + 1][0].text) if position + 1 < len(band) else ""
-        # If the left side goes on with the same letter or label, this one is another item's.
-        is_repeated = band[min(position + 1, len(band) - 1)][0].x0 < gutter and len(text) > 2 and below[:2] == text[:2]
-        if before and not hanging_number and not is_repeated and _carries_on(before, text):
+        is_repeated = _is_repeated(text, [lower[0] for lower in band[position + 1 : position + 6]], gutter)
+        if before and not (hanging_number or is_repeated or _is_key_row(row[cut:])) and _carries_on(before, text):
             carried += 1
         else:
             own += 1
@@ -129,6 +137,21 @@ def _is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
         return True
     is_short_last_column = first_on_right == 0 and len(band) > max(10, 0.8 * rows_on_page)
     return own > 2 * carried and (own >= 3 or is_short_last_column)
+
+
+def _is_repeated(text: str, below: list[Segment], gutter: int) -> bool:
+    """If the item on the left goes on with the same letter or label, this one is another item's."""
+    for at, segment in enumerate(below):
+        start = narrow(segment.text[:2])
+        if segment.x0 < gutter and start == text[:2] and (not at or _OPENING_MARKER.match(text)):
+            return True
+        if segment.x0 < gutter and start[0] in "A123456789":
+            break
+    return False
+
+
+def _is_key_row(row: Row) -> bool:
+    return len(row) > 3 and bool(_KEY_ROW.match(narrow(" ".join(segment.text for segment in row[:4]))))
 
 
 def _carries_on(before: str, text: str) -> bool:
@@ -153,11 +176,20 @@ def _as_lines(rows: list[Row], right: float) -> Ordered:
     # The longest line marks the column's edge, unless all lines are short.
     span = max((longest if longest > right - 0.15 * (right - left) else right) - left, 1)
     lines: Ordered = []
-    for row in rows:
+    rows = unwrap_cells(rows)
+    for row, below in zip(rows, [*rows[1:], None], strict=True):
         text, box = row[0].text, row[0].box
         if len(row) > 1:
             for before, segment in itertools.pairwise(row):
                 text += ("  " if segment.x0 - before.x1 > 0.2 * (segment.y1 - segment.y0) else "") + segment.text
             box = union([segment.box for segment in row])
-        lines.append((text, box, (row[-1].x1 - left) / span))
+        fill = (row[-1].x1 - left) / span
+        if below and 0.7 < fill < FULL and (1 - fill) * span < _first_word_width(below[0]):
+            fill = FULL  # in a narrow column, one word is a large share
+        lines.append((text, box, fill))
     return lines
+
+
+def _first_word_width(segment: Segment) -> float:
+    word = _UNBREAKABLE.match(segment.text)
+    return len(word[0].encode()) / len(segment.text.encode()) * (segment.x1 - segment.x0) * 1.2 if word else 0

@@ -101,10 +101,20 @@ def _runs(line: dict[str, Any]) -> list[tuple[str, Box, dict[str, Any]]]:
         gap = _WIDE_GAP * spans[0]["size"]
         cuts += [at for at in range(1, len(spans)) if spans[at]["bbox"][0] - spans[at - 1]["bbox"][2] > gap]
     if len(cuts) == 1:
-        return [(line["text"].strip(), line["bbox"], spans[0])]
+        return [_trimmed(line["text"], line["bbox"], spans[0], line["dir"][0] > 0.99)]
     parts = [spans[start:end] for start, end in zip(cuts, [*cuts[1:], len(spans)], strict=True)]
-    runs = [("".join(s["text"] for s in part).strip(), union([s["bbox"] for s in part]), part[0]) for part in parts]
+    runs = [
+        _trimmed("".join(s["text"] for s in part), union([s["bbox"] for s in part]), part[0], True) for part in parts
+    ]
     return [run for run in runs if run[0]]
+
+
+def _trimmed(text: str, box: Box, span: dict[str, Any], is_level: bool) -> tuple[str, Box, dict[str, Any]]:
+    """Wide spaces at a line's end hang into the gutter, and would seem to join two columns."""
+    hanging = text[len(text.rstrip()) :].count("\u3000") if is_level else 0
+    if hanging:
+        box = box[0], box[1], max(box[2] - hanging * span["size"], box[0]), box[3]
+    return text.strip(), box, span
 
 
 def union(boxes: list[Box]) -> Box:
