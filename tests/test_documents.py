@@ -186,3 +186,70 @@ def test_inspect_accounts_for_every_line(tmp_path):
         (9, "rejected"),
     ]
     assert "skips 2-3" in found["document"]["reason"]
+
+
+def drawn(tmp_path, placed):
+    """The lines of a page with texts at (x, row)."""
+    return pdf_lines(tmp_path / "a.pdf", lambda page: [put(page, x, 120 + 16 * row, text) for x, row, text in placed])
+
+
+def test_options_that_wrap_in_their_cells_keep_their_own_ends(tmp_path):
+    placed = [
+        (60, 0, "1．关于舌诊的说法正确的是"),
+        (60, 1, "A．舌尖多反映上焦心肺"),
+        (200, 1, "B．舌中"),
+        (340, 1, "C．舌根多反映下焦肾与"),
+        (60, 2, "的病变"),
+        (340, 2, "膀胱的病变"),
+        (60, 3, "D．舌边多反映肝胆两经"),
+        (200, 3, "E．舌下"),
+        (60, 4, "的病变"),
+        (60, 5, "答案：A"),
+    ]
+    assert drawn(tmp_path, placed)[1:] == [
+        "A．舌尖多反映上焦心肺的病变  B．舌中  C．舌根多反映下焦肾与膀胱的病变",
+        "D．舌边多反映肝胆两经的病变  E．舌下",
+        "答案：A",
+    ]
+
+
+def test_cells_that_are_centred_vertically(tmp_path):
+    placed = [
+        (200, 0, "B．舌尖多反映上焦心肺"),
+        (60, 0.5, "A．舌中"),
+        (200, 1, "的病变"),
+        (60, 2, "C．舌根"),
+        (200, 2, "D．舌边"),
+    ]
+    assert drawn(tmp_path, placed) == ["A．舌中  B．舌尖多反映上焦心肺的病变", "C．舌根  D．舌边"]
+
+
+def test_a_title_over_three_columns_and_spaces_that_hang_into_a_gutter(tmp_path):
+    columns = [[f"第{column}栏里的第{row}行文字" for row in "一二三四五六"] for column in "甲乙丙"]
+
+    def draw(page):
+        page.insert_text((240, 105), "模拟试卷", fontname="china-s", fontsize=20)
+        for at, column in enumerate(columns):
+            for row, text in enumerate(column):
+                put(page, 60 + 160 * at, 150 + 16 * row, text + "\u3000" * 5 * (row == 3 and at == 0))
+
+    assert pdf_lines(tmp_path / "a.pdf", draw) == ["模拟试卷", *columns[0], *columns[1], *columns[2]]
+
+
+def test_key_tables_in_two_columns(tmp_path):
+    rows = [
+        "题号 1 2 3",
+        "答案 A B C",
+        "题号 4 5 6",
+        "答案 D E A",
+        "题号 7 8 9",
+        "答案 B C D",
+        "题号 10 11 12",
+        "答案 E A B",
+    ]
+    placed = [
+        (60 + 260 * (at // 4) + 50 * place, at % 4, cell)
+        for at, row in enumerate(rows)
+        for place, cell in enumerate(row.split())
+    ]
+    assert [" ".join(line.split()) for line in drawn(tmp_path, placed)] == rows

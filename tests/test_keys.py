@@ -132,3 +132,7 @@ def test_a_section_whose_key_starts_late_does_not_take_the_next_sections(heading
     text = questions(1, 2, 3, 4, 5, 6, 1, 2, 3, 4)
     found = answers(f"{text}\n参考答案\n{headings[0]}3-6 ABCD\n{headings[1]}1-4 EEEE")
     assert found == [None, None, "A", "B", "C", "D", "E", "E", "E", "E"]
+
+
+def test_letters_from_neighbouring_cells_are_not_a_set():
+    assert answers(f"{FOUR}\n参考答案\n1.B\n2.C A E\n3.B D\n4.D") == ["B", None, None, "D"]

@@ -1,5 +1,6 @@
 """Join keys to questions by their numbers. Where the two do not line up, answers are refused, never shifted."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import replace
@@ -7,6 +8,9 @@ from itertools import groupby
 
 from tcmqa.extraction.answer_text import settled
 from tcmqa.extraction.draft import Draft, KeyEntry
+
+# A set is printed in order. Letters that stand apart and out of order are cells of a table that was misread.
+_SPACED = re.compile(r"[A-J](?:\s+[A-J](?![A-Za-z]))+")
 
 
 def join_keys(drafts: list[Draft], own: list[KeyEntry], key_files: list[list[KeyEntry]]) -> list[KeyEntry]:
@@ -138,10 +142,14 @@ def _apply(run: list[KeyEntry], section: list[Draft], overrides: bool) -> list[K
     answered = Counter(entry.number for entry in run)
     twice = {number for counts in (asked, answered) for number, count in counts.items() if count > 1}
     shifted_from = min(twice) if twice and max(asked, default=0) != max(answered) else None
+    spaced = {entry.number: found[0].split() for entry in run if (found := _SPACED.match(entry.answer.printed))}
+    are_neighbours = any(letters != sorted(set(letters)) for letters in spaced.values())
     for draft in section:
         if draft.number is None or draft.number not in entries:
             continue
         entry = entries[draft.number]
+        if are_neighbours and draft.number in spaced:
+            entry = replace(entry, answer=entry.answer.refused("its key seems to run into other questions' answers"))
         if draft.number in twice or (shifted_from is not None and draft.number > shifted_from):
             repeated = draft.number if draft.number in twice else shifted_from
             doubt = f"number {repeated} is printed twice, so the key does not line up here"

@@ -42,6 +42,7 @@ def extract_paper(paper: Paper, key_files: list[Paper], extractor: Extractor) ->
     tidying.take_trailing_answers(drafts)
     tidying.carry_cases(drafts)
     tidying.doubt_splices(drafts, paper.lines)
+    tidying.warn_of_lost_ends(drafts, paper.lines, claimed_lines(drafts) | set(reading.aside))
     keys = [_key_entries(key_file, number) for number, key_file in enumerate(key_files, 1)]
     unused = join_keys(drafts, reading.keys, keys)
     tidying.take_concluded_answers(drafts)

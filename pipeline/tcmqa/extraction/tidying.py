@@ -122,6 +122,13 @@ def doubt_splices(drafts: list[Draft], lines: list[Line]) -> None:
             draft.doubt("it crosses to another page or column and then the numbering jumps, so text may be missing")
 
 
+def warn_of_lost_ends(drafts: list[Draft], lines: list[Line], understood: set[int]) -> None:
+    for draft in drafts:
+        after = max(draft.lines, default=draft.start) + 1
+        if draft.options and after not in understood and _crosses(lines[after - 1 : after + 1]):
+            draft.warnings.append("text was left over at the top of the next column or page, and may be its end")
+
+
 def _crosses(lines: list[Line]) -> bool:
     return any(a.page != b.page or (a.box and b.box and b.box[3] < a.box[1]) for a, b in itertools.pairwise(lines))
 

@@ -7,15 +7,17 @@ from dataclasses import replace
 
 from tcmqa.pages.line import Row, Segment
 from tcmqa.pages.text_layer import union
+from tcmqa.text.letters import LETTERS
 from tcmqa.text.normalise import join_wrapped, narrow
 
-_MARKER = re.compile(r"[(\[【]?[A-J]\s?[.、):\]】]|[Ⓐ-Ⓙ\ue000-\uf8ff]")
+_MARKER = re.compile(r"[(\[【]?([A-J])\s?[.、):\]】]|[Ⓐ-Ⓙ\ue000-\uf8ff]")
 _OTHER_PART = re.compile(r"\d{1,4}\s?[.、)](?!\d)|[(\[【]\W?[\dA-J]{1,4}\W?[)\]】]|.{0,4}(?:答案|解析|[难難]度)")
 _PADDING = 3.4  # characters that a full cell may leave before the next: its margins, and one that did not fit
 
 
 def unwrap_cells(rows: list[Row]) -> list[Row]:
     """The rows of one column, with each cell's further lines joined to its first."""
+    rows = _levelled(rows)
     grid = [_cells(row) if len(row) > 1 else [] for row in rows]
     stops = _tab_stops(grid, rows)
     if not stops:
@@ -25,7 +27,8 @@ def unwrap_cells(rows: list[Row]) -> list[Row]:
     edges = next((_edges(cells) for cells in grid if len(cells) > 1), [])
     ends: list[Segment | None] = []  # per cell, its line in the row above
     for row, cells in zip(rows, grid, strict=True):
-        if len(cells) > 1 and all(round(cell.x0 / 2) in stops for cell in cells[1:]):
+        is_in_line = len(cells) > 1 and ends and edges and abs(cells[1].x0 - edges[1]) < 2
+        if is_in_line or any(round(cell.x0 / 2) in stops for cell in cells[1:]):
             is_shorter = len(cells) < len(edges) - 1 and abs(cells[-1].x0 - edges[len(cells) - 1]) < 2
             edges = edges if is_shorter else _edges(cells)
         elif edges and len(cells := _cells(row)) == 1 and cells[0].x1 < edges[1]:
@@ -42,6 +45,27 @@ def unwrap_cells(rows: list[Row]) -> list[Row]:
     if edges and len(ends) == 1 and _is_full(ends[0], edges[1]):  # it may go on in the next column
         joined[-1][0] = replace(joined[-1][0], x1=max(row[-1].x1 for row in rows))
     return joined
+
+
+def _levelled(rows: list[Row]) -> list[Row]:
+    """Cells that are centred vertically start at different heights; this puts their first lines in one row."""
+    levelled: list[Row] = []
+    for row in rows:
+        above = levelled[-1] if levelled else []
+        if above and (row[0].x0 > above[0].x1 or row[0].x1 < above[0].x0 or len(row) > 1):
+            starts = [segment for segment in row if _letter(segment)]
+            both = sorted(above + starts, key=lambda segment: segment.x0)
+            letters = "".join(_letter(segment) or "?" for segment in both)
+            if starts and letters in LETTERS and all(a.x1 < b.x0 for a, b in itertools.pairwise(both)):
+                levelled[-1], row = both, [segment for segment in row if segment not in starts]
+        if row:
+            levelled.append(row)
+    return levelled
+
+
+def _letter(segment: Segment) -> str:
+    marker = _MARKER.match(narrow(segment.text[:4]))
+    return (marker and marker[1]) or ""
 
 
 def _cells(row: Row) -> Row:

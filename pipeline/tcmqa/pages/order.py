@@ -22,7 +22,8 @@ _ANY_MARKER = re.compile(rf"(?:^|(?<=\s))[(\[【]?(?:{_MARKER})")
 _CELL = re.compile(r"[\W\dA-Ja-j]{1,7}$|\W?(题号|題號|答案|正确答案|正確答案|难度|難度)")
 _KEY_ENTRY = re.compile(r"(\d+)(?:\s*[-~—–]+\s*(\d+))?[\s.、:]*[A-J][A-J\s]*$")
 _QUESTION = re.compile(r"\d+\s?[.、)]\s?\D{4}")
-_KEY_ROW = re.compile(r"(?:题号|題號|答案)(?: (?:\d{1,4}|[A-J]{1,5})){3}")
+_KEY_ROW = re.compile(r"(?:题号|題號|答案) ?(?:(?:\d{1,4}|[A-J]{1,5})(?: |$)){3}")
+_BARE_NUMBER = re.compile(r"(?:\( ?[A-J]{0,5} ?\) ?)?\d{1,4}[.、]?")
 _UNBREAKABLE = re.compile(r"[!-~]{1,20}|.[，。、；：？！）》”]?")
 _NARROWEST_GUTTER = 5  # points
 _EDGE = 50  # how far a column's lines may be indented
@@ -117,26 +118,35 @@ def _is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
         return False
     carried = own = openings = prose_on_left = 0
     first_on_right = None
+    is_in_cell = False  # the further lines of an option that is set beside others say nothing
     for position, row in enumerate(band):
         cut = sum(segment.x0 < gutter for segment in row)
         prose_on_left += any(len(segment.text) > 3 for segment in row[:cut]) or _is_key_row(row[:cut])
+        if first_on_right is None and cut < len(row) and row[cut].x0 <= gutter + 2 * _EDGE:
+            first_on_right = position
         if cut == len(row) or row[cut].x0 > gutter + _EDGE:
             continue
-        first_on_right = position if first_on_right is None else first_on_right
+        if cut and row[cut - 1].x0 > gutter - _EDGE and _is_hanging_number(row[cut - 1 :]):
+            return False
         before, text = narrow(" ".join(segment.text for segment in row[:cut])), narrow(row[cut].text)
-        hanging_number = text.rstrip(".、").isdigit() and cut + 1 < len(row) and len(row[cut + 1].text) > 7
+        hanging_number = _is_hanging_number(row[cut:])
+        opens = bool(hanging_number or _QUESTION.match(text) or text[:2] in ("A.", "A、", "(A", "A)"))
         is_repeated = _is_repeated(text, [lower[0] for lower in band[position + 1 : position + 6]], gutter)
         if before and not (hanging_number or is_repeated or _is_key_row(row[cut:])) and _carries_on(before, text):
             carried += 1
-        else:
-            own += 1
-            openings += bool(hanging_number or _QUESTION.match(text) or text[:2] in ("A.", "A、", "(A", "A)"))
+            is_in_cell = bool(_OPENING_MARKER.match(text))
+        elif opens or not is_in_cell or _OPENING_MARKER.match(text):
+            own, openings, is_in_cell = own + 1, openings + opens, False
     if prose_on_left < 2 or first_on_right is None or first_on_right > 3:
         return False
     if openings >= 2 and own > 0.25 * carried:
         return True
     is_short_last_column = first_on_right == 0 and len(band) > max(10, 0.8 * rows_on_page)
     return own > 2 * carried and (own >= 3 or is_short_last_column)
+
+
+def _is_hanging_number(row: Row) -> bool:
+    return len(row) > 1 and len(row[1].text) > 7 and bool(_BARE_NUMBER.fullmatch(narrow(row[0].text)))
 
 
 def _is_repeated(text: str, below: list[Segment], gutter: int) -> bool:
@@ -151,7 +161,8 @@ def _is_repeated(text: str, below: list[Segment], gutter: int) -> bool:
 
 
 def _is_key_row(row: Row) -> bool:
-    return len(row) > 3 and bool(_KEY_ROW.match(narrow(" ".join(segment.text for segment in row[:4]))))
+    is_labelled = bool(row) and row[0].text[0] in "题題答"
+    return is_labelled and bool(_KEY_ROW.match(narrow(" ".join(segment.text for segment in row[:4]))))
 
 
 def _carries_on(before: str, text: str) -> bool:
