@@ -1,8 +1,4 @@
-"""Put a page's segments in reading order.
-
-A vertical gap is not always a gutter: options are set side by side, and keys in tables. A gap counts as one
-only if the text on its right does not carry on from the text on its left.
-"""
+"""Put a page's segments in reading order."""
 
 import itertools
 import re
@@ -10,23 +6,14 @@ from bisect import bisect_left
 from collections import Counter
 
 from tcmqa.pages.cells import unwrap_cells
+from tcmqa.pages.gutters import is_gutter
 from tcmqa.pages.line import FULL, Box, Row, Segment
 from tcmqa.pages.text_layer import union
-from tcmqa.text.normalise import narrow
 
 Ordered = list[tuple[str, Box, float]]
 
-_MARKER = r"([A-Ja-j])\s?[.、):\]】,]|([A-J])(?![A-Za-z])|([①-⑩Ⓐ-Ⓙ\ue000-\uf8ff])|([甲乙丙丁戊])[.、)]|(?<=\()(\d)\)"
-_OPENING_MARKER = re.compile(rf"[(\[【]?(?:{_MARKER})")
-_ANY_MARKER = re.compile(rf"(?:^|(?<=\s))[(\[【]?(?:{_MARKER})")
-_CELL = re.compile(r"[\W\dA-Ja-j]{1,7}$|\W?(题号|題號|答案|正确答案|正確答案|难度|難度)")
-_KEY_ENTRY = re.compile(r"(\d+)(?:\s*[-~—–]+\s*(\d+))?[\s.、:]*[A-J][A-J\s]*$")
-_QUESTION = re.compile(r"\d+\s?[.、)]\s?\D{4}")
-_KEY_ROW = re.compile(r"(?:题号|題號|答案) ?(?:(?:\d{1,4}|[A-J]{1,5})(?: |$)){3}")
-_BARE_NUMBER = re.compile(r"(?:\( ?[A-J]{0,5} ?\) ?)?\d{1,4}[.、]?")
 _UNBREAKABLE = re.compile(r"[!-~]{1,20}|.[，。、；：？！）》”]?")
 _NARROWEST_GUTTER = 5  # points
-_EDGE = 50  # how far a column's lines may be indented
 _MOST_CANDIDATES = 8
 
 
@@ -58,7 +45,7 @@ def _order(rows: list[Row], right: float, tried: set[int]) -> Ordered:
     for gutter in _candidates(rows, tried):
         tried = tried | {gutter}
         bands = _bands(rows, gutter)
-        split = [not crossed and _is_gutter(band, gutter, len(rows)) for crossed, band in bands]
+        split = [not crossed and is_gutter(band, gutter, len(rows)) for crossed, band in bands]
         if not any(split):
             continue
         ordered: Ordered = []
@@ -111,73 +98,6 @@ def _bands(rows: list[Row], gutter: int) -> list[tuple[bool, list[Row]]]:
         else:
             bands.append((crossed, [row]))
     return bands
-
-
-def _is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
-    if len(band) < 3:
-        return False
-    carried = own = openings = prose_on_left = 0
-    first_on_right = None
-    is_in_cell = False  # the further lines of an option that is set beside others say nothing
-    for position, row in enumerate(band):
-        cut = sum(segment.x0 < gutter for segment in row)
-        prose_on_left += any(len(segment.text) > 3 for segment in row[:cut]) or _is_key_row(row[:cut])
-        if first_on_right is None and cut < len(row) and row[cut].x0 <= gutter + 2 * _EDGE:
-            first_on_right = position
-        if cut == len(row) or row[cut].x0 > gutter + _EDGE:
-            continue
-        if cut and row[cut - 1].x0 > gutter - _EDGE and _is_hanging_number(row[cut - 1 :]):
-            return False
-        before, text = narrow(" ".join(segment.text for segment in row[:cut])), narrow(row[cut].text)
-        hanging_number = _is_hanging_number(row[cut:])
-        opens = bool(hanging_number or _QUESTION.match(text) or text[:2] in ("A.", "A、", "(A", "A)"))
-        is_repeated = _is_repeated(text, [lower[0] for lower in band[position + 1 : position + 6]], gutter)
-        if before and not (hanging_number or is_repeated or _is_key_row(row[cut:])) and _carries_on(before, text):
-            carried += 1
-            is_in_cell = bool(_OPENING_MARKER.match(text))
-        elif opens or not is_in_cell or _OPENING_MARKER.match(text):
-            own, openings, is_in_cell = own + 1, openings + opens, False
-    if prose_on_left < 2 or first_on_right is None or first_on_right > 3:
-        return False
-    if openings >= 2 and own > 0.25 * carried:
-        return True
-    is_short_last_column = first_on_right == 0 and len(band) > max(10, 0.8 * rows_on_page)
-    return own > 2 * carried and (own >= 3 or is_short_last_column)
-
-
-def _is_hanging_number(row: Row) -> bool:
-    return len(row) > 1 and len(row[1].text) > 7 and bool(_BARE_NUMBER.fullmatch(narrow(row[0].text)))
-
-
-def _is_repeated(text: str, below: list[Segment], gutter: int) -> bool:
-    """If the item on the left goes on with the same letter or label, this one is another item's."""
-    for at, segment in enumerate(below):
-        start = narrow(segment.text[:2])
-        if segment.x0 < gutter and start == text[:2] and (not at or _OPENING_MARKER.match(text)):
-            return True
-        if segment.x0 < gutter and start[0] in "A123456789":
-            break
-    return False
-
-
-def _is_key_row(row: Row) -> bool:
-    is_labelled = bool(row) and row[0].text[0] in "题題答"
-    return is_labelled and bool(_KEY_ROW.match(narrow(" ".join(segment.text for segment in row[:4]))))
-
-
-def _carries_on(before: str, text: str) -> bool:
-    if entry := _KEY_ENTRY.match(text):
-        numbers = re.findall(r"\d+", before)
-        return bool(numbers) and int(numbers[-1][:9]) + 1 == int(entry[1][:9])
-    if (marker := _OPENING_MARKER.match(text)) and (earlier := list(_ANY_MARKER.finditer(before))):
-        # One step along a row; two or three where options run down two columns.
-        return 1 <= _rank(marker) - _rank(earlier[-1]) <= 3
-    return bool(_CELL.match(text)) and not (marker and len(text) > 2)
-
-
-def _rank(marker: re.Match[str]) -> int:
-    symbol = marker[marker.lastindex or 1]
-    return "甲乙丙丁戊".find(symbol) if symbol in "甲乙丙丁戊" else ord(symbol.upper())
 
 
 def _as_lines(rows: list[Row], right: float) -> Ordered:
