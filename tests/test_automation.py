@@ -6,7 +6,6 @@ import threading
 import time
 
 import dagster as dg
-import huggingface_hub
 import pytest
 
 from stand_ins import Hub
@@ -31,13 +30,13 @@ class Daemon:
         while True:
             before = len(launched)
             for sensor in sensors.SENSORS:
-                context = dg.build_sensor_context(
+                with dg.build_sensor_context(
                     instance_ref=self.instance.get_ref(),
                     cursor=self.cursors.get(sensor.name),
                     definitions=self.definitions,
                     resources=self.definitions.resources,
-                )
-                tick = sensor.evaluate_tick(context)
+                ) as context:  # left to the collector, it would restore a dead instance as Dagster's current one
+                    tick = sensor.evaluate_tick(context)
                 self.cursors[sensor.name] = tick.cursor
                 for request in tick.dynamic_partitions_requests:
                     if isinstance(request, dg.AddDynamicPartitionsRequest):
@@ -72,7 +71,7 @@ def test_the_schedule_enters_new_models_and_revisions_but_not_the_back_catalogue
     configure(root, '[watch]\npublishers = ["Lab"]\ninclude = ["*-Instruct"]\nmax_parameters = 10\n')
     assert build_definitions(root).resolve_schedule_def("watch_hub").default_status == dg.DefaultScheduleStatus.RUNNING
     with Hub() as hub:
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", hub.url)
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
         hub.add("Lab/Old-7B-Instruct", 7)
         assert check_publishers(Project(root)) == []
         for name, size in (("New-7B-Instruct", 7), ("New-7B", 7), ("New-70B-Instruct", 70), ("Old-7B-Instruct", 7)):
