@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer
-from tcmqa.text.letters import LETTERS, parse_letters
+from tcmqa.text.letters import LETTERS, letter_range, parse_letters
 from tcmqa.text.normalise import comparable, fold
 
 _RANGE = re.compile(rf"([A-J])\s?{patterns.DASH}\s?([A-J])")
@@ -21,7 +21,7 @@ def letter_list(printed: str) -> str | None:
     """`A、C`, `(A)(C)` or `A-C` as a set. None if it is joined unevenly, as `B A、C` is, and so may be two things."""
     printed = printed.strip(" \t\n,、;.-()[]【】")
     if span := _RANGE.fullmatch(printed):
-        return LETTERS[LETTERS.index(span[1]) : LETTERS.index(span[2]) + 1] or None
+        return letter_range(span[1], span[2]) or None
     joints = [joint.strip() or joint[:1] for joint in re.split("[A-J]", printed)[1:-1]]
     if joints and _LAST_JOINT.search(joints[-1]):
         joints.pop()

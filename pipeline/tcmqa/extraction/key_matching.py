@@ -41,10 +41,9 @@ def _join(scope: list[Draft], earlier: list[Draft], entries: list[KeyEntry], ove
     listed = [entry for entry in entries if not entry.is_correction]
     keys = [_key_runs(list(group), len(sections) > 1) for _, group in groupby(listed, lambda entry: entry.heading)]
     papers = [entry.paper for entry in listed if entry.paper]
+    unused: list[KeyEntry] = []
     if papers != sorted(papers):  # only their order ties keys to papers, and the headings contradict it
         keys, unused = [], listed
-    else:
-        unused = []
     if sum(map(len, keys)) == len(sections):  # a heading per section, rather than the same key printed twice
         keys = [[run for key in keys for run in key]]
     for runs in keys:
@@ -84,7 +83,7 @@ def _question_runs(drafts: list[Draft]) -> list[list[Draft]]:
 
 
 def _key_runs(entries: list[KeyEntry], paper_restarts: bool) -> list[list[KeyEntry]]:
-    """Split where a first number comes again; order is no guide, as keys may be set in columns."""
+    """Split at a run's first number or a lower one. Other order is no guide, as keys may be set in columns."""
     runs: list[list[KeyEntry]] = []
     seen: set[int] = set()
     for entry in entries:

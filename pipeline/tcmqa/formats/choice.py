@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tcmqa.formats.replies import without_thinking
-from tcmqa.text.letters import LETTERS
+from tcmqa.text.letters import LETTERS, letter_range
 from tcmqa.text.normalise import comparable, fold
 
 # A letter on its own: not in DNA, 维生素B, B超, A型 or C反应蛋白.
@@ -86,9 +86,7 @@ def read_choice(reply: str, options: Sequence[str] = ()) -> ChoiceReading:
 
 def _with_plain_lists(text: str) -> str:
     """`A-C`, `A.B.C` and a letter per line, all as `A、B、C`."""
-    text = _RANGE.sub(
-        lambda span: "、".join(LETTERS[LETTERS.index(span[1]) : LETTERS.index(span[2]) + 1]) or span[0], text
-    )
+    text = _RANGE.sub(lambda span: "、".join(letter_range(span[1], span[2])) or span[0], text)
     text = _LETTER_LINES.sub(lambda lines: "、".join(re.findall("[A-J]", lines[0])) + "\n", text)
     return _ODD_JOINT.sub(r"\1、", text).strip()
 

@@ -42,3 +42,8 @@ def remap(letters: str, order: str) -> str:
     """Letters chosen in a shown order, as the item's letters. `order[i]` is the item's letter at position i."""
     positions = map(LETTERS.index, letters)
     return "".join(sorted(order[at] if at < len(order) else LETTERS[at] for at in positions))
+
+
+def letter_range(first: str, last: str) -> str:
+    """A to C is ABC; a range that runs backwards is empty."""
+    return LETTERS[LETTERS.index(first) : LETTERS.index(last) + 1]

@@ -1,4 +1,4 @@
-"""A copy's place, as the picture of its page as lines of its file, or as its row in a bank."""
+"""A copy's place, as the picture of its page, as lines of its file, or as its row in a bank."""
 
 from itertools import takewhile
 from pathlib import Path

@@ -12,7 +12,7 @@ from tcmqa.extraction.layout.answers import attach_answer
 from tcmqa.extraction.layout.repairs import name_private_markers
 from tcmqa.extraction.layout.token import Kind, Token
 from tcmqa.extraction.llm.asking import Ask, proposals
-from tcmqa.extraction.llm.checking import as_ruled, without_borrowed_cases
+from tcmqa.extraction.llm.checking import as_ruled, by_line, without_borrowed_cases
 from tcmqa.extraction.llm.grounding import Grounded, ground
 from tcmqa.extraction.llm.source import Source, Span, squeeze
 from tcmqa.extraction.papers import claimed_lines
@@ -32,8 +32,8 @@ class LlmExtractor:
         # Keys and headings are read by rule in both modes: they may be far from any chunk that needs them.
         layout = LayoutExtractor().read(lines)
         is_assisted = self._settings.chosen_mode == "assisted"
-        ruled = _settled(layout)
-        settled = ruled if is_assisted else []
+        whole = _settled(layout)
+        ruled, settled = by_line(whole), whole if is_assisted else []
         taken = claimed_lines(settled)
         skipped = {line for line, role in layout.aside.items() if role == "answer key"}
         stretches = _stretches(
@@ -160,7 +160,7 @@ def _answer_of_group(token: Token, draft: Draft, place: Grounded) -> None:
     """Under shared options, `C,D,B` answers three questions; that is left to the layout extractor."""
     attach_answer(token, [draft])
     if place.options_start < place.question.start and draft.answer and len(draft.answer.letters or "") > 1:
-        draft.answer = Answer(None, draft.answer.lines, "one answer line serves several questions")
+        draft.answer = draft.answer.refused("one answer line serves several questions")
 
 
 def _unlabelled_answer(source: Source, place: Grounded, own: Span, said: str) -> Answer | None:

@@ -23,6 +23,7 @@ _KNOWN_MARKER = re.compile(r"(?:(?<=\s)|^)\(?([A-J])\s?[.、):](?:\.(?!\d))?\s*"
 _ANY_NUMBER = re.compile(
     rf"{_DECORATION}{{0,3}}\s?(?:[^\W\d]{{1,3}}\s?)?(\d{{1,4}})\s?[题问]?\s?(?:{_DECORATION}|>){{1,3}}\s*(?![\d.])"
 )
+_WORD = re.compile(r"\w")
 _REACH = 600  # characters that an item may extend beyond its chunk
 _REWORDED = 60  # least similarity, in percent
 
@@ -264,7 +265,7 @@ def _as_case(source: Source, match: Span, question: Span, markers: tuple[str, ..
     end = match.end + 1 if source.printed[match.end] == "。" else whole.end
     header = _group_header(source, source.line_at(whole.start))
     case = Span(header.end() if header else _without_number(source, whole)[0].start, min(end, question.start))
-    next_word = re.compile(r"\w").search(source.folded, case.end)
+    next_word = _WORD.search(source.folded, case.end)
     with_what_follows = source.lines_of(Span(case.start, next_word.end() if next_word else case.end))
     is_of_item = any(
         _is_part_of_item(source, line) or source.folded.startswith(markers, source.starts[line])
