@@ -7,9 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from tcmqa.text.normalise import fold, name_key, repair
+from tcmqa.text.thoughts import part_thought
 
-_THOUGHT_ENDS = re.compile(r"</think(?:ing)?>|◁/think▷|\[/THINK\]|<\|channel\|>final<\|message\|>")
-_THOUGHT_STARTS = re.compile(r"<think(?:ing)?>|◁think▷|\[THINK\]")
 _FENCE = re.compile(r"```[a-zA-Z]{0,12}")
 _JSON_START = re.compile(r"[{\[]")
 _STRING_OR_PUNCTUATION = re.compile(
@@ -40,7 +39,7 @@ _HEADING = re.compile(r"^(?:#{1,6} ?\*{0,2}|\*\*)([^\n:：*,，。]{1,20})\*{0,2
 
 def without_thinking(reply: str) -> str:
     """What follows the think block; nothing if the block was never closed."""
-    return _THOUGHT_STARTS.split(_THOUGHT_ENDS.split(repair(reply))[-1])[0].strip()
+    return part_thought(repair(reply)).answer.strip()
 
 
 def last_json(text: str) -> Any:
