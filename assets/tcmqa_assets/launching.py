@@ -26,14 +26,16 @@ from tcmqa_assets.resources import PROJECT_VARIABLE
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def run_pipeline(project: Project, models: list[str], force: bool) -> dict[str, str]:
+def run_pipeline(project: Project, models: list[str], force: bool, ask_again: list[str]) -> dict[str, str]:
     """Materialise everything. Returns each failed model's reason; a failed stage raises."""
     with locked(project.lock("run"), "another `tcmqa run` in this project"), open_instance(project) as instance:
         clear_dead_runs(instance)
         launcher = _Launcher(project, instance)
         launcher.run_stage(jobs.build_corpus.name)
-        due = models or (project.config.scored_models if force else stale_models(Project(project.root, project.limit)))
-        failures = launcher.ask_models(due, force)
+        due = models or project.config.scored_models
+        if not (models or force or ask_again):
+            due = stale_models(Project(project.root, project.limit))
+        failures = launcher.ask_models(due, {"force": force, "ask_again": ask_again})
         launcher.run_stage(jobs.publish_results.name)
     return failures
 
@@ -49,8 +51,8 @@ class _Launcher:
         if failure := _failure(job.execute_in_process(_QUIET, self._instance, tags=self._tags, raise_on_error=False)):
             raise failure
 
-    def ask_models(self, keys: list[str], force: bool) -> dict[str, str]:
-        config = _QUIET | {"ops": {"predictions": {"config": {"force": force}}}}
+    def ask_models(self, keys: list[str], asking: dict[str, Any]) -> dict[str, str]:
+        config = _QUIET | {"ops": {"predictions": {"config": asking}}}
         cluster = self._project.config.cluster
         if cluster.broker:
             with ThreadPoolExecutor(cluster.parallel_models) as pool:

@@ -86,12 +86,24 @@ def init(folder: str | Path) -> Path:
 
 
 def run(
-    project: str | Path = ".", *, models: Sequence[str] = (), limit: int | None = None, force: bool = False
+    project: str | Path = ".",
+    *,
+    models: Sequence[str] = (),
+    limit: int | None = None,
+    force: bool = False,
+    ask_again: Sequence[str] = (),
 ) -> RunResult:
-    """Materialise the pipeline through Dagster and publish. With `models`, only those are asked."""
+    """Materialise the pipeline through Dagster and publish. With `models`, only those are asked.
+
+    `ask_again` names kinds of stored reply to ask for anew: empty, refused, too_long.
+    """
     opened = Project(project, limit)
-    name, failed = run_project(opened, [models] if isinstance(models, str) else list(models), force)
+    name, failed = run_project(opened, _listed(models), force, _listed(ask_again))
     return RunResult(Release(Results(opened.root, name)), failed)
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def open_release(project: str | Path = ".", name: str = LATEST) -> Release:

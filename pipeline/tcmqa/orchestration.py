@@ -1,5 +1,6 @@
 """The library's one way to Dagster: by the code location's name, as `dagster` itself finds it."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -8,18 +9,24 @@ from tcmqa.models.entries import require_model
 from tcmqa.project import Project
 from tcmqa.release.results import LATEST, PARTIAL
 
+_ASKED_AGAIN = ("empty", "refused", "too_long")
+
 
 def launching() -> Any:
     return import_module("tcmqa_assets.launching")
 
 
-def run_project(project: Project, models: list[str], force: bool) -> tuple[str, dict[str, str]]:
+def run_project(
+    project: Project, models: list[str], force: bool, ask_again: Sequence[str] = ()
+) -> tuple[str, dict[str, str]]:
     """Returns the release that the run published, and each failed model's reason."""
     if project.limit is not None and project.limit < 1:
         raise UsageError("the limit must be at least 1")
+    if unknown := [kind for kind in ask_again if kind not in _ASKED_AGAIN]:
+        raise UsageError(f'"{unknown[0]}" is no kind of reply to ask again; there are {", ".join(_ASKED_AGAIN)}')
     for key in models:
         require_model(project, key)
         if key not in project.config.scored_models:
             raise UsageError(f'the model "{key}" has no protocols, so it only extracts')
-    failures = launching().run_pipeline(project, models, force)
+    failures = launching().run_pipeline(project, models, force, list(ask_again))
     return PARTIAL if project.limit else LATEST, failures

@@ -81,7 +81,8 @@ COMMENT ON TABLE prompts IS 'What engines were asked, before the model''s chat t
 
 CREATE TABLE predictions (
     model TEXT, protocol TEXT, item_id TEXT, output TEXT, finish TEXT, rotation INTEGER, option_order TEXT,
-    letter_logprobs DOUBLE[], first_is_letter BOOLEAN, shard TEXT, shard_row INTEGER
+    letter_logprobs DOUBLE[], first_is_letter BOOLEAN, shard TEXT, shard_row INTEGER,
+    reasoning TEXT, thought TEXT, input_tokens INTEGER, output_tokens INTEGER
 );
 COMMENT ON TABLE predictions IS 'A raw reply, and where it is stored';
 

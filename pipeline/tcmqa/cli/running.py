@@ -48,6 +48,10 @@ def run(
     model: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Ask only this model; repeatable.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Score at most N items per task, as a partial run.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Ask again for replies that are stored.")] = False,
+    ask_again: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND", help="Ask again only where the reply is empty, refused or too_long; repeatable."),
+    ] = None,
 ) -> None:
     """Read the sources, ask the models and publish, redoing only what has changed."""
     opened = open_project(project, limit)
@@ -55,7 +59,7 @@ def run(
     from tcmqa.orchestration import run_project
 
     with progress_bars():
-        name, failures = run_project(opened, model or [], force)
+        name, failures = run_project(opened, model or [], force, ask_again or [])
     with open_results(project, name) as results:
         show_summary(opened, results)
     for key, reason in failures.items():

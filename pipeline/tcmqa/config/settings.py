@@ -15,7 +15,9 @@ Positive = Annotated[int, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 ProtocolName = Literal["tcmqa", "reasoning", "rotation"]
 BankField = Literal["id", "question", "options", "answer", "explanation", "difficulty", "subject", "task", "format"]
-OutputField = Literal["id", "source", "question", "options", "output", "logprobs", "protocol"]
+OutputField = Literal[
+    "id", "source", "question", "options", "output", "logprobs", "protocol", "finish", "error", "reasoning"
+]
 
 
 class Section(BaseModel):

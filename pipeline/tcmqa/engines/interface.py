@@ -1,14 +1,22 @@
 """What an engine is given and what it returns."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from tcmqa.config import ModelSpec
 from tcmqa.storage.files import digest
+from tcmqa.text.thoughts import part_thought
 
 TOP_LOGPROBS = 20
+# too_long: the prompt did not fit. refused: a provider's filter stopped the prompt or the reply.
+Finish = Literal["stop", "length", "too_long", "refused"]
+THINKS_UNASKED = (
+    "it thinks although told not to, and runs out of tokens before it answers. "
+    'Give it protocols = ["reasoning"], or put its provider\'s switch for thinking in `settings`'
+)
 
 
 @dataclass(frozen=True)
@@ -46,10 +54,51 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Setup:
+    """What made a reply, as far as its key does not say. It is stored with the reply and shown in the signature."""
+
+    sent: dict[str, Any] | None = None  # the fields of a request to a server
+    library: str | None = None
+    device: str | None = None
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True, default=str)
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
-    finish: Literal["stop", "length", "too_long"] = "stop"  # too_long: the prompt did not fit
+    finish: Finish = "stop"
     logprobs: list[tuple[str, float]] | None = None  # the likeliest first tokens
+    # A thought that was given apart from the text. Empty if the engine knows that the text holds all there was.
+    reasoning: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    setup: Setup | None = None
+
+    @property
+    def is_generated(self) -> bool:
+        return self.finish in ("stop", "length")
+
+    @property
+    def is_only_a_thought(self) -> bool:
+        parted = part_thought(self.text)
+        if parted.answer.strip() or not self.is_generated:
+            return False
+        is_hidden = self.finish == "length" and not self.text and self.reasoning is None
+        return bool(self.reasoning or parted.thought) or parted.is_unfinished or is_hidden
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A request that got no reply, even when tried again. It is never stored and never scored."""
+
+    cause: str
+
+
+def thinks_unasked(request: Request, reply: Reply) -> bool:
+    """Whether a model that was told not to think spent its tokens on a thought. Extraction copes with that itself."""
+    return not request.decoding.thinking and not request.decoding.schema and reply.is_only_a_thought
 
 
 @dataclass(frozen=True)
@@ -69,6 +118,6 @@ class ModelHandle:
 
 
 class Engine(Protocol):
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        """Yield (position, reply) in any order. A request that fails raises; it never becomes a reply."""
+    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
+        """Yield (position, outcome) in any order. Raises `ModelError` when no further request can succeed."""
         ...

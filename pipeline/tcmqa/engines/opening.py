@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from tcmqa.engines.interface import Engine, ModelHandle, Reply, Request
+from tcmqa.engines.interface import Engine, Failure, ModelHandle, Reply, Request
 from tcmqa.storage.files import digest, locked
 from tcmqa.worker import Worker
 
@@ -15,11 +15,12 @@ _loaded: list[Engine] = []  # in the child process
 
 
 @contextmanager
-def open_engine(model: ModelHandle) -> Iterator[Engine]:
+def open_engine(model: ModelHandle, settled_path: Path | None = None) -> Iterator[Engine]:
+    """`settled_path` is the file in which a server's engine remembers what its server accepts."""
     if model.engine == "openai":
-        from tcmqa.engines.openai_engine import OpenAIEngine
+        from tcmqa.engines.server.engine import ServerEngine
 
-        with closing(OpenAIEngine(model)) as engine:
+        with closing(ServerEngine(model, settled_path)) as engine:
             yield engine
         return
     with ExitStack() as stack:
@@ -44,11 +45,11 @@ class _ChildEngine:
     def __init__(self, model: ModelHandle, worker: Worker) -> None:
         self._model, self._worker = model, worker
 
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
         return self._worker.stream(_generate, self._model, list(requests))
 
 
-def _generate(model: ModelHandle, requests: list[Request]) -> Iterator[tuple[int, Reply]]:
+def _generate(model: ModelHandle, requests: list[Request]) -> Iterator[tuple[int, Reply | Failure]]:
     if not _loaded:
         if model.engine == "vllm":
             from tcmqa.engines.vllm_engine import VllmEngine

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from typing import Any
 
 import torch
 import transformers
 
-from tcmqa.engines.chat import encode
-from tcmqa.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request
+from tcmqa.engines.chat import ReplyDecoder, encode
+from tcmqa.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
 from tcmqa.engines.torch_batch import Batch, Prefix, shares_prefixes
 from tcmqa.engines.torch_cpu import tune_for_cpu
 from tcmqa.engines.torch_sampling import Grammars, Row
@@ -22,6 +23,10 @@ _FEWEST_TO_SHARE_A_PREFIX = 3
 
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _device_name(device: Any) -> str:
+    return torch.cuda.get__device_name(device) if device.type == "cuda" else device.type
 
 
 class TransformersEngine:
@@ -51,6 +56,8 @@ class TransformersEngine:
         stops = self.model.generation_config.eos_token_id
         self._stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
         self._grammars = Grammars(self.tokenizer)
+        library = f"transformers {transformers.__version__}, torch {torch.__version__}"
+        self._decoder = ReplyDecoder(self.tokenizer, Setup(library=library, device=_device_name(self.model.device)))
         rows, self._batch_tokens, self._batch_padding = _CPU_BATCH if device == "cpu" else _GPU_BATCH
         self._batch_rows = model.spec.batch_size or rows
 
@@ -105,8 +112,7 @@ class TransformersEngine:
             going = []
             for index, (row, likeliest) in enumerate(zip(rows, logits.argmax(-1).tolist(), strict=True)):
                 if finish := row.advance(logits[index], likeliest, self._stops):
-                    text = self.tokenizer.decode(row.generated, skip_special_tokens=True)
-                    yield row.position, Reply(text, finish, row.first_tokens)
+                    yield row.position, self._decoder.reply(row.prompt, row.generated, finish, row.first_tokens)
                 else:
                     going.append(index)
             if not going:

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tcmqa.engines.chat import encode
-from tcmqa.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request
+from tcmqa.engines.chat import ReplyDecoder, encode
+from tcmqa.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
 from tcmqa.errors import ModelError
 
 # Large enough to keep a GPU busy, small enough that a killed run repeats little.
@@ -29,6 +29,7 @@ class VllmEngine:
         self._llm = LLM(model=model.location, **(options | model.spec.settings))
         self._tokenizer = self._llm.get_tokenizer()
         self._context = self._llm.llm_engine.model_config.max_model_len
+        self._decoder = ReplyDecoder(self._tokenizer, _setup())
         self._at_once = model.spec.batch_size or _REQUESTS_AT_ONCE
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
@@ -44,7 +45,7 @@ class VllmEngine:
             sampling = [self._sampling(requests[position], len(tokens)) for position, tokens in fitting.items()]
             results = self._llm.generate(prompts, sampling, use_tqdm=False) if prompts else []
             for position, result in zip(fitting, results, strict=True):
-                yield position, self._reply(result.outputs[0])
+                yield position, self._reply(fitting[position], result.outputs[0])
 
     def _sampling(self, request: Request, prompt_length: int) -> Any:
         from vllm.sampling_params import SamplingParams, StructuredOutputsParams
@@ -58,11 +59,20 @@ class VllmEngine:
             structured_outputs=StructuredOutputsParams(json=json.loads(decoding.schema)) if decoding.schema else None,
         )
 
-    def _reply(self, output: Any) -> Reply:
+    def _reply(self, prompt: list[int], output: Any) -> Reply:
         if output.finish_reason not in ("stop", "length"):
             raise ModelError(f"vLLM ended a request with: {output.finish_reason}")
         top = None
         if output.logprobs:
             ranked = sorted(output.logprobs[0].items(), key=lambda entry: -entry[1].logprob)[:TOP_LOGPROBS]
             top = [(self._tokenizer.decode([token]), entry.logprob) for token, entry in ranked]
-        return Reply(output.text, output.finish_reason, top)
+        generated = output.token_ids[:-1] if output.finish_reason == "stop" else output.token_ids
+        return self._decoder.reply(prompt, generated, output.finish_reason, top)
+
+
+def _setup() -> Setup:
+    import torch
+    import vllm
+
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "cpu"
+    return Setup(library=f"vllm {vllm.__version__}, torch {torch.__version__}", device=device)

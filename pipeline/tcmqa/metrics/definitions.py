@@ -128,6 +128,7 @@ METRICS: dict[str, Metric] = {
     "unreadable": Metric("Share of replies in which the careful reading finds no answer", _share),
     "cut_off": Metric("Share of replies that ran out of tokens", _share),
     "too_long": Metric("Share of prompts that did not fit the model's context", _share),
+    "refused": Metric("Share of requests that the provider's filter refused", _share),
     "logprob_tie": Metric("Share of items on which the two likeliest letters tie", _share),
     "first_token_is_letter": Metric("Share of replies whose likeliest first token is an option letter", _share),
     "letter_mass": Metric("Mean total probability of the letters at the first token", _mean),

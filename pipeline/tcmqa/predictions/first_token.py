@@ -13,12 +13,13 @@ _LETTER_AT = {letter: position for position, letter in enumerate(LETTERS)}
 def letter_columns(replies: pa.Table) -> dict[str, pa.Array]:
     """A log-probability per shown letter, and whether the likeliest token is a letter.
 
-    Spellings of a letter add up, and a letter outside the top tokens has minus infinity.
+    Spellings of a letter add up, and a letter outside the top tokens has minus infinity. The first token of a reply
+    that holds a thought is the thought's, and gives neither.
     """
     rows, widths = len(replies), pc.utf8_length(replies["option_order"]).to_numpy()
     tokens, logprobs = replies["tokens"].combine_chunks(), replies["logprobs"].combine_chunks()
     counts = pc.fill_null(pc.list_value_length(tokens), 0).to_numpy()
-    absent = (counts == 0) | (widths == 0)
+    absent = (counts == 0) | (widths == 0) | replies["thought"].is_valid().to_numpy()
     encoded = pc.dictionary_encode(tokens.flatten())
     spellings = [
         _LETTER_AT.get(narrow(token).strip().lstrip("▁Ġ"), len(LETTERS)) for token in encoded.dictionary.to_pylist()

@@ -41,6 +41,12 @@ def decoding_of(config: Config, protocol: str) -> Decoding:
     return Decoding(settings.max_new_tokens, settings.temperature, settings.seed, settings.thinking, settings.system)
 
 
+def thinking_protocols(protocols: dict[str, Any]) -> list[str]:
+    """Those under which thinking is on, by the [protocols] of a config or of a release."""
+    asks_as = {"tcmqa": "tcmqa", "rotation": "tcmqa", "reasoning": "reasoning"}
+    return [name for name, section in asks_as.items() if protocols[section]["thinking"]]
+
+
 def prompt_settings(config: Config, part: Part) -> dict[str, Any]:
     """All that decides this part's requests."""
     settings = config.protocols.named(part.protocol).model_dump()

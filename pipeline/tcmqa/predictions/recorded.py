@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from tcmqa.corpus.limiting import asked_items
-from tcmqa.corpus.lookup import Found, NotFound, lookup
+from tcmqa.corpus.lookup import Found, NotFound, Reference, lookup
 from tcmqa.errors import ModelError
-from tcmqa.models.replies import located
+from tcmqa.models.replies import REPLY_FIELDS, located
 from tcmqa.predictions.prompts import OPEN_PROTOCOL, rotations
 from tcmqa.project import Project
 
@@ -39,17 +39,17 @@ class _Join:
         self.problems: list[dict[str, Any]] = []
 
     def add(self, name: str, stored: pa.Table) -> pa.Table:
-        find = lookup(self._project).find
-        names = ("id", "source", "question", "options", "protocol", "rotation", "problem", "line")
-        columns = [
+        names = (*Reference._fields, "protocol", "rotation", "problem", "line")
+        *references, protocols_named, turns, problems, lines = (
             stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored)
             for column in names
-        ]
+        )
+        items = lookup(self._project).find_all(list(map(Reference, *references)))
         joined: list[tuple[int, str, str, int, str]] = []
-        for row, (given_id, source, question, options, protocol, rotation, problem, line) in enumerate(
-            zip(*columns, strict=True)
+        for row, (item, given_id, protocol, rotation, problem, line) in enumerate(
+            zip(items, references[0], protocols_named, turns, problems, lines, strict=True)
         ):
-            found = NotFound("unreadable", problem) if problem else find(given_id, source, question, options)
+            found = NotFound("unreadable", problem) if problem else item
             if isinstance(found, NotFound):
                 if found.kind == "ambiguous":
                     raise ModelError(f"{name}, line {line}: {found.reason}")
@@ -70,9 +70,7 @@ class _Join:
                         kind = "repeated" if given_id and self._seen[place] == given_id else "copy"
                         self._report(name, line, kind, f"item {found.item_id} already has a reply; the first counts")
         rows, *values = list(zip(*joined, strict=True)) or [()] * 5
-        table = stored.select(["output", "finish", "tokens", "logprobs", "shard", "shard_row"]).take(
-            pa.array(rows, pa.int64())
-        )
+        table = stored.select([*dict(REPLY_FIELDS), "shard", "shard_row"]).take(pa.array(rows, pa.int64()))
         for column, listed in zip(("protocol", "item_id", "rotation", "option_order"), values, strict=True):
             table = table.append_column(column, pa.array(listed, pa.int32() if column == "rotation" else pa.string()))
         return table

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from tcmqa.config import ModelSpec
 from tcmqa.engines.interface import TOP_LOGPROBS
+from tcmqa.engines.server import providers
 from tcmqa.errors import InputError, ModelError
 from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
 from tcmqa.extraction.banks.options import question_and_options
-from tcmqa.models.replies import REPLY_FIELDS
+from tcmqa.models.replies import REPLY_FIELDS, storable
 from tcmqa.project import Project, step
 from tcmqa.storage.files import digest, file_hash, locked, visible_files
 from tcmqa.storage.parquet import text_schema
@@ -31,8 +32,16 @@ _COLUMNS = QUESTION_COLUMNS | {
     "protocol": "protocol",
     "rotation": "rotation",
     "finish": "finish finish_reason",
-    "error": "error",
+    "error": "error error_message exception",
+    "reasoning": "reasoning reasoning_content thinking",
+    "input_tokens": "input_tokens prompt_tokens",
+    "output_tokens": "output_tokens completion_tokens",
 }
+# Part of a stored file's name. Raise it when rows are read differently, or the old reading would stay in use.
+_READER_VERSION = 2
+# How pandas and spreadsheets write a missing value as text.
+_NOT_A_NUMBER = ("nan", "#n/a", "<na>")
+_NO_ERROR = ("", "none", "null", "false", "0", "no", "na", "n/a", "-", "{}", "[]", *_NOT_A_NUMBER)
 RECORDED = text_schema(
     "id source question protocol problem",
     options=pa.list_(pa.string()),
@@ -75,15 +84,15 @@ def recorded_shards(project: Project, key: str) -> dict[str, Path]:
     mapping = project.config.models[key].columns
     shards = {}
     for name, sha256 in recorded_files(project, key).items():
-        folder = project.replies / f"recorded-{digest(sha256, mapping)}"
+        folder = project.replies / f"recorded-{digest(sha256, mapping, _READER_VERSION)}"
         with locked(project.lock(folder.name)):
-            try:
-                stored = intact_shards(folder) or [
-                    append_shard(folder, _read(project.root / name, Columns(_COLUMNS, mapping)))
-                ]
-            except InputError as error:
-                raise ModelError(f"{name}: {error}") from None
-        shards[name] = stored[-1]
+            if not intact_shards(folder):
+                try:
+                    with project.snapshot(project.root / name, sha256, name) as file:
+                        append_shard(folder, _read(file, Columns(_COLUMNS, mapping)))
+                except InputError as error:
+                    raise ModelError(f"{name}: {error}") from None
+            shards[name] = intact_shards(folder)[-1]
     return shards
 
 
@@ -107,25 +116,43 @@ def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
     fields = columns.fields(row.values)
     recorded: dict[str, Any] = {name: cell_text(fields.get(name)) or None for name in ("source", "protocol")}
     recorded |= {"id": cell_id(fields.get("id")), "line": row.line, "problem": row.problem}
-    output, finish, rotation = fields.get("output"), cell_text(fields.get("finish")), cell_text(fields.get("rotation"))
+    if row.problem:
+        return recorded
     try:
-        if row.problem:
-            return recorded
-        # An empty reply is a wrong one; a missing reply is a failed request, and is never scored.
-        if (output is None and not is_sheet) or finish == "error" or (fields.get("error") and not output):
-            raise InputError("it has no output")
+        output, finish = _outcome(fields, is_sheet)
         if fields.get("question") or fields.get("options"):
             recorded["question"], recorded["options"] = question_and_options(fields)
         top = _top_tokens(fields.get("logprobs"))
     except InputError as error:
         return recorded | {"problem": str(error)}
     return recorded | {
-        "output": output.encode(errors="replace").decode() if isinstance(output, str) else cell_text(output),
-        "finish": finish if finish in ("length", "too_long") else "stop",
-        "rotation": int(rotation[:2]) if rotation.isdecimal() else None,
+        "output": output,
+        "finish": finish,
         "tokens": [token for token, _ in top] or None,
         "logprobs": [value for _, value in top] or None,
+        "reasoning": cell_text(fields.get("reasoning")) or None,
+        **{name: _count(fields.get(name)) for name in ("rotation", "input_tokens", "output_tokens")},
     }
+
+
+def _outcome(fields: dict[str, Any], is_sheet: bool) -> tuple[str, str]:
+    """The reply and how it ended. An empty reply is a wrong one; a failed request raises, and is never scored."""
+    given, finish = fields.get("output"), cell_text(fields.get("finish")).lower()
+    text = storable(given) if isinstance(given, str) else cell_text(given)
+    if finish == "too_long":
+        return text, "too_long"
+    if finish == "refused" or finish in providers.FILTERED:
+        return text, "refused"
+    if cell_text(fields.get("error")).lower() not in _NO_ERROR or finish in providers.GAVE_UP:
+        raise InputError("its request failed")
+    if str(given).strip().lower() in _NOT_A_NUMBER or (given is None and not is_sheet):
+        raise InputError("it has no output")
+    return text, "length" if finish in providers.CUT_OFF else "stop"
+
+
+def _count(value: Any) -> int | None:
+    text = cell_id(value) or ""
+    return int(text) if text.isdecimal() and len(text) < 10 else None
 
 
 def _top_tokens(given: Any) -> list[tuple[str, float]]:
@@ -135,9 +162,7 @@ def _top_tokens(given: Any) -> list[tuple[str, float]]:
     try:
         entries = given.items() if isinstance(given, dict) else given
         pairs = [(entry["token"], entry["logprob"]) if isinstance(entry, dict) else entry for entry in entries]
-        top = [
-            (str(token).encode(errors="replace").decode(), float(value)) for token, value in pairs if value is not None
-        ]
+        top = [(storable(str(token)), float(value)) for token, value in pairs if value is not None]
     except (KeyError, TypeError, ValueError):
         raise InputError("its logprobs are not a mapping from token to log-probability") from None
     if any(value > 1e-3 or math.isnan(value) for _, value in top):
@@ -160,7 +185,7 @@ def _read_columns(path: Path, columns: Columns) -> pa.Table | None:
             found = {name: values.cast(pa.string()) for name, values in found.items()}
         except (pa.ArrowException, OSError):
             return None
-    if found["output"].null_count:
+    if found["output"].null_count or pc.any(pc.is_in(pc.utf8_lower(found["output"]), pa.array(_NOT_A_NUMBER))).as_py():
         return None
     if top is not None:
         is_plain = pa.types.is_map(top.type) and pa.types.is_floating(top.type.item_type) and not top.items.null_count

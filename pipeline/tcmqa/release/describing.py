@@ -1,6 +1,5 @@
 """The small tables that say what a release was made from: models, signatures, tasks and input files."""
 
-import json
 from dataclasses import asdict
 from pathlib import PurePath
 from typing import Any
@@ -9,19 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.config.settings import PRACTITIONERS
+from tcmqa.corpus.embedding import encoder_revision
 from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.formats.interface import CHOICE_FORMATS
 from tcmqa.formats.registry import primary_measure
-from tcmqa.predictions.prompts import Part, parts_of, prompt_settings
+from tcmqa.predictions.prompts import Part, parts_of
 from tcmqa.predictions.recorded_files import recorded_files
 from tcmqa.project import Project, step
+from tcmqa.release.signatures import model_signature, signature
 from tcmqa.responses import scored_set
 from tcmqa.responses.collecting import origin_of, response_files
 from tcmqa.responses.scored_set import STUDY_PROTOCOL
 from tcmqa.scoring import ModelResult, model_results
-from tcmqa.storage.files import digest, file_hash
+from tcmqa.scoring.per_item import reading_rules
+from tcmqa.storage.files import file_hash
 from tcmqa.storage.parquet import text_schema
-from tcmqa.version import VERSION
 
 _SCHEMAS = {
     "models": text_schema("model name family engine revision dtype status reason", parameters=pa.float64()),
@@ -35,13 +36,13 @@ _SCHEMAS = {
 def descriptions(project: Project) -> dict[str, pa.Table]:
     results, tasks = model_results(project), _tasks(project)
     kinds = {task["is_choice"] for task in tasks}
-    signatures = [_signature(project, PRACTITIONERS, STUDY_PROTOCOL, {"raters": project.config.study.raters}, {})]
+    signatures = [signature(project, PRACTITIONERS, STUDY_PROTOCOL, {"raters": project.config.study.raters}, {})]
     for result in (result for result in results if result.scores):
         by_protocol: dict[str, list[Part]] = {}
         for part in parts_of(project.config.models[result.key]):
             if part.is_choice in kinds:
                 by_protocol.setdefault(part.protocol, []).append(part)
-        signatures += [_model_signature(project, result, protocol, parts) for protocol, parts in by_protocol.items()]
+        signatures += [model_signature(project, result, protocol, parts) for protocol, parts in by_protocol.items()]
     rows = {
         "models": [_model(project, result) for result in results],
         "signatures": signatures,
@@ -63,6 +64,8 @@ def release_settings(project: Project) -> dict[str, Any]:
         "rules": asdict(matching_rules(project)),
         "protocols": config.protocols.model_dump(),
         "prompts": config.prompts,
+        "reading_rules": reading_rules(),
+        "encoder_revision": encoder_revision(project) if config.recognition.tasks else None,
     }
 
 
@@ -88,9 +91,6 @@ def _tasks(project: Project) -> list[dict[str, Any]]:
 def _model(project: Project, result: ModelResult) -> dict[str, Any]:
     spec, handle = project.config.models[result.key], result.pinned and result.pinned.handle
     row = {"model": result.key, "family": result.family, "status": result.status, "reason": result.reason}
-    if result.predictions:
-        missing = result.predictions.facts["missing"]
-        row |= {"status": "partial", "reason": f"{missing} replies are missing"} if missing else {"status": "complete"}
     name = PurePath(spec.name).name if spec.name and PurePath(spec.name).is_absolute() else spec.name
     if not handle or not result.pinned:
         return row | {"name": name, "engine": spec.engine, "parameters": spec.parameters}
@@ -100,56 +100,6 @@ def _model(project: Project, result: ModelResult) -> dict[str, Any]:
         "engine": handle.engine,
         "revision": handle.revision,
         "dtype": handle.dtype,
-    }
-
-
-def _model_signature(project: Project, result: ModelResult, protocol: str, parts: list[Part]) -> dict[str, Any]:
-    assert result.pinned
-    identity, rules = result.pinned.identity, matching_rules(project)
-    shown: dict[str, Any] = {"reading": "careful" if protocol == "reasoning" else "scan", "engine": identity["engine"]}
-    if identity["engine"] == "recorded":
-        full: dict[str, Any] = {"replies": sorted(recorded_files(project, result.key).values())}
-        shown["replies"] = digest(full)[:8]
-    else:
-        asked = {"choice" if part.is_choice else "open": prompt_settings(project.config, part) for part in parts}
-        decoding = project.config.protocols.named(protocol)
-        full = {"model": identity, "asked": asked}
-        shown |= {
-            "revision": (identity["revision"] or "unpinned")[:12],
-            "dtype": identity["dtype"],
-            "setup": digest(identity)[:8],
-        }
-        shown |= {"prompt": digest(asked)[:8], "tokens": decoding.max_new_tokens, "temperature": decoding.temperature}
-    if not all(part.is_choice for part in parts):
-        shown |= {
-            "rules": rules.name,
-            "tau": rules.tau,
-            "synonyms": digest(rules.synonyms)[:8] if rules.synonyms else None,
-        }
-    return _signature(project, result.key, protocol, shown, full)
-
-
-@step
-def corpus_signature(project: Project) -> str:
-    """Of the scored items as they are asked and keyed."""
-    items = scored_set(project).table("items", ["item_id", "answer", "scored"]).filter(pc.field("scored"))
-    limit = f"|limit:{project.limit}" if project.limit else ""
-    return f"tcmqa:{VERSION}|corpus:{digest(items['item_id'].to_pylist(), items['answer'].to_pylist())[:8]}{limit}"
-
-
-def _signature(
-    project: Project, model: str, protocol: str, shown: dict[str, Any], full: dict[str, Any]
-) -> dict[str, Any]:
-    scoring = project.config.scoring
-    shown = {"protocol": protocol, **shown, "bootstrap": f"{scoring.resamples}@{scoring.seed}"}
-    text = "|".join(
-        [corpus_signature(project), *(f"{name}:{value}" for name, value in shown.items() if value is not None)]
-    )
-    return {
-        "model": model,
-        "protocol": protocol,
-        "signature": text,
-        "settings": json.dumps(shown | full, ensure_ascii=False),
     }
 
 

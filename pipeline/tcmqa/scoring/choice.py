@@ -45,6 +45,7 @@ def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
         "unreadable": read == 0,
         "cut_off": pc.equal(replies["finish"], "length").to_numpy(),
         "too_long": pc.equal(replies["finish"], "too_long").to_numpy(),
+        "refused": pc.equal(replies["finish"], "refused").to_numpy(),
         "letter_chosen": _only(~is_multi, np.where(_COUNTS[shown] == 1, np.log2(np.maximum(shown, 1)), -1)),
         "precision": _only(is_multi, common / np.maximum(named, 1)),
         "recall": _only(is_multi, common / _COUNTS[key]),
@@ -52,7 +53,7 @@ def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
         "options_named": _only(is_multi, named),
     }
     if replies["letter_logprobs"].null_count < len(replies):
-        columns |= _first_token(replies, key, ~is_multi, columns["too_long"])
+        columns |= _first_token(replies, key, ~is_multi, columns["too_long"] | columns["refused"])
     return pa.table(
         {name: _measure(values) if isinstance(values, np.ndarray) else values for name, values in columns.items()}
     )
@@ -99,7 +100,7 @@ def _in_item_order(masks: np.ndarray, orders: pa.ChunkedArray) -> np.ndarray:
     return tables[encoded.indices.to_numpy(), masks]
 
 
-def _first_token(replies: pa.Table, key: np.ndarray, is_single: np.ndarray, too_long: np.ndarray) -> dict[str, Any]:
+def _first_token(replies: pa.Table, key: np.ndarray, is_single: np.ndarray, unanswered: np.ndarray) -> dict[str, Any]:
     listed = replies["letter_logprobs"].combine_chunks()
     lengths = pc.fill_null(pc.list_value_length(listed), 0).to_numpy()
     logprobs = np.full((len(replies), max(lengths.max(), 2)), -np.inf)
@@ -108,7 +109,7 @@ def _first_token(replies: pa.Table, key: np.ndarray, is_single: np.ndarray, too_
     # argmax takes the first of equals, so a tie goes to the earlier letter.
     chosen = _in_item_order(np.where(best > -np.inf, 1 << logprobs.argmax(axis=1), 0), replies["option_order"])
     has_top = (lengths > 0) & is_single
-    is_scored = has_top | (too_long & is_single)
+    is_scored = has_top | (unanswered & is_single)
     has_margin = has_top & (second > -np.inf)
     margin = np.subtract(best, second, out=np.full(len(best), np.nan), where=has_margin)
     bins = np.searchsorted(MARGIN_EDGES, np.nan_to_num(margin), side="right") - 1

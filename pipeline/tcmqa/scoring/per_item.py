@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 from tcmqa.errors import TcmqaError
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import decode_answer, open_formats, question_of
+from tcmqa.predictions.thinking import answer_texts
 from tcmqa.scoring.choice import score_choices
 from tcmqa.scoring.rotation import score_rotations
-from tcmqa.storage.parquet import text_schema
+from tcmqa.storage.files import code_hash
+from tcmqa.storage.parquet import text_schema, with_column
 
 ITEM_COLUMNS = ["item_id", "format", "question", "options", "answer", "hints"]
 # Every other column of scores is a measure: a number per item, or NULL where it does not apply.
@@ -20,11 +22,17 @@ LABELS = text_schema("model protocol item_id scan reading rule first_token margi
 _MEASURE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
+def reading_rules() -> str:
+    """Changes with the code that reads and scores a reply."""
+    return code_hash("formats", "predictions", "scoring", "text")
+
+
 def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules) -> pa.Table:
     """For one model's predictions: a row per protocol and item."""
     matched = items.take(pc.index_in(predictions["item_id"], items["item_id"].combine_chunks()))
     for name in ITEM_COLUMNS[1:]:
         predictions = predictions.append_column(name, matched[name])
+    predictions = with_column(predictions, "output", answer_texts(predictions))
     tables = [LABELS.empty_table()]
     for protocol in predictions["protocol"].unique().to_pylist():
         replies = predictions.filter(pc.field("protocol") == protocol)
@@ -58,6 +66,7 @@ def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
                 "unreadable": float(predicted is None),
                 "cut_off": float(reply["finish"] == "length"),
                 "too_long": float(reply["finish"] == "too_long"),
+                "refused": float(reply["finish"] == "refused"),
                 **{name: None if value is None else float(value) for name, value in score.measures.items()},
             }
         )

@@ -12,6 +12,7 @@ from tcmqa.models.hub import family_of
 from tcmqa.models.pinning import PinnedModel, pinned_model
 from tcmqa.predictions import predictions
 from tcmqa.predictions.running import last_failure
+from tcmqa.predictions.standing import standing_of
 from tcmqa.progress import track
 from tcmqa.project import Project, step
 from tcmqa.scoring.per_item import ITEM_COLUMNS, score_predictions
@@ -24,7 +25,7 @@ class ModelResult:
     key: str
     family: str
     pinned: PinnedModel | None
-    status: str  # answered, failed or not run
+    status: str  # complete, partial, failed or not run
     reason: str | None = None
     predictions: Stage | None = None
     scores: Stage | None = None
@@ -47,8 +48,12 @@ def model_results(project: Project) -> list[ModelResult]:
             predicted = predictions(project, key)
         except ModelError as error:
             return ModelResult(key, family, pinned, "failed", str(error))
-        if failure and spec.named_engine != "recorded" and (predicted.facts["missing"] or not pinned):
+        standing = standing_of(project, predicted)
+        # A model that failed on a few requests is partial. One that lacks most of its replies has no score to show.
+        if failure and spec.named_engine != "recorded" and (not pinned or standing.lacks_most):
             return ModelResult(key, family, pinned, "failed", failure)
+        if standing.fault:
+            return ModelResult(key, family, pinned, "failed", standing.fault)
         if not predicted.counts["predictions"]:
             return ModelResult(key, family, pinned, "not run", "it has no replies yet")
 
@@ -58,7 +63,10 @@ def model_results(project: Project) -> list[ModelResult]:
         scores = project.limited_stage(
             f"scores/{key}", shared | {"predictions": predicted.hashes["predictions"]}, build
         )
-        return ModelResult(key, family, pinned, "answered", None, predicted, scores)
+        if not standing.missing:
+            return ModelResult(key, family, pinned, "complete", None, predicted, scores)
+        reason = ": ".join(filter(None, (standing.what_is_missing, failure)))
+        return ModelResult(key, family, pinned, "partial", reason, predicted, scores)
 
     results = []
     with track("Scoring", len(project.config.scored_models)) as advance:

@@ -8,7 +8,7 @@ from tcmqa.predictions.prompts import rotations
 from tcmqa.scoring.choice import score_choices
 from tcmqa.text.letters import LETTERS
 
-_AVERAGED = ("unreadable", "cut_off", "too_long")
+_AVERAGED = ("unreadable", "cut_off", "too_long", "refused")
 
 
 def score_rotations(replies: pa.Table) -> pa.Table:

@@ -23,6 +23,10 @@ _PLAIN_ENDS = ("## Final Response", "assistantfinal")
 _OPENS = re.compile(
     "|".join(re.escape(opening) for opening, _ in MARKERS) + r"|\A\s*## Thinking\b|\Aanalysis(?=[A-Z\u4e00-\u9fff])"
 )
+# A quick first test, which Arrow can run over a column.
+ANY_MARKER = "|".join(
+    [*(re.escape(marker) for pair in MARKERS for marker in pair), "## Thinking", "^analysis", *_PLAIN_ENDS]
+)
 _ENDS = re.compile("|".join(map(re.escape, [*(end for _, end in MARKERS), *_PLAIN_ENDS])))
 
 

@@ -11,6 +11,7 @@ from tcmqa.engines import Decoding, Reply, Request
 from tcmqa.extraction import patterns
 from tcmqa.pages import Line
 from tcmqa.text.normalise import fold
+from tcmqa.text.thoughts import part_thought
 from tcmqa_schemas import load_schema
 
 Ask = Callable[[Sequence[Request]], list[Reply]]
@@ -25,6 +26,7 @@ Copy every multiple-choice question in the exam text below into JSON.
 """
 _OVERLAP = 0.35  # of a chunk; an item shorter than this is whole in at least one chunk
 _FEWEST_LINES = 4
+_NO_REPLY = {"refused": "the provider's filter refused it", "too_long": "it does not fit the model's context"}
 
 
 def proposals(lines: list[Line], stretches: list[range], ask: Ask, settings: Extract) -> Iterator[tuple[range, Any]]:
@@ -50,7 +52,7 @@ def proposals(lines: list[Line], stretches: list[range], ask: Ask, settings: Ext
                 again += [piece for piece in pieces if piece not in asked]
                 asked.update(pieces)
             else:
-                yield chunk, "the model's reply was cut off or was not the JSON asked for"
+                yield chunk, _NO_REPLY.get(reply.finish, "the model's reply was cut off or was not the JSON asked for")
         waiting = again
 
 
@@ -78,7 +80,7 @@ def _parse(reply: Reply, item_schema: dict[str, Any]) -> tuple[list[dict[str, An
     validator = jsonschema.Draft202012Validator(
         {**item_schema, "required": ["question", "options"], "additionalProperties": True}
     )
-    decoder, text = json.JSONDecoder(strict=False), reply.text.rpartition("</think>")[2]
+    decoder, text = json.JSONDecoder(strict=False), part_thought(reply.text).answer
     items: list[dict[str, Any]] = []
     position = text.find("[") + 1
     while position:
