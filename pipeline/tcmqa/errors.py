@@ -10,7 +10,11 @@ class UsageError(TcmqaError):
 
 
 class InputError(TcmqaError):
-    """A file that cannot be read."""
+    """A file that cannot be read. `quoting` is the file's own text, which is no part of `cause`."""
+
+    def __init__(self, cause: str, quoting: str = "") -> None:
+        super().__init__(f"{cause}. {quoting}" if quoting else cause)
+        self.cause = cause
 
 
 class ModelError(TcmqaError):

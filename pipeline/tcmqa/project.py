@@ -1,12 +1,14 @@
 """A project folder: its config, where things live in it, and the stages built for it."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tcmqa.config import load_config
 from tcmqa.storage.files import code_hash
+from tcmqa.storage.snapshots import snapshot
 from tcmqa.storage.stages import Output, Stage, ensure_stage
 
 Arguments = ParamSpec("Arguments")
@@ -37,6 +39,10 @@ class Project:
     def limited_stage(self, name: str, inputs: dict[str, Any], build: Callable[[], Output]) -> Stage:
         """A stage that a limit changes. It is kept apart, so that a trial run evicts nothing."""
         return self.stage(f"limited/{name}" if self.limit else name, {**inputs, "limit": self.limit}, build)
+
+    def snapshot(self, file: Path, sha256: str, name: str) -> AbstractContextManager[Path]:
+        """What is cached under a file's hash must be read from here."""
+        return snapshot(file, sha256, name, self.cache / "snapshots")
 
     def lock(self, name: str) -> Path:
         return self.cache / "locks" / name

@@ -40,9 +40,12 @@ _DISSENT = """
 
 
 def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
-    """Most pressing first. An item that has a decision comes back only with a new flag."""
+    """Most pressing first. An item that has a decision comes back only with a new flag or a new key."""
     current = {row["alias_id"]: row["item_id"] for row in results.rows("FROM aliases")}
-    decided = {current.get(decision.item): decision for decision in load_decisions(project).decision}
+    decisions = load_decisions(project).decision
+    decided = {current.get(decision.item): decision for decision in decisions}
+    applied = Counter(row["item_id"] for row in results.rows("SELECT item_id FROM decisions"))
+    pending = Counter(current.get(decision.item) for decision in decisions) - applied
     reasons = _flag_reasons(project)
     doubts = []
     for row in results.rows("SELECT item_id FROM items WHERE status = 'flagged' ORDER BY item_id"):
@@ -78,11 +81,12 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
 
     def is_open(item_id: str, kind: str) -> bool:
         decision = decided.get(item_id)
-        return not decision or (
-            kind == "flagged"
-            and decision.action != "exclude"
-            and len(reasons[item_id]) > (decision.flags if decision.flags is not None else 1e9)
-        )
+        if not decision:
+            return True
+        if kind not in ("flagged", "conflict") or decision.action == "exclude":
+            return False
+        has_new_flag = kind == "flagged" and decision.flags is not None and len(reasons[item_id]) > decision.flags
+        return item_id not in pending or has_new_flag
 
     doubts = [doubt for doubt in doubts if is_open(*doubt[:2])]
     items = _placed(results, [item_id for item_id, _, _ in doubts])
@@ -139,6 +143,9 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
             "flags": len(_flag_reasons(project)[item_id]),
         }
     )
+    if action != "exclude":
+        query = "SELECT DISTINCT printed_answer FROM item_sources WHERE item_id = ? ORDER BY ALL"
+        entry["keys"] = [row["printed_answer"] for row in results.rows(query, item_id)]
     with editing_decisions(project, "decision") as entries:
         entries.append(entry)
     return item_id

@@ -1,17 +1,13 @@
 """Printed copies, each brought into its item's own option order and with the maintainer's text corrections."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pyarrow as pa
 
 from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.identity import followed_by, identify_choice, identify_open, order_between
-from tcmqa.storage.files import replacing
-from tcmqa.storage.parquet import read_parquet, text_schema, write_parquet
+from tcmqa.corpus.option_orders import OptionOrders
 from tcmqa.text.letters import LETTERS, remap
-
-_ORDERS = text_schema("item_id arrangement")
 
 
 @dataclass(slots=True)
@@ -37,6 +33,9 @@ class Copy:
             else (self.answer,)
         )
 
+    def arrange(self, orders: OptionOrders) -> str:
+        return self.rearrange(orders.arrangement_of(self.copy_id, self.options, self.arrangement))
+
     def rearrange(self, arrangement: str) -> str:
         """Returns the remapping from the old letters to the new."""
         move = order_between(self.arrangement, arrangement)
@@ -47,30 +46,6 @@ class Copy:
         return move
 
 
-class OptionOrders:
-    """The order in which each item was first published, kept for good.
-
-    Replies and responses that name an item by id hold letters in that order. It must not change when another
-    copy arrives with its options shuffled, or when the first copy is removed.
-    """
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        table = read_parquet(path) if path.exists() else _ORDERS.empty_table()
-        self.arrangements = dict(zip(table["item_id"].to_pylist(), table["arrangement"].to_pylist(), strict=True))
-        self._stored = len(self.arrangements)
-
-    def arrange(self, copy: Copy) -> str:
-        return copy.rearrange(self.arrangements.setdefault(copy.copy_id, copy.arrangement))
-
-    def save(self) -> None:
-        if len(self.arrangements) > self._stored or not self._path.exists():
-            with replacing(self._path) as temporary:
-                write_parquet(
-                    pa.table([list(self.arrangements), list(self.arrangements.values())], schema=_ORDERS), temporary
-                )
-
-
 def arranged_copies(
     valid: pa.Table, orders: OptionOrders, corrections: list[Decision]
 ) -> tuple[list[Copy], dict[str, tuple[str, str]]]:
@@ -79,14 +54,14 @@ def arranged_copies(
     columns = [valid[name].to_pylist() for name in names]
     copies = [Copy(row, *values) for row, values in enumerate(zip(*columns, strict=True))]
     for copy in copies:
-        orders.arrange(copy)
+        copy.arrange(orders)
     retired: dict[str, tuple[str, str]] = {}
     for decision in (decision for decision in corrections if decision.question or decision.options):
         current, earlier_move = retired.get(decision.item, (decision.item, LETTERS))
         texts = {remap(letter, earlier_move): text for letter, text in decision.options.items()}
         for copy in [copy for copy in copies if copy.copy_id == current]:
             copies[copy.row] = corrected = _corrected(copy, decision.question, texts)
-            move = orders.arrange(corrected)
+            move = corrected.arrange(orders)
             if corrected.copy_id != current:
                 for old, (new, order) in list(retired.items()):
                     retired[old] = (corrected.copy_id, followed_by(order, move)) if new == current else (new, order)

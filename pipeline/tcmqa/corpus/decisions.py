@@ -23,6 +23,7 @@ class Decision(Section):
     question: str | None = None
     options: dict[str, str] = {}  # corrected text, by letter
     flags: int | None = None  # how many the item had when this was decided; a further one counts again
+    keys: list[str] | None = None  # the answers that its copies printed then; another one reopens the question
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

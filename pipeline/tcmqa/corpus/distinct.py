@@ -6,10 +6,12 @@ from typing import Any
 import pyarrow as pa
 
 from tcmqa.config.settings import Dedup
-from tcmqa.corpus.copies import Copy, OptionOrders, arranged_copies
-from tcmqa.corpus.decisions import Decision, load_decisions
+from tcmqa.corpus.copies import Copy, arranged_copies
+from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.identity import followed_by
+from tcmqa.corpus.known_keys import covers, decisions_with_keys
 from tcmqa.corpus.near_copies import near_copies
+from tcmqa.corpus.option_orders import OptionOrders, orders_path
 from tcmqa.corpus.validation import valid_items
 from tcmqa.errors import UsageError
 from tcmqa.formats.registry import encode_answer, open_formats
@@ -37,8 +39,8 @@ _MERGING = text_schema("item_id option_order printed_answer printed_question mer
 @step
 def distinct_items(project: Project) -> Stage:
     valid = valid_items(project)
-    corrections = [decision for decision in load_decisions(project).decision if decision.action == "correct"]
-    orders_path = project.pins / "option_orders.parquet"
+    corrections = [decision for decision in decisions_with_keys(project) if decision.action == "correct"]
+    pins = orders_path(project)
     inputs = {
         "valid": valid.fingerprint,
         "corrections": [decision.model_dump(exclude={"reason", "flags"}) for decision in corrections],
@@ -46,13 +48,13 @@ def distinct_items(project: Project) -> Stage:
     }
 
     def build() -> Output:
-        orders = OptionOrders(orders_path)
+        orders = OptionOrders(project)
         tables = merge_copies(valid.table("valid"), orders, corrections, project.config.dedup)
         orders.save()
-        return Output(tables, {"orders": file_hash(orders_path)})
+        return Output(tables, {"orders": file_hash(pins)})
 
     stage = project.stage("distinct_items", inputs, build)
-    if not orders_path.exists() or stage.facts["orders"] != file_hash(orders_path):
+    if not pins.exists() or stage.facts["orders"] != file_hash(pins):
         remove(stage.folder)
         stage = project.stage("distinct_items", inputs, build)
     return stage
@@ -79,7 +81,7 @@ def merge_copies(
     for decision in corrections:
         if decision.answer and decision.item in aliases:
             item_id, order = aliases[decision.item]
-            _correct_key(items[item_id], decision, order)
+            _correct_key(items[item_id], groups[item_id], decision, order)
     for item in items.values():
         if item["options"] and (len(item["answer"]) > 1 or not item["format"]):
             item["format"] = "multi_choice" if len(item["answer"]) > 1 else "single_choice"
@@ -138,11 +140,12 @@ def corrected_answer(item: dict[str, Any], answer: str, order: str) -> str | Non
     return remap(letters, order) if letters and LETTERS.index(letters[-1]) < len(order) else None
 
 
-def _correct_key(item: dict[str, Any], decision: Decision, order: str) -> None:
+def _correct_key(item: dict[str, Any], copies: list[Copy], decision: Decision, order: str) -> None:
     answer = corrected_answer(item, decision.answer or "", order)
     if not answer:
         raise UsageError(f'decisions.toml: "{decision.answer}" cannot be the answer of item {decision.item}')
-    item["answer"], item["status"] = answer, "kept"
+    is_settled = covers(decision, order, {copy.answer for copy in copies} - {answer})
+    item["answer"], item["status"] = answer, "kept" if is_settled else "conflict"
 
 
 def _sources(valid: pa.Table, groups: dict[str, list[Copy]]) -> pa.Table:

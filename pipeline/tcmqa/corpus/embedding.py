@@ -11,6 +11,7 @@ from tcmqa.models.hub import folder_facts, hub_facts
 from tcmqa.models.pinning import local_folder
 from tcmqa.project import Project
 from tcmqa.storage.files import read_json, write_json
+from tcmqa.storage.releases import rows_of_last_release
 from tcmqa.worker import Worker
 
 _BATCH = 64
@@ -23,8 +24,19 @@ def encoder_revision(project: Project) -> str:
     entry = [settings.encoder, settings.revision]
     pin = read_json(path)
     if not pin or pin["entry"] != entry:
-        write_json(path, pin := {"entry": entry, "revision": hub_facts(settings.encoder, settings.revision).revision})
+        recovered = None if pin else _published_revision(project)
+        pin = {"entry": entry, "revision": recovered or hub_facts(settings.encoder, settings.revision).revision}
+        write_json(path, pin)
     return pin["revision"]
+
+
+def _published_revision(project: Project) -> str | None:
+    settings = project.config.recognition
+    for row in rows_of_last_release(project.root, "SELECT settings FROM release"):
+        then = json.loads(row["settings"])
+        if (then["recognition"]["encoder"], then["recognition"]["revision"]) == (settings.encoder, settings.revision):
+            return then.get("encoder_revision")
+    return None
 
 
 def embed(project: Project, texts: list[str]) -> np.ndarray:

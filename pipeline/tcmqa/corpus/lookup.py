@@ -1,6 +1,7 @@
 """Find the item that a reply or response is about, and the option order in which it was asked."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from tcmqa.corpus.validation import valid_items
 from tcmqa.extraction import extracted_records, tidying
 from tcmqa.extraction.banks.rows import QUESTION_NUMBER
 from tcmqa.project import Project
+from tcmqa.text.letters import LETTERS
 from tcmqa.text.normalise import comparable, fold
 
 
@@ -20,8 +22,21 @@ class Found(NamedTuple):
 
 
 class NotFound(NamedTuple):
-    kind: str  # unknown, ambiguous, or rejected: the bank has the row, but it is no item
+    # unknown; ambiguous; rejected: the bank has the row, but it is no item; mismatch: its id and its text disagree
+    kind: str
     reason: str
+
+
+class Reference(NamedTuple):
+    """What a row says of the item that it is about."""
+
+    id: str | None = None
+    source: str | None = None
+    question: str | None = None
+    options: list[str] | None = None
+
+
+_NO_SUCH_QUESTION = NotFound("unknown", "no item has its question and options")
 
 
 class Lookup:
@@ -35,26 +50,87 @@ class Lookup:
         self._answers: dict[tuple[str | None, str | None], Found | NotFound] = {}
         self._named: dict[str, set[str]] = {}
 
-    def find(
-        self,
-        given_id: str | None,
-        source: str | None = None,
-        question: str | None = None,
-        options: list[str] | None = None,
-    ) -> Found | NotFound:
-        """A row's own text is the best evidence of what was asked, so it is tried before its id."""
-        by_text = self._by_text(question, options, source) if question else None
-        if isinstance(by_text, Found) or (by_text and not given_id):
-            return by_text
-        if (given_id, source) not in self._answers:
-            self._answers[given_id, source] = self._by_id(given_id, source)
-        found = self._answers[given_id, source]
-        if isinstance(found, Found) and options:
-            asked, own = identify_choice("", options), identify_choice("", self._options[found.item_id])
-            if asked.options_id != own.options_id:
-                return NotFound("unknown", f"its options are not those of the item with id {given_id}")
-            return Found(found.item_id, order_between(asked.arrangement, own.arrangement))
-        return found
+    def find_all(self, rows: Sequence[Reference]) -> list[Found | NotFound]:
+        """The rows of one file. A bank's ids may have been dealt anew since it was made, which any row can betray."""
+        if self._is_one_instruction(rows):
+            rows = [row._replace(question=None) for row in rows]
+        is_renumbered = any(self._shows_renumbering(row) for row in rows if row.id and row.question)
+        return [self._find(row, is_renumbered and row.id not in self._ours) for row in rows]
+
+    def _is_one_instruction(self, rows: Sequence[Reference]) -> bool:
+        """A column such as `instruction` may hold the same words for every item, and so no question."""
+        worded = [row for row in rows if row.question]
+        if len({row.question for row in worded}) != 1 or len({row.id for row in worded}) == 1:
+            return False
+        return not self._asking(worded[0])
+
+    def _shows_renumbering(self, row: Reference) -> bool:
+        named = self._identified(row)
+        if row.id in self._ours or not isinstance(named, Found):
+            return False
+        asking = {found.item_id for found in self._asking(row)}
+        return bool(asking) and named.item_id not in asking
+
+    def _find(self, row: Reference, doubts_id: bool) -> Found | NotFound:
+        """A row's own text is the best evidence of what was asked, so its id counts only where the text agrees."""
+        named = self._identified(row)
+        if not row.question:
+            if doubts_id:
+                return NotFound(
+                    "mismatch", "the bank has been renumbered since, and the row has no question to join by"
+                )
+            return self._as_asked(named, row)
+        if row.options and (found := self._by_text(row.question, row.options)):
+            return found
+        asking = [] if row.options else self._asking(row)
+        item_ids = {found.item_id for found in asking}
+        if isinstance(named, Found) and not doubts_id and (named.item_id in item_ids or not asking):
+            if asking or row.id in self._ours or self._holds_question_of(row.question, named.item_id):
+                return self._as_asked(named, row)
+            return NotFound("mismatch", f"its question is not that of the item with id {row.id}")
+        if len(asking) == 1:
+            return asking[0]
+        if asking:
+            return self._several(row, asking)
+        return named if row.id and isinstance(named, NotFound) else _NO_SUCH_QUESTION
+
+    def _several(self, row: Reference, asking: list[Found]) -> NotFound:
+        if not asking[0].order:
+            return NotFound("ambiguous", "its question is asked in several tasks; add a `source` column")
+        cause = "its question is printed with other options, or in several orders; give the row's options"
+        named = self._identified(row)
+        if isinstance(named, NotFound) and named.kind == "ambiguous":
+            return named
+        return NotFound("mismatch" if row.id else "unknown", cause)
+
+    def _identified(self, row: Reference) -> Found | NotFound:
+        if (row.id, row.source) not in self._answers:
+            self._answers[row.id, row.source] = self._by_id(row.id, row.source)
+        return self._answers[row.id, row.source]
+
+    def _as_asked(self, named: Found | NotFound, row: Reference) -> Found | NotFound:
+        """The item that the id names, in the order of the row's own options if it has any."""
+        if isinstance(named, NotFound) or not row.options:
+            return named
+        asked, own = identify_choice("", row.options[: len(LETTERS)]), identify_choice("", self._options[named.item_id])
+        if asked.options_id != own.options_id:
+            return NotFound("unknown", f"its options are not those of the item with id {row.id}")
+        return Found(named.item_id, order_between(asked.arrangement, own.arrangement))
+
+    def _asking(self, row: Reference) -> list[Found]:
+        """The items that have exactly the row's question, once for each order in which they are printed."""
+        for text in _wordings(row.question or ""):
+            if copies := self._questions.get(comparable(text)):
+                own = [
+                    found for document, found in copies if row.source and document in self._documents_named(row.source)
+                ]
+                return sorted(set(own or (found for _, found in copies)))
+        return []
+
+    def _holds_question_of(self, text: str, item_id: str) -> bool:
+        """The row may give a whole prompt, or the question without its case."""
+        given = comparable(_wordings(text)[-1])
+        return bool(given) and any(own in given or given in own for own in self._wordings_of[item_id])
 
     def _by_id(self, given_id: str | None, source: str | None) -> Found | NotFound:
         if not given_id:
@@ -75,22 +151,15 @@ class Lookup:
             return NotFound("unknown", f"no item has the id {given_id}")
         return targets.pop() or NotFound("rejected", f"the bank's row {given_id} was rejected")
 
-    def _by_text(self, question: str, options: list[str] | None, source: str | None) -> Found | NotFound:
-        number = QUESTION_NUMBER.match(fold(question[:16]))
-        for text in (question, tidying.without_type_marks(question[number.end() if number else 0 :])):
-            if options and len(options) <= 10:
-                asked = identify_choice(text, options)
-                if found := self._ours.get(asked.item_id) or self._derived.get(asked.item_id):
-                    own = identify_choice("", self._options[found.item_id])
-                    if own.options_id == asked.options_id:
-                        return Found(found.item_id, order_between(asked.arrangement, own.arrangement))
-                    return self._as_printed(asked.item_id, asked.arrangement, found)
-            elif rows := self._open.get(comparable(text)):
-                ids = {item_id for document, item_id in rows if not source or document in self._documents_named(source)}
-                if len(ids or rows) > 1 and len({item_id for _, item_id in rows}) > 1:
-                    return NotFound("ambiguous", "its question is asked in several tasks; add a `source` column")
-                return Found(ids.pop() if ids else rows[0][1], "")
-        return NotFound("unknown", "no item has its question and options")
+    def _by_text(self, question: str, options: list[str]) -> Found | None:
+        for text in _wordings(question) if len(options) <= len(LETTERS) else ():
+            asked = identify_choice(text, options)
+            if found := self._ours.get(asked.item_id) or self._derived.get(asked.item_id):
+                own = identify_choice("", self._options[found.item_id])
+                if own.options_id == asked.options_id:
+                    return Found(found.item_id, order_between(asked.arrangement, own.arrangement))
+                return self._as_printed(asked.item_id, asked.arrangement, found)
+        return None
 
     def _as_printed(self, copy_id: str, arrangement: str, found: Found) -> Found:
         """The options have since been corrected, so the way leads through the printed copy."""
@@ -138,13 +207,28 @@ class Lookup:
         }
 
     @cached_property
-    def _open(self) -> dict[str, list[tuple[str, str]]]:
-        questions = {item["item_id"]: comparable(item["question"]) for item in self._items if not item["options"]}
-        rows = defaultdict(list)
-        for copy in self._corpus.rows("item_sources", ["item_id", "document_id"]):
-            if copy["item_id"] in questions:
-                rows[questions[copy["item_id"]]].append((copy["document_id"], copy["item_id"]))
-        return rows
+    def _questions(self) -> dict[str, list[tuple[str, Found]]]:
+        """Each copy and its document, under the item's question and under the one that it prints."""
+        current = {item["item_id"]: comparable(item["question"]) for item in self._items}
+        copies = defaultdict(list)
+        for copy in self._corpus.rows("item_sources", ["item_id", "document_id", "option_order", "printed_question"]):
+            for wording in {current[copy["item_id"]], comparable(copy["printed_question"] or "")} - {""}:
+                copies[wording].append((copy["document_id"], Found(copy["item_id"], copy["option_order"])))
+        return copies
+
+    @cached_property
+    def _wordings_of(self) -> dict[str, set[str]]:
+        wordings = defaultdict(set)
+        for wording, copies in self._questions.items():
+            for _, found in copies:
+                wordings[found.item_id].add(wording)
+        return wordings
+
+
+def _wordings(question: str) -> tuple[str, str]:
+    """As it is, and without its number and type marks."""
+    number = QUESTION_NUMBER.match(fold(question[:16]))
+    return question, tidying.without_type_marks(question[number.end() if number else 0 :])
 
 
 _latest: dict[tuple[Any, ...], Lookup] = {}

@@ -1,6 +1,7 @@
 """Extract every document. Each one's records are cached, so only new or changed documents cost anything."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -16,8 +17,8 @@ from tcmqa.extraction.llm import LlmExtractor
 from tcmqa.extraction.papers import Extracted, Paper, extract_paper
 from tcmqa.extraction.record import LEFTOVERS, RECORDS, Record, records_table
 from tcmqa.formats.registry import format_names
+from tcmqa.models.asking import Asker
 from tcmqa.models.pinning import pin_model
-from tcmqa.models.replies import Asker
 from tcmqa.pages import pages, read_document
 from tcmqa.progress import track
 from tcmqa.project import Project, step
@@ -99,8 +100,8 @@ def _extract_cached(project: Project, document: Document, extractor: Extractor, 
 
 def _extract(project: Project, document: Document, extractor: Extractor) -> tuple[int, Extracted]:
     if document.is_table:
-        records = bank_records(document)
-        return 0, Extracted(records)
+        with project.snapshot(document.file, document.sha256, document.path) as file:
+            return 0, Extracted(bank_records(replace(document, file=file)))
     read = read_document(project, document)
     keys = []
     for key in document.keys:

@@ -11,12 +11,14 @@ from tcmqa.config import ModelSpec
 from tcmqa.engines import ModelHandle
 from tcmqa.models.hub import family_of, folder_facts, hub_facts, model_files, size_in_name
 from tcmqa.progress import notice
-from tcmqa.project import Project
+from tcmqa.project import Project, step
 from tcmqa.storage.files import digest, read_json, stat_signature, write_json
+from tcmqa.storage.releases import rows_of_last_release
 from tcmqa.worker import Worker
 
 # Engine settings that decide where a model runs, not what it says.
 _PLACEMENT = {"gpu_memory_utilization", "tensor_parallel_size", "pipeline_parallel_size", "device_map", "download_dir"}
+_DECIDED = ("engine", "dtype", "revision", "parameters")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def pinned_model(project: Project, key: str) -> PinnedModel | None:
     if spec.named_engine in ("recorded", "openai"):
         handle = ModelHandle(spec, spec.named_engine, name, spec.revision)
         return PinnedModel(key, handle, spec.family or family_of(name), spec.parameters or size_in_name(name))
-    pin = read_json(_pin_path(project, key))
+    pin = read_json(_pin_path(project, key)) or _recovered_pin(project, key)
     if not pin or pin["entry"] != _entry(project, spec):
         return None
     folder = local_folder(project, name)
@@ -79,6 +81,31 @@ def pin_model(project: Project, key: str) -> PinnedModel:
     decided = {"engine": engine, "dtype": dtype, "revision": facts.revision, "parameters": facts.parameters}
     write_json(_pin_path(project, key), {"entry": _entry(project, spec), **decided})
     return pin_model(project, key)
+
+
+def _recovered_pin(project: Project, key: str) -> dict[str, Any] | None:
+    """Without it, a lost pin would let the hub's newest revision stand in for the one that was published."""
+    spec = project.config.models[key]
+    published = _published_models(project).get(key)
+    if not published or not published["revision"] or published["engine"] not in ("transformers", "vllm"):
+        return None
+    if spec.engine not in (None, published["engine"]) or spec.dtype not in (None, published["dtype"]):
+        return None
+    if folder := local_folder(project, spec.name or ""):
+        is_same = (folder / "config.json").is_file() and folder_facts(folder).revision == published["revision"]
+    else:
+        is_same = spec.name == published["name"] and spec.revision in (None, "main", published["revision"])
+    if not is_same:
+        return None
+    pin = {"entry": _entry(project, spec)} | {name: published[name] for name in _DECIDED}
+    write_json(_pin_path(project, key), pin)
+    notice(f"{key}: its pin was missing, and was recovered from the last release")
+    return pin
+
+
+@step
+def _published_models(project: Project) -> dict[str, dict[str, Any]]:
+    return {row["model"]: row for row in rows_of_last_release(project.root, "FROM models")}
 
 
 def _pin_path(project: Project, key: str) -> Path:

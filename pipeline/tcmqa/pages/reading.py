@@ -101,16 +101,17 @@ def _read_all(project: Project, documents: list[Document]) -> dict[str, Stage | 
 
 
 def _read_one(project: Project, document: Document, worker: Worker) -> Output:
-    arguments = (document.file, document.spec.ocr, document.spec.encoding)
-    try:
-        if document.file.suffix.lower() in (".pdf", ".docx"):
-            *_, result = worker.stream(read_file, *arguments, patience=project.config.extract.page_timeout)
-        else:
-            *_, result = read_file(*arguments)
-    except InputError as error:
-        return Output({}, {"failure": str(error)})
-    except TcmqaError as error:
-        raise WorkerLost(str(error)) from None
+    with project.snapshot(document.file, document.sha256, document.path) as file:
+        arguments = (file, document.spec.ocr, document.spec.encoding)
+        try:
+            if file.suffix.lower() in (".pdf", ".docx"):
+                *_, result = worker.stream(read_file, *arguments, patience=project.config.extract.page_timeout)
+            else:
+                *_, result = read_file(*arguments)
+        except InputError as error:
+            return Output({}, {"failure": str(error).replace(str(file), document.path)})
+        except TcmqaError as error:
+            raise WorkerLost(str(error).replace(str(file), document.path)) from None
     assert result
     lines = pa.table({name: [getattr(line, name) for line in result.lines] for name in _LINES.names}, _LINES)
     return Output({"lines": lines}, {"pages": result.count, "problems": result.problems})

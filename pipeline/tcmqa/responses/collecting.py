@@ -1,4 +1,8 @@
-"""Gather responses into one table: one per person and item, under pseudonyms."""
+"""Gather responses into one table: one per person and item, under pseudonyms.
+
+Any cell of a response file may be a name, since columns get shifted and headers get lost. So nothing that is said
+about a row quotes it.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from tcmqa.corpus import corpus, valid_items
-from tcmqa.corpus.lookup import NotFound, lookup
+from tcmqa.corpus.lookup import Found, NotFound, Reference, lookup
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.options import question_and_options
 from tcmqa.project import Project, step
@@ -27,6 +31,12 @@ _RESPONSES = text_schema(
     flagged=pa.bool_(),
 )
 PROBLEMS = text_schema("origin kind reason", line=pa.int32())
+_NO_ITEM = {
+    "unknown": "its item is none of this project's; check its id, source, question and options",
+    "ambiguous": "it could be about several items; add a `source` column, or give its question and options",
+    "rejected": "its item is a bank's row that was rejected",
+    "mismatch": "its id and its question disagree, as when a bank is renumbered; give its question and options",
+}
 
 
 @step
@@ -57,9 +67,11 @@ def responses(project: Project) -> Stage:
             collector.add(f"study {path.stem}", (Row(at, row) for at, row in enumerate(response_rows(path), 1)))
         for name, sha256 in files.items():
             try:
-                collector.add(origin_of(sha256), list(read_rows(project.root / name, collector.columns)))
+                with project.snapshot(project.root / name, sha256, "a file under responses/") as file:
+                    collector.add(origin_of(sha256), list(read_rows(file, collector.columns)))
             except InputError as error:
-                collector.report(origin_of(sha256), None, "unreadable file", str(error))
+                collector.report(origin_of(sha256), None, "unreadable file", error.cause)
+        collector.problems.sort(key=lambda problem: (problem["origin"], problem["line"] or 0))
         rows = [collector.found[key] for key in sorted(collector.found)]
         return Output(
             {
@@ -69,6 +81,16 @@ def responses(project: Project) -> Stage:
         )
 
     return project.stage("responses", inputs, build)
+
+
+def _reference(fields: dict[str, Any]) -> Reference:
+    if not cell_text(fields.get("practitioner")):
+        raise InputError("it names no practitioner")
+    try:
+        question, options = question_and_options(fields) if fields.get("question") else (None, None)
+    except InputError:
+        raise InputError("its question and options cannot be read") from None
+    return Reference(cell_id(fields.get("item")), cell_text(fields.get("source")), question, options)
 
 
 class _Collector:
@@ -83,27 +105,31 @@ class _Collector:
         self.problems.append({"origin": origin, "line": line, "kind": kind, "reason": reason})
 
     def add(self, origin: str, rows: Iterable[Row]) -> None:
+        assert self._lookup
+        readable: list[tuple[int, dict[str, Any], Reference]] = []
         for row in rows:
             try:
                 if row.problem:
                     raise InputError(row.problem)
-                self._add_row(origin, row.line, self.columns.fields(row.values))
+                fields = self.columns.fields(row.values)
+                readable.append((row.line, fields, _reference(fields)))
             except InputError as error:
-                self.report(origin, row.line, "unreadable", str(error))
+                self.report(origin, row.line, "unreadable", error.cause)
+        items = self._lookup.find_all([reference for _, _, reference in readable])
+        for (line, fields, _), found in zip(readable, items, strict=True):
+            if isinstance(found, NotFound):
+                self.report(origin, line, found.kind, _NO_ITEM[found.kind])
+                continue
+            try:
+                self._add_row(origin, line, fields, found)
+            except InputError as error:
+                self.report(origin, line, "unreadable", error.cause)
 
-    def _add_row(self, origin: str, line: int, fields: dict[str, Any]) -> None:
-        assert self._lookup
-        if not (name := cell_text(fields.get("practitioner"))):
-            raise InputError("it names no practitioner")
-        question, options = question_and_options(fields) if fields.get("question") else (None, None)
-        found = self._lookup.find(cell_id(fields.get("item")), cell_text(fields.get("source")), question, options)
-        if isinstance(found, NotFound):
-            self.report(origin, line, *found)
-            return
+    def _add_row(self, origin: str, line: int, fields: dict[str, Any], found: Found) -> None:
         response, remarks = read_response(fields, found.order)
         for remark in remarks:
             self.report(origin, line, "partly read", remark)
-        person = pseudonym(self._project, name)
+        person = pseudonym(self._project, cell_text(fields["practitioner"]))
         response |= {"item_id": found.item_id, "practitioner": person, "origin": origin, "line": line}
         first = self.found.setdefault((found.item_id, person), response)
         if first["answer"] is None and response["answer"]:

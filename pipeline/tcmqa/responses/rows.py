@@ -1,4 +1,4 @@
-"""Read one response row."""
+"""Read one response row. No message quotes a cell."""
 
 import math
 from typing import Any
@@ -37,23 +37,25 @@ def read_response(fields: dict[str, Any], order: str) -> tuple[dict[str, Any], l
     """The response, and what had to be left out of it. Raises `InputError` if nothing of it can be used."""
     flag = _given(fields.get("flagged")).lower()
     if flag and flag not in _YES | _NO:
-        raise InputError(f'flagged is "{flag[:20]}"; write true or false')
+        raise InputError("`flagged` is neither true nor false")
     remarks: list[str] = []
     printed = ",".join(split_list(fields["answer"])) if _given(fields.get("answer")) else ""
     letters = parse_letters(printed)
     if printed and (not letters or LETTERS.index(letters[-1]) >= len(order)):
-        remarks.append(f'the answer "{printed[:20]}" is not among the item\'s option letters')
+        remarks.append("its answer is not among the item's option letters")
         letters = None
     if not letters and flag not in _YES:
         raise InputError(remarks[0] if remarks else "it has neither an answer nor a flag")
     named = split_list(fields["domains"]) if _given(fields.get("domains")) else []
     domains = list(dict.fromkeys(filter(None, map(domain_named, named))))
-    remarks += [f'"{name[:20]}" is not a domain' for name in named if not domain_named(name)]
+    remarks += [
+        f"entry {at} of its domains is not a domain" for at, name in enumerate(named, 1) if not domain_named(name)
+    ]
     if len(domains) > MOST_DOMAINS:
         remarks.append(f"it names {len(domains)} domains; the first {MOST_DOMAINS} count")
     difficulty, seconds = (_number(fields.get(name), name, remarks) for name in ("difficulty", "seconds"))
     if difficulty is not None and difficulty not in RATINGS:
-        remarks.append(f"the difficulty {difficulty:g} is not a whole number from 1 to 5")
+        remarks.append("its difficulty is not a whole number from 1 to 5")
         difficulty = None
     return {
         "answer": letters and remap(letters, order),
@@ -73,5 +75,5 @@ def _number(value: Any, name: str, remarks: list[str]) -> float | None:
     except ValueError:
         number = math.nan
     if text and not 0 <= number < math.inf:
-        remarks.append(f'{name} is "{text[:20]}", which is not a plain number')
+        remarks.append(f"`{name}` is not a plain number")
     return number if 0 <= number < math.inf else None

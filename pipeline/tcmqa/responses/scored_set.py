@@ -1,6 +1,6 @@
 """The items that count, after flags and decisions; their slices; and the practitioners' majority on them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 import duckdb
@@ -9,6 +9,7 @@ import pyarrow as pa
 from tcmqa.config.settings import PRACTITIONERS
 from tcmqa.corpus import corpus
 from tcmqa.corpus.decisions import Decision, load_decisions
+from tcmqa.corpus.known_keys import covers, decisions_with_keys
 from tcmqa.corpus.limiting import asked_items
 from tcmqa.extraction import extracted_records
 from tcmqa.project import Project, step
@@ -31,17 +32,18 @@ def scored_set(project: Project) -> Stage:
         "items": items.fingerprint,
         "documents": documents.hashes["documents"],
         "responses": answered.hashes["responses"],
-        "decisions": decided.model_dump(),
+        "decisions": (decided.model_dump(), [decision.keys for decision in decisions_with_keys(project)]),
         "study": (study.raters, study.flags_to_exclude),
     }
 
     def build() -> Output:
         aliases = items.table("aliases").to_pydict()
         current = dict(zip(aliases["alias_id"], aliases["item_id"], strict=True))
-        decisions = [(current[decision.item], decision) for decision in decided.decision if decision.item in current]
+        decisions = [(current[d.item], d) for d in decisions_with_keys(project) if d.item in current]
+        orders = dict(zip(aliases["alias_id"], aliases["option_order"], strict=True))
         given = answered.table("responses").drop_columns(["reason"])  # free text may name people
         flags = Counter(given.filter(given["flagged"])["item_id"].to_pylist())
-        table = _with_status(items.table("items"), flags, decisions, study.flags_to_exclude)
+        table = _with_status(items.table("items"), flags, decisions, orders, study.flags_to_exclude)
         asked = set(asked_items(project, ["item_id"])["item_id"].to_pylist())
         states = zip(table["item_id"].to_pylist(), table["status"].to_pylist(), strict=True)
         table = table.append_column(
@@ -70,26 +72,26 @@ def scored_set(project: Project) -> Stage:
     return project.limited_stage("scored_set", inputs, build)
 
 
-def _with_status(items: pa.Table, flags: Counter[str], decisions: list[tuple[str, Decision]], enough: int) -> pa.Table:
-    by_item: dict[str, list[Decision]] = defaultdict(list)
-    for item_id, decision in decisions:
-        by_item[item_id].append(decision)
-    statuses = items["status"].to_pylist()
+def _with_status(
+    items: pa.Table, flags: Counter[str], decisions: list[tuple[str, Decision]], orders: dict[str, str], enough: int
+) -> pa.Table:
+    """The last decision on an item holds. None of them settles a conflict here: that takes a named answer."""
+    last = dict(decisions)
+    has_own_key = {item_id for item_id, decision in decisions if decision.answer}
+    statuses, answers = items["status"].to_pylist(), items["answer"].to_pylist()
     for row, item_id in enumerate(items["item_id"].to_pylist()):
-        if item_id in flags or item_id in by_item:
-            statuses[row] = _status(statuses[row], flags[item_id], by_item[item_id], enough)
+        decision, counted = last.get(item_id), flags.get(item_id, 0)
+        if decision and decision.action == "exclude":
+            statuses[row] = "excluded"
+            continue
+        if decision:
+            is_printed_key = statuses[row] == "kept" and item_id not in has_own_key
+            # Flags were dismissed for the key that the item had. If its source now prints another, they count again.
+            if not is_printed_key or covers(decision, orders[decision.item], [answers[row]]):
+                counted = 0 if decision.flags is None else counted - decision.flags
+        if counted >= enough:
+            statuses[row] = "flagged"
     return with_column(items, "status", statuses)
-
-
-def _status(status: str, flags: int, decisions: list[Decision], enough: int) -> str:
-    """The last decision holds. Keeping an item accepts the key that it shows."""
-    last = decisions[-1] if decisions else None
-    if last and last.action == "exclude":
-        return "excluded"
-    dismissed = 0 if not last else flags if last.flags is None else last.flags
-    if flags - dismissed >= enough:
-        return "flagged"
-    return "kept" if any(decision.action == "keep" for decision in decisions) else status
 
 
 def derive_slices(

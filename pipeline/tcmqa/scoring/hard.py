@@ -1,5 +1,6 @@
 """Hard subsets: a bank's own, or the items that a pinned set of models found hardest."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ from tcmqa.config.settings import Hard
 from tcmqa.corpus import corpus
 from tcmqa.formats.registry import primary_measure
 from tcmqa.predictions.prompts import OPEN_PROTOCOL
+from tcmqa.progress import notice
 from tcmqa.project import Project, step
 from tcmqa.responses import scored_set
 from tcmqa.scoring.results import ModelResult, model_results
-from tcmqa.storage.files import digest, locked, read_json, remove, write_json
+from tcmqa.storage.files import digest, locked, read_json, write_json
 from tcmqa.storage.parquet import text_schema
+from tcmqa.storage.releases import rows_of_last_release
 from tcmqa.storage.stages import Output, Stage
 
 _SLICES = text_schema("task slice item_id")
@@ -34,7 +37,7 @@ def hardest(item_ids: list[str], scores: np.ndarray, settings: Hard) -> list[str
 
 
 def forget_hard_subsets(project: Project) -> None:
-    remove(_pin_path(project))
+    write_json(_pin_path(project), {"settings": None, "tasks": {}})  # a missing file would be recovered
 
 
 def _pin_path(project: Project) -> Path:
@@ -81,7 +84,7 @@ def _pinned(project: Project, members: dict[str, list[str]]) -> dict[str, dict[s
     """A subset stays as it is when models are added; changing [hard] builds it anew."""
     settings = project.config.hard
     with locked(project.lock("hard")):
-        stored = read_json(_pin_path(project)) or {}
+        stored = read_json(_pin_path(project)) or _recovered(project)
         pins = stored["tasks"] if stored.get("settings") == settings.model_dump() else {}
         due = [
             task for task, ids in members.items() if task not in pins and len(ids) > settings.size and not project.limit
@@ -90,6 +93,22 @@ def _pinned(project: Project, members: dict[str, list[str]]) -> dict[str, dict[s
             pins |= new
             write_json(_pin_path(project), {"settings": settings.model_dump(), "tasks": pins})
     return {task: pin for task, pin in pins.items() if task in members}
+
+
+def _recovered(project: Project) -> dict[str, Any]:
+    query = """
+        SELECT task, models, spread, right_or_wrong, list(item_id ORDER BY item_id) AS items,
+            (SELECT settings FROM release) AS settings
+        FROM hard_subsets JOIN slices USING (task) WHERE origin = 'models' AND slice = 'hard' GROUP BY ALL
+    """
+    rows = rows_of_last_release(project.root, query)
+    if not rows:
+        return {}
+    tasks = {row["task"]: {name: row[name] for name in ("models", "spread", "right_or_wrong", "items")} for row in rows}
+    stored = {"settings": json.loads(rows[0]["settings"])["hard"], "tasks": tasks}
+    write_json(_pin_path(project), stored)
+    notice("pins/ lacked the hard subsets; they were recovered from the last release")
+    return stored
 
 
 def _build(project: Project, item_ids: list[str], settings: Hard) -> dict[str, Any] | None:

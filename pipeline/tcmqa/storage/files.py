@@ -33,6 +33,10 @@ def file_hash(path: Path) -> str:
     return _file_hash(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
+def has_hash(path: Path, sha256: str) -> bool:
+    return path.is_file() and file_hash(path) == sha256
+
+
 @lru_cache(maxsize=100_000)
 def _file_hash(path: Path, *unchanged_while: int) -> str:
     with path.open("rb") as file:

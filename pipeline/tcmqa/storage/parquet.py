@@ -35,7 +35,7 @@ def with_column(table: pa.Table, name: str, values: Any) -> pa.Table:
     """The table with this column replaced or added."""
     if name in table.column_names:
         column = table.schema.field(name)
-        values = pa.array(values, column.type) if isinstance(values, list) else values
+        values = pa.array(values, column.type) if isinstance(values, list) else values.cast(column.type)
         return table.set_column(table.schema.get_field_index(name), column, values)
     return table.append_column(name, pa.array(values, pa.string()) if isinstance(values, list) else values)
 

@@ -59,7 +59,7 @@ def xlsx_sheets(path: Path) -> Iterator[Iterator[Cells]]:
                 rows = enumerate(sheet.iter_rows(), 1)
                 yield iter([(line, [_shown(cell) for cell in cells[:_WIDEST_SHEET]]) for line, cells in rows if cells])
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise InputError(f"not a readable .xlsx file: {error}") from None
+        raise InputError("not a readable .xlsx file", str(error)) from None
 
 
 def _shown(cell: Any) -> Any:
@@ -77,9 +77,9 @@ def xlsx_rows(path: Path, columns: Columns) -> Iterator[Row]:
             yield from _under_header(filled, columns, page, ragged=False)
             any_read |= bool(filled)
         except InputError as error:
-            unread.append(Row(filled[0][0], {"text": _joined(filled[0][1])}, page, f"sheet {page}: {error}"))
+            unread.append(Row(filled[0][0], {"text": _joined(filled[0][1])}, page, f"sheet {page}: {error.cause}"))
     if unread and not any_read:
-        raise InputError(str(unread[0].problem))
+        raise InputError(str(unread[0].problem), f"Its first row is: {unread[0].values['text'][:200]}")
     yield from unread
 
 
@@ -92,15 +92,15 @@ def _under_header(grid: Iterable[Cells], columns: Columns, page: int, ragged: bo
     start = next((index for index, count in enumerate(known) if count >= 2), None)
     if start is None:
         raise InputError(
-            f"no header with known column names; the first row is: {_joined(top[0][1])[:200]}. "
-            "Rename the columns or map them with `columns` in the config"
+            "no header with known column names. Add one, rename the columns, or map them with `columns` in the config",
+            f"The first row is: {_joined(top[0][1])[:200]}",
         )
     header = [cell_text(cell) for cell in top[start][1]]
     if not header[0] and not any(re.fullmatch("(?i)id", name) for name in header):
         header[0] = "index"  # as pandas writes it
     repeated = {name for name in header if name and header.count(name) > 1 and columns.knows(name)}
     if repeated:
-        raise InputError(f'line {top[start][0]}: the column "{min(repeated)}" appears twice; keep one')
+        raise InputError(f"line {top[start][0]}: a column appears twice; keep one", f'It is "{min(repeated)}"')
     for line, cells in chain(top[start + 1 :], filled):
         values = dict(zip(header, chain(cells, [None] * len(header)), strict=False))
         if ragged and any(map(cell_text, cells[len(header) :])):

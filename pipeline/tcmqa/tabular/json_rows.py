@@ -99,7 +99,7 @@ def _document(text: str, columns: Columns) -> Iterator[Row]:
         else:
             lists = [place for key, _, place in _members(text, start) if _holds_objects(whole[key])]
             if not lists:
-                raise InputError(f"no list of records in this JSON object; its keys are {', '.join(list(whole)[:8])}")
+                raise InputError("no list of records in this JSON object", f"Its keys are {', '.join(list(whole)[:8])}")
             for position in lists:
                 yield from _values(text, position + 1)
     except json.JSONDecodeError as error:

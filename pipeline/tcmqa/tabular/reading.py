@@ -21,7 +21,7 @@ def read_rows(path: Path, columns: Columns, encoding: str | None = None) -> Iter
     """A row that cannot be read comes with its `problem`; a file that cannot raises `InputError`."""
     suffix = path.suffix.lower()
     if suffix not in TABLE_SUFFIXES:
-        raise InputError(f"{suffix or 'a file without a suffix'} is not read; use one of {', '.join(TABLE_SUFFIXES)}")
+        raise InputError(f"only {', '.join(TABLE_SUFFIXES)} files are read", f"This is {suffix or 'without a suffix'}")
     limits.check_size(path, limits.TABLE_BYTES)
     if suffix == ".parquet":
         return _parquet_rows(path)
@@ -36,7 +36,7 @@ def open_parquet(path: Path) -> pq.ParquetFile:
     try:
         file = pq.ParquetFile(path)
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"not a readable Parquet file: {error}") from None
+        raise InputError("not a readable Parquet file", str(error)) from None
     expanded = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
     if expanded > _PARQUET_EXPANDED_BYTES:
         raise InputError(f"it unpacks to {expanded // limits.MB} MB, over the limit; split it")
@@ -52,4 +52,4 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
                     number += 1
                     yield Row(number, values)
         except (pa.ArrowException, OSError) as error:
-            raise InputError(f"the Parquet file is damaged after row {number}: {error}") from None
+            raise InputError(f"the Parquet file is damaged after row {number}", str(error)) from None

@@ -1,0 +1,36 @@
+"""Open a release's file. The last one is also the record from which lost pins are recovered."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+
+def attach_release(path: Path) -> duckdb.DuckDBPyConnection:
+    """To a private connection, as `opened`: `connect(path)` would hand back a file that this process opened earlier."""
+    db = duckdb.connect()
+    try:
+        literal = str(path).replace("'", "''")
+        db.execute(f"ATTACH '{literal}' AS opened (READ_ONLY)")
+    except duckdb.Error:
+        db.close()
+        raise
+    return db
+
+
+def from_last_release(root: Path, query: str, *parameters: Any) -> pa.Table | None:
+    """Of `latest`, or else of the newest named release. None if none can be read."""
+    named = sorted(root.glob("results/named/[!.]*/release.duckdb"), key=lambda path: -path.stat().st_mtime_ns)
+    for path in (root / "results" / "latest.duckdb", *named):
+        if path.is_file():
+            with suppress(duckdb.Error), attach_release(path.resolve()) as db:
+                db.execute("USE opened; SET enable_progress_bar = false")
+                return db.sql(query, params=parameters).to_arrow_table()
+    return None
+
+
+def rows_of_last_release(root: Path, query: str, *parameters: Any) -> list[dict[str, Any]]:
+    table = from_last_release(root, query, *parameters)
+    return [] if table is None else table.to_pylist()
