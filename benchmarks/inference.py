@@ -35,7 +35,8 @@ def main() -> None:
         ours, _ = timed(TCMQA, "run", "--project", project)
         timed(TCMQA, "export", work / "export", "--project", project)
         theirs, _ = timed(
-            *(given.lm_eval, "--model", "hf", "--model_args", f"pretrained={given.model},dtype={given.dtype}"),
+            *(given.lm_eval, "--model", "hf", "--model_args"),
+            f"pretrained={given.model},dtype={given.dtype},enable_thinking=False",
             *("--device", "cpu", "--batch_size", given.batch_size, "--apply_chat_template", "--log_samples"),
             *(
                 "--include_path",

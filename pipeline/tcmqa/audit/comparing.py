@@ -116,7 +116,15 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
         for side in settings:
             for signed in side.values():
                 signed["settings"] = signed.pop("model", {}).get("settings")
-                for name in ("revision", "dtype", "engine", "setup", "asked", "bootstrap"):  # named above or below
+                for name in (
+                    "revision",
+                    "dtype",
+                    "engine",
+                    "setup",
+                    "asked",
+                    "bootstrap",
+                    "sent",
+                ):  # named above or below
                     signed.pop(name, None)
         changed += _differences(settings[0], settings[1])
         yield from (Cause(f"{model}: {change}", model) for change in changed)
@@ -133,7 +141,8 @@ def _changed_replies(before: Results, after: Results, model: str) -> int:
 def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
     sides = (before, after)
     settings = [
-        {name: value for name, value in side.settings.items() if name not in ("report", "rules")} for side in sides
+        {name: value for name, value in side.settings.items() if name not in ("report", "rules", "reading_rules")}
+        for side in sides
     ]
     for side, known in zip(sides, settings, strict=True):
         known |= {
@@ -142,6 +151,8 @@ def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
             "synonyms": len(side.settings["rules"]["synonyms"]),
         }
     yield from (Cause(f"setting {change}") for change in _differences(settings[0], settings[1]))
+    if before.settings.get("reading_rules") != after.settings.get("reading_rules"):
+        yield Cause("the rules for reading replies changed")
     old, new = (
         {
             tuple(row.values())

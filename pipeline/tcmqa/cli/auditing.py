@@ -50,6 +50,12 @@ def verify(project: ProjectOption = None, release: ReleaseOption = "latest", as_
     else:
         for line in [*filter(None, [partial]), *found.differences[:50]]:
             say(line, "red")
+        if found.read_otherwise:
+            say(
+                f"It was made under earlier rules for reading replies. Its readings stand; the present rules would "
+                f"read {found.read_otherwise:,} of its replies otherwise, and `tcmqa run` applies them.",
+                "yellow",
+            )
         verdict = "all hold" if found.ok else f"{len(found.differences)} differences"
         say(
             f"Recomputed {found.numbers:,} numbers and checked {found.files:,} files: {verdict}.",

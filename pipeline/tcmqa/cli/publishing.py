@@ -98,13 +98,21 @@ def export(
 ) -> None:
     """Write a Hugging Face dataset folder, the tables as CSV, Markdown and LaTeX, and a task for lm-eval."""
     from tcmqa.export import export_release
+    from tcmqa.release.public import unlicensed_sources
 
     folder = folder or root_of(project) / "results" / "export"
     with open_results(project, release) as results:
-        withheld = export_release(results, folder)
+        withheld, unlicensed = export_release(results, folder), unlicensed_sources(results)
     say(f"Exported to {folder}; its README.md says how to load it.")
     if withheld:
         say(f"The text of {withheld:,} items is left out, as their sources are not for redistribution.", "yellow")
+    if unlicensed:
+        named = ", ".join(unlicensed[:10]) + (f" and {len(unlicensed) - 10} more" if unlicensed[10:] else "")
+        say(
+            f"Warning: it holds text of sources with no licence: {named}. Before you pass it on, give each a "
+            '`license` or `redistribute = false` under [sources."…"], run, and export again.',
+            "yellow",
+        )
 
 
 @app.command()

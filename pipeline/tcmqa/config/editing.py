@@ -33,6 +33,8 @@ version = 1
 # [extract]
 # model = "qwen25-7b"
 """
+# What names people or holds closed text, and what a run makes again.
+_NOT_FOR_GIT = ("/responses/", "/studies/", "/results/", "/datasets/*/files/", "/.tcmqa/")
 
 
 def create_project(root: Path) -> None:
@@ -42,7 +44,18 @@ def create_project(root: Path) -> None:
         raise UsageError(f"{root} is a file; name a folder")
     for folder in ("sources", "responses"):
         (root / folder).mkdir(parents=True, exist_ok=True)
+    _keep_out_of_git(root / ".gitignore")
     write_text(root / CONFIG_NAME, TEMPLATE)
+
+
+def _keep_out_of_git(path: Path) -> None:
+    """Adds to a file that is already there."""
+    present = path.read_bytes() if path.exists() else b""
+    lacking = [pattern for pattern in _NOT_FOR_GIT if pattern.encode() not in present.split()]
+    if lacking:
+        comment = "# tcmqa: practitioners' names, the secret behind their pseudonyms, and what a run makes again"
+        with path.open("a", encoding="utf-8") as file:
+            print(*[""] * bool(present), comment, *lacking, sep="\n", file=file)
 
 
 @contextmanager

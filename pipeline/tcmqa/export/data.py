@@ -8,32 +8,28 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tcmqa.release import public
 from tcmqa.release.results import Results
 from tcmqa.storage.parquet import text_schema
 from tcmqa.text.letters import LETTERS
 
-# One copy in a source that may not be passed on is enough to withhold an item.
-WITHHELD = "SELECT item_id FROM item_sources JOIN documents USING (document_id) WHERE NOT redistribute"
 _CORPUS = f"""
     WITH places AS (
-        SELECT item_id, task, min(subject) AS subject, item_id IN ({WITHHELD}) AS withheld,
+        SELECT item_id, task, min(subject) AS subject,
             first({{'path': path, 'page': page, 'line': line}} ORDER BY merged NULLS FIRST) AS place
         FROM item_sources JOIN documents USING (document_id) GROUP BY item_id, task
     )
-    SELECT item_id AS id, places.task, format, withheld,
-        if(withheld, NULL, question) AS question, if(withheld, NULL, options) AS options,
-        if(withheld AND len(options) = 0, NULL, answer) AS answer, if(withheld, NULL, explanation) AS explanation,
-        difficulty, places.subject, hints,
+    SELECT item_id AS id, task, format, withheld, question, options, answer, explanation, difficulty, subject, hints,
         EXISTS (FROM slices s WHERE s.slice = 'hard' AND s.task = places.task AND s.item_id = items.item_id) AS hard,
-        places.place.path AS source_file, places.place.page AS source_page, places.place.line AS source_line
-    FROM items JOIN places USING (item_id) WHERE scored ORDER BY places.task, item_id
+        place.path AS source_file, place.page AS source_page, place.line AS source_line
+    FROM {public.ITEMS} items JOIN places USING (item_id) WHERE scored ORDER BY task, item_id
 """
 _OUTPUTS = f"""
-    SELECT item_id AS id, protocol, rotation, if(item_id IN ({WITHHELD}), NULL, output) AS output, finish,
+    SELECT item_id AS id, protocol, rotation, output, reasoning, finish, input_tokens, output_tokens,
         option_order, letter_logprobs, $score AS score,
-        CASE WHEN protocol != 'rotation' AND NOT starts_with('{LETTERS}', option_order) AND item_id NOT IN ({WITHHELD})
+        CASE WHEN protocol != 'rotation' AND NOT starts_with('{LETTERS}', option_order) AND NOT items.withheld
             THEN [items.options[ascii(letter) - 64] FOR letter IN string_split(option_order, '')] END AS options
-    FROM predictions JOIN scores USING (model, protocol, item_id) JOIN items USING (item_id)
+    FROM {public.REPLIES} replies JOIN scores USING (model, protocol, item_id) JOIN {public.ITEMS} items USING (item_id)
     WHERE model = ? ORDER BY protocol, item_id, rotation
 """
 _TOKENS = pa.list_(pa.struct([("token", pa.string()), ("logprob", pa.float64())]))
@@ -43,6 +39,9 @@ _OUTPUT_SCHEMA = text_schema(
     score=pa.float64(),
     options=pa.list_(pa.string()),
     logprobs=_TOKENS,
+    reasoning=pa.string(),
+    input_tokens=pa.int32(),
+    output_tokens=pa.int32(),
 )
 
 

@@ -89,6 +89,7 @@ def _write_config(results: Results, models: list[dict[str, Any]], folder: Path) 
         "report": {"title": results.info["title"] + " (partial)" * results.info["is_partial"]},
         "dedup": {"near": False},
         "scoring": scoring,
+        "protocols": {name: {"thinking": protocol["thinking"]} for name, protocol in settings["protocols"].items()},
         "study": {"raters": settings["study"]["raters"]},
         "models": {
             m["model"]: {"engine": "recorded"} | {name: m[name] for name in described if m[name]} for m in models
@@ -116,6 +117,7 @@ def _card_facts(results: Results, files: dict[str, str]) -> dict[str, Any]:
     return {
         "header": yaml.safe_dump(header, allow_unicode=True, sort_keys=False),
         "info": results.info,
+        "thinking": results.settings["protocols"]["tcmqa"]["thinking"],
         "partial": partial_notice(results),
         "sources": results.rows(query),
         "leaderboard": as_markdown(leaderboard[0]) if leaderboard else "",

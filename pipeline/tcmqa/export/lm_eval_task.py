@@ -1,7 +1,6 @@
 """The choice items as tasks for lm-evaluation-harness, with our prompts and our scan."""
 
 import json
-import shutil
 from pathlib import Path
 
 import jinja2
@@ -9,6 +8,7 @@ import pyarrow as pa
 
 from tcmqa.predictions.prompts import choice_rows
 from tcmqa.release.results import Results
+from tcmqa.text.thoughts import MARKERS
 
 
 def write_lm_eval_task(results: Results, corpus: pa.Table, folder: Path, templates: jinja2.Environment) -> bool:
@@ -28,7 +28,8 @@ def write_lm_eval_task(results: Results, corpus: pa.Table, folder: Path, templat
                 "answer": item["answer"],
             }
             print(json.dumps(row, ensure_ascii=False), file=file)
-    shutil.copyfile(Path(__file__).with_name("templates") / "tcmqa_task.py.txt", folder / "tcmqa_task.py")
+    code = templates.get_template("tcmqa_task.py.txt").render(settings, openings=[opening for opening, _ in MARKERS])
+    (folder / "tcmqa_task.py").write_text(code, encoding="utf-8")
     has_single = any(len(item["answer"]) == 1 for item in items.values())
     for name in ("tcmqa", "tcmqa_logprob")[: 1 + has_single]:
         (folder / f"{name}.yaml").write_text(templates.get_template(f"{name}.yaml").render(settings), encoding="utf-8")

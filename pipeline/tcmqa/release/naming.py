@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tcmqa.errors import StorageError, UsageError
 from tcmqa.release.results import Results, named_folder
-from tcmqa.storage.files import file_hash, replacing
+from tcmqa.storage.files import has_hash, replacing
 
 
 def keep_release(results: Results, name: str, write_report: Callable[[Results, Path], None]) -> Path:
@@ -33,10 +33,11 @@ def keep_release(results: Results, name: str, write_report: Callable[[Results, P
 
 
 def _keep(source: Path, target: Path, sha256: str, copy: Callable[[Path, Path], object]) -> None:
-    if not source.is_file() or file_hash(source) != sha256:
-        raise StorageError(f"{source} has changed since the results were made; run `tcmqa run` first")
     target.parent.mkdir(parents=True, exist_ok=True)
-    copy(source, target)
+    if source.is_file():
+        copy(source, target)
+    if not has_hash(target, sha256):
+        raise StorageError(f"{source} has changed since the results were made; run `tcmqa run` first")
 
 
 def _share(source: Path, target: Path) -> None:

@@ -10,8 +10,15 @@ import pyarrow as pa
 from tcmqa.config.settings import SLUG
 from tcmqa.errors import StorageError, UsageError
 from tcmqa.storage.files import check_version
+from tcmqa.storage.releases import attach_release
 
 LATEST, PARTIAL = "latest", "partial"
+# The table, with the columns that an older release lacks as nulls.
+PREDICTIONS = """(
+    FROM predictions UNION ALL BY NAME
+    SELECT NULL::TEXT AS reasoning, NULL::TEXT AS thought, NULL::INTEGER AS input_tokens, NULL::INTEGER AS output_tokens
+    WHERE false
+)"""
 
 
 def named_folder(root: Path, name: str) -> Path:
@@ -39,14 +46,10 @@ class Results:
                 if self.is_named
                 else "there are no results yet; run `tcmqa run`"
             )
-        # Attached to a private connection: `connect(path)` would hand back a file that this process opened earlier.
-        self._db = duckdb.connect()
         try:
-            literal = str(self.path).replace("'", "''")
-            self._db.execute(f"ATTACH '{literal}' AS opened (READ_ONLY)")
+            self._db = attach_release(self.path)
             self.info = self.rows("FROM release")[0]
         except duckdb.Error as error:
-            self._db.close()
             raise StorageError(
                 f"{self.path} cannot be read ({error}); `tcmqa run` writes the latest release anew"
             ) from None

@@ -1,13 +1,18 @@
 """What a reader of a release should be told before trusting its numbers."""
 
-from tcmqa.release.results import Results
+import re
+from collections.abc import Callable, Container
+from itertools import groupby
+
+from tcmqa.predictions.prompts import thinking_protocols
+from tcmqa.release.results import PREDICTIONS, Results
 
 _ONE_LETTER = 0.8
 _SELDOM_A_LETTER = 0.5
 _OFTEN_UNREADABLE = 0.1
 _LOST_BY_THE_SCAN = 0.05
 _FEWEST_TO_JUDGE = 5
-_STATUS = {"partial": "is partial and not ranked", "failed": "failed and is left out", "not run": "is left out"}
+_OTHER_OPTION_COUNT = re.compile(r"it has \d+ options, not ")
 
 
 def partial_notice(results: Results) -> str | None:
@@ -19,11 +24,49 @@ def partial_notice(results: Results) -> str | None:
     )
 
 
-def model_warnings(results: Results) -> list[str]:
-    warnings = [
-        f"{row['model']} {_STATUS[row['status']]}: {row['reason']}"
-        for row in results.rows("FROM models WHERE status != 'complete'")
-    ]
+def model_warnings(results: Results, *, with_reasons: bool = True) -> list[str]:
+    """A reason may hold a server's own words, and so the text of a prompt."""
+    warnings = []
+    for model in results.rows("FROM models WHERE status != 'complete'"):
+        reason = f": {model['reason']}" if with_reasons else ""
+        warnings.append(f"{model['model']} {_standing(results, model)}{reason}")
+    return warnings + _reply_warnings(results) + _score_warnings(results)
+
+
+def _standing(results: Results, model: dict) -> str:
+    if model["status"] != "partial":
+        return "failed and is left out" if model["status"] == "failed" else "is left out"
+    query = "SELECT task, protocol FROM leaderboard WHERE model = ? AND rank IS NOT NULL"
+    ranked = [f"{row['task']} ({row['protocol']})" for row in results.rows(query, model["model"])]
+    return f"is ranked only on {', '.join(ranked)}" if ranked else "is partial and not ranked"
+
+
+def _reply_warnings(results: Results) -> list[str]:
+    query = f"""
+        SELECT model, count(*) AS replies,
+            count_if(finish IN ('stop', 'length') AND regexp_full_match(output, '\\s*') AND reasoning IS NULL) AS empty,
+            count_if(reasoning IS NOT NULL AND NOT list_contains($1::TEXT[], protocol)) AS thought
+        FROM {PREDICTIONS} WHERE item_id IN (SELECT item_id FROM items WHERE scored) GROUP BY model ORDER BY model
+    """
+    recorded = {row["model"] for row in results.rows("SELECT model FROM models WHERE engine = 'recorded'")}
+    warnings = []
+    for row in results.rows(query, thinking_protocols(results.settings["protocols"])):
+        if row["empty"]:
+            remedy = "`tcmqa run --ask-again empty` asks for just those again"
+            if row["model"] in recorded:
+                remedy = "say so in an `error` column"
+            empty = f"{row['model']}: {row['empty']} of its replies are empty, and score 0"
+            warnings.append(f"{empty}. If those requests failed, {remedy}")
+        if row["thought"]:
+            warnings.append(
+                f"{row['model']} thought in {row['thought']} of its replies although told not to; only what follows "
+                "the thought is read, and its score is not comparable with those of models that answer at once"
+            )
+    return warnings
+
+
+def _score_warnings(results: Results) -> list[str]:
+    warnings = []
     query = """
         SELECT m.*, c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place,
             max(m.value) FILTER (m.metric = 'accuracy') OVER (PARTITION BY m.model, m.task, m.protocol, m.slice) AS scan
@@ -53,45 +96,53 @@ def model_warnings(results: Results) -> list[str]:
             warnings.append(f"{who} matches nothing on any item; are its replies in the form that the task asks for?")
         elif name == ("too_long", "all") and value:
             warnings.append(f"{who}: {round(value * row['n'])} prompts did not fit its context, and score 0")
+        elif name == ("refused", "all") and value:
+            warnings.append(f"{who}: its provider's filter refused {round(value * row['n'])} requests, which score 0")
         elif name == ("cut_off", "all") and value > 0.1 and row["protocol"] == "reasoning":
             warnings.append(f"{who}: {value:.0%} of its replies ran out of tokens")
     return warnings
 
 
-def input_warnings(results: Results) -> list[str]:
-    documents = results.rows(
-        "FROM documents WHERE reason IS NOT NULL AND status IN ('ok', 'failed', 'no items', 'duplicate') ORDER BY path"
-    )
-    warnings = [
-        f"{row['path']}{'' if row['status'] == 'ok' else ' was not used'}: {row['reason']}" for row in documents
-    ]
+def input_warnings(results: Results, quotable: Container[str] | None = None) -> list[str]:
+    """A reason may quote its file. With `quotable`, only those of the sources at these paths are given."""
+
+    def may_quote(path: str) -> bool:
+        return quotable is None or path in quotable
+
+    warnings = []
+    query = "FROM documents WHERE reason IS NOT NULL AND status IN ('ok', 'failed', 'no items', 'duplicate')"
+    for row in results.rows(f"{query} ORDER BY path"):
+        reason = row["reason"] if may_quote(row["path"]) else "see the summary of `tcmqa run`"
+        warnings.append(f"{row['path']}{'' if row['status'] == 'ok' else ' was not used'}: {reason}")
+    warnings += _rejection_warnings(results, may_quote)
+    query = """
+        SELECT origin, kind, count(*) AS n, min(line) AS line, first(reason ORDER BY line) AS reason
+        FROM problems WHERE kind NOT IN ('copy', 'rejected') GROUP BY ALL ORDER BY ALL
+    """
+    for row in results.rows(query):
+        details = [f"line {row['line']}" if row["line"] else "", row["reason"] if quotable is None else ""]
+        where_and_why = ": ".join(filter(None, details))
+        warnings.append(f"{row['origin']}: {row['n']} × {row['kind']}; {where_and_why}".removesuffix("; "))
+    return warnings
+
+
+def _rejection_warnings(results: Results, may_quote: Callable[[str], bool]) -> list[str]:
     query = """
         SELECT path, r.reason, count(*) AS n, min([page, line]) AS first, any_value(pages) AS pages
         FROM rejections r JOIN documents USING (document_id) GROUP BY ALL ORDER BY path, n DESC, r.reason
     """
     copies = "SELECT path, count(*) AS n FROM item_sources JOIN documents USING (document_id) GROUP BY path"
     kept = {row["path"]: row["n"] for row in results.rows(copies)}
-    by_path: dict[str, list[dict]] = {}
-    for row in results.rows(query):
-        by_path.setdefault(row["path"], []).append(row)
-    for path, rows in by_path.items():
-        reasons = "; ".join(f"{row['n']} × {row['reason']} ({_first_place(row)})" for row in rows[:3])
-        counted = sum(
-            row["n"] for row in rows if row["reason"].startswith("it has ") and " options, not " in row["reason"]
-        )
-        hint = (
-            f'. If that is right for this source, set [sources."{path}"] options = …'
-            if counted > kept.get(path, 0)
-            else ""
-        )
-        warnings.append(f"{path}: {sum(row['n'] for row in rows)} rejected: {reasons}{'; …' if rows[3:] else ''}{hint}")
-    query = """
-        SELECT origin, kind, count(*) AS n, min(line) AS line, first(reason ORDER BY line) AS reason
-        FROM problems WHERE kind NOT IN ('copy', 'rejected') GROUP BY ALL ORDER BY ALL
-    """
-    for row in results.rows(query):
-        place = f"line {row['line']}: " if row["line"] else ""
-        warnings.append(f"{row['origin']}: {row['n']} × {row['kind']}; {place}{row['reason']}")
+    warnings = []
+    for path, group in groupby(results.rows(query), lambda row: row["path"]):
+        rows = list(group)
+        warning = f"{path}: {sum(row['n'] for row in rows)} rejected"
+        if may_quote(path):
+            reasons = [f"{row['n']} × {row['reason']} ({_first_place(row)})" for row in rows[:3]]
+            warning += ": " + "; ".join(reasons + ["…"] * (len(rows) > 3))
+            if sum(row["n"] for row in rows if _OTHER_OPTION_COUNT.match(row["reason"])) > kept.get(path, 0):
+                warning += f'. If that is right for this source, set [sources."{path}"] options = …'
+        warnings.append(warning)
     return warnings
 
 

@@ -64,11 +64,14 @@ def workspace(project: Project) -> Iterator[duckdb.DuckDBPyConnection]:
     config = {"memory_limit": _MEMORY_LIMIT, "temp_directory": str(project.cache / "spill")}
     with duckdb.connect(config=config) as db:  # type: ignore[arg-type]
         db.execute("SET enable_progress_bar = false")
-        for name, paths in table_files(project).items():
-            if paths and name != "scores":
+        files = table_files(project)
+        for name, paths in files.items():
+            if paths and name not in ("scores", "items"):
                 db.execute(f"CREATE VIEW {name} AS FROM {parquet_source(paths)}")
+        hard = "hard OR item_id IN (SELECT item_id FROM slices WHERE slice = 'hard')"
+        db.execute(f"CREATE VIEW items AS SELECT * REPLACE ({hard} AS hard) FROM {parquet_source(files['items'])}")
         labels = ", ".join(f"NULL::TEXT AS {name}" for name in LABELS.names)
-        stored = parquet_source(table_files(project)["scores"])
+        stored = parquet_source(files["scores"])
         db.execute(f"CREATE VIEW scores AS (SELECT {labels} WHERE false) UNION ALL BY NAME (FROM {stored})")
         for name, table in descriptions(project).items():
             db.register(name, table)

@@ -8,7 +8,8 @@ from string import Template
 import duckdb
 
 from tcmqa.project import Project
-from tcmqa.release.describing import corpus_signature, descriptions, release_settings
+from tcmqa.release.describing import descriptions, release_settings
+from tcmqa.release.signatures import corpus_signature
 from tcmqa.release.workspace import metrics, parquet_source, quoted, table_files, workspace
 from tcmqa.scoring import model_results
 from tcmqa.scoring.per_item import LABELS
@@ -25,6 +26,8 @@ _DIGESTED = {
     "responses": "item_id, practitioner, answer, flagged, difficulty, array_to_string(domains, '|')",
     "slices": "task, slice, item_id",
     "documents": "document_id, path, sha256",
+    # A later version, with other rules for reading, cannot make these again.
+    "scores": "model, protocol, item_id, scan, reading, rule, first_token",
 }
 
 
@@ -40,7 +43,7 @@ def write_release(project: Project, release_id: str, path: Path) -> None:
         db.execute(load_sql("tables"))
         for name, paths in table_files(project).items():
             if paths and name != "scores":
-                _insert(db, name, f"memory.{name}")
+                _insert(db, name, f"(FROM memory.{name} ORDER BY item_id)" if name == "items" else f"memory.{name}")
         for name in descriptions(project):
             _insert(db, name, f"temp.{name}")
         for result in model_results(project):

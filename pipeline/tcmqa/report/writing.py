@@ -8,8 +8,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from tcmqa.release import public
 from tcmqa.release.results import LATEST, Results
-from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
+from tcmqa.release.summary import partial_notice
 from tcmqa.report import canvas, human_sections, model_sections
 from tcmqa.report.board import Board, boards
 from tcmqa.report.tables import Section, interval, written
@@ -92,10 +93,12 @@ def write_report(results: Results, folder: Path) -> None:
         "info": results.info,
         "partial": partial,
         "boards": all_boards,
-        "model_warnings": model_warnings(results),
-        "input_warnings": input_warnings(results),
-        "documents": results.rows("FROM documents WHERE status != 'skipped' ORDER BY path"),
-        "signatures": results.rows("FROM signatures JOIN models USING (model) ORDER BY model, protocol"),
+        "model_warnings": public.warnings_on_models(results),
+        "input_warnings": public.warnings_on_input(results),
+        "documents": public.documents(results),
+        "signatures": results.rows(
+            "SELECT model, name, signature FROM signatures JOIN models USING (model) ORDER BY model, protocol"
+        ),
     }
     page = templates().get_template("report.html")
     for board in all_boards:

@@ -1,0 +1,84 @@
+"""What of a release may be passed on. The report and the export take text from here and from nowhere else.
+
+A release's own file holds the text of every source, for its maintainer. Whatever is not allowed below stays in it.
+"""
+
+from typing import Any
+
+from tcmqa.release.results import PREDICTIONS, Results
+from tcmqa.release.summary import input_warnings, model_warnings
+
+# A key gives its paper explanations, and is quoted in doubts about it. So a closed key closes those too.
+_QUOTABLE = """
+    SELECT document_id FROM documents paper WHERE redistribute AND NOT EXISTS (
+        FROM documents key WHERE NOT key.redistribute AND (
+            key.reason = 'the answers to ' || paper.path
+            OR key.document_id IN (SELECT answer_document_id FROM item_sources WHERE document_id = paper.document_id)
+        )
+    )
+"""
+# An item is open if every copy of it is. One that is built from a case also shows the labels of its task's others.
+_OPENNESS = f"""
+    WITH printed AS (
+        SELECT item_id, bool_and(redistribute) AS is_open, bool_and(document_id IN ({_QUOTABLE})) AS has_open_keys
+        FROM item_sources JOIN documents USING (document_id) GROUP BY item_id
+    ), open_tasks AS (
+        SELECT task FROM items JOIN printed USING (item_id) GROUP BY task HAVING bool_and(is_open)
+    )
+    SELECT items.item_id, has_open_keys,
+        is_open AND (items.derived_from IS NULL OR origin.task IN (FROM open_tasks)) AS is_open
+    FROM items JOIN printed USING (item_id) LEFT JOIN items origin ON origin.item_id = items.derived_from
+"""
+_ALWAYS, _IF_OPEN = "true", "is_open"
+_ITEM_FIELDS = {
+    "item_id": _ALWAYS,
+    "format": _ALWAYS,
+    "difficulty": _ALWAYS,
+    "scored": _ALWAYS,
+    "question": _IF_OPEN,
+    "options": _IF_OPEN,
+    "hints": _IF_OPEN,
+    "answer": "is_open OR len(options) > 0",  # letters give no text away
+    "explanation": "is_open AND has_open_keys",
+}
+_REPLY_FIELDS = {
+    **dict.fromkeys(("model", "protocol", "item_id", "rotation", "option_order", "finish"), _ALWAYS),
+    **dict.fromkeys(("letter_logprobs", "input_tokens", "output_tokens"), _ALWAYS),
+    **dict.fromkeys(("output", "reasoning"), _IF_OPEN),  # a reply may repeat its question
+}
+
+
+def _allowed(table: str, fields: dict[str, str]) -> str:
+    columns = ", ".join(f"CASE WHEN {condition} THEN t.{name} END AS {name}" for name, condition in fields.items())
+    return f"(SELECT {columns}, NOT is_open AS withheld FROM {table} t JOIN ({_OPENNESS}) USING (item_id))"
+
+
+# To stand in a query for the tables `items` and `predictions`.
+ITEMS = _allowed("items", _ITEM_FIELDS)
+REPLIES = _allowed(PREDICTIONS, _REPLY_FIELDS)
+
+
+def documents(results: Results) -> list[dict[str, Any]]:
+    query = "SELECT path, sha256, status, license, credit FROM documents WHERE status != 'skipped' ORDER BY path"
+    return results.rows(query)
+
+
+def warnings_on_input(results: Results) -> list[str]:
+    query = f"SELECT path FROM documents WHERE document_id IN ({_QUOTABLE})"
+    return input_warnings(results, quotable={row["path"] for row in results.rows(query)})
+
+
+def warnings_on_models(results: Results) -> list[str]:
+    return model_warnings(results, with_reasons=not results.value("SELECT 1 FROM documents WHERE NOT redistribute"))
+
+
+def unlicensed_sources(results: Results) -> list[str]:
+    """Those whose text an export passes on although the config names no licence for them."""
+    query = f"""
+        WITH copies AS (FROM item_sources JOIN {ITEMS} USING (item_id) WHERE scored AND NOT withheld)
+        SELECT path FROM documents
+        WHERE redistribute AND coalesce(trim(license), '') = '' AND document_id IN (
+            SELECT document_id FROM copies UNION SELECT answer_document_id FROM copies WHERE explanation IS NOT NULL
+        ) ORDER BY path
+    """
+    return [row["path"] for row in results.rows(query)]
