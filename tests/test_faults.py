@@ -128,7 +128,7 @@ def test_a_full_disk(root, undisturbed, tmp_path):
     try:
         project = shutil.copytree(root, disk / "project", symlinks=True)
         before = Results(project).rows(NUMBERS)
-        for room in (0, 1_500_000):
+        for room in (0, 150_000, 600_000, 1_500_000):
             (disk / "filler").unlink(missing_ok=True)
             (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - room))
             done = command("run", "--project", project)

@@ -12,7 +12,7 @@ from typing import Any
 
 import dagster as dg
 
-from tcmqa.errors import TcmqaError, UsageError
+from tcmqa.errors import TcmqaError, UsageError, disk_fault
 from tcmqa.predictions import stale_models
 from tcmqa.project import Project
 from tcmqa.storage.files import locked
@@ -91,7 +91,8 @@ def _failure(result: Any) -> TcmqaError | None:
             return UsageError(told.description) if is_usage else TcmqaError(told.description or event.step_key)
         if data.error_source and data.error_source.name == "INTERRUPT":
             raise KeyboardInterrupt  # Dagster fails only this step, and the next model would start
-        return TcmqaError(f"{event.step_key} failed: {(data.error.cause or data.error).message.strip()}")
+        message = (data.error.cause or data.error).message.strip()
+        return TcmqaError(disk_fault(message) or f"{event.step_key} failed: {message}")
     return TcmqaError("the run failed outside any step; `tcmqa ui` shows its log")
 
 
