@@ -18,16 +18,21 @@ def new_token() -> str:
     return secrets.token_hex(32)
 
 
-def sign_in(db: sqlite3.Connection, code: str) -> str | None:
-    """A session's token. The code may come as the whole link."""
+def sign_in(db: sqlite3.Connection, code: str, held_token: str = "") -> str | None:
+    """A session's token. The code may come as the whole link.
+
+    A browser that holds this person's session keeps it: the forms in its other tabs are bound to that token.
+    """
     found = db.execute(
         "SELECT practitioner_id FROM practitioners WHERE code_hash = ?", (secret_hash(code.rpartition("#")[2]),)
     ).fetchone()
     if not found:
         return None
-    token = new_token()
-    db.execute("INSERT INTO sessions VALUES (?, ?, ?)", (secret_hash(token), found[0], time.time() + SESSION_SECONDS))
-    log_event(db, found[0], None, "signed in")
+    person = found["practitioner_id"]
+    token = held_token if signed_in(db, held_token) == person else new_token()
+    expires = time.time() + SESSION_SECONDS
+    db.execute("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", (secret_hash(token), person, expires))
+    log_event(db, person, None, "signed in")
     return token
 
 

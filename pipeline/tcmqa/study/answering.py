@@ -1,5 +1,6 @@
 """One practitioner's way through their items, and the clock on each."""
 
+import hashlib
 import json
 import sqlite3
 import time
@@ -23,6 +24,7 @@ class Shown:
     is_paused: bool
     position: int
     total: int
+    draft_key: str  # under which the browser keeps this person's unsent entries for this item
 
 
 @dataclass
@@ -31,6 +33,14 @@ class Entered:
     domains: list[str] = field(default_factory=list)
     difficulty: str = ""
     reason: str = ""
+
+    @property
+    def report(self) -> str:
+        return self.reason.strip()[:_LONGEST_REASON]
+
+    @property
+    def is_only_a_report(self) -> bool:
+        return bool(self.report) and not (self.letters or self.domains or self.difficulty)
 
     def lacking(self, item: Shown) -> list[str]:
         """The fields that keep this from being a whole answer."""
@@ -53,7 +63,7 @@ class Desk:
     def open_item(self, item_id: str | None = None) -> Shown | None:
         """The next unanswered item; or the named one, if it is this person's and unanswered."""
         query = """
-            SELECT i.*, a.is_paused,
+            SELECT i.*, a.is_paused, (SELECT created FROM study) AS created,
                 (SELECT count(*) FROM responses WHERE practitioner_id = :person) + 1 AS place,
                 (SELECT count(*) FROM assignments WHERE practitioner_id = :person) AS total
             FROM assignments a JOIN items i USING (item_id) LEFT JOIN responses r USING (practitioner_id, item_id)
@@ -63,14 +73,17 @@ class Desk:
         row = self._db.execute(query, {"person": self._person, "item": item_id}).fetchone()
         if not row:
             return None
+        # Another study served later at the same address numbers its people from 1 too.
+        draft = f"{row['created']} {self._person} {row['item_id']}"
         return Shown(
-            row["item_id"],
-            row["question"],
-            json.loads(row["options"]),
-            row["is_multi"],
-            row["is_paused"],
-            row["place"],
-            row["total"],
+            item_id=row["item_id"],
+            question=row["question"],
+            options=json.loads(row["options"]),
+            is_multi=row["is_multi"],
+            is_paused=row["is_paused"],
+            position=row["place"],
+            total=row["total"],
+            draft_key=hashlib.sha256(draft.encode()).hexdigest()[:16],
         )
 
     def has_answered(self, item_id: str) -> bool:
@@ -87,42 +100,33 @@ class Desk:
         self._clock(item, "resumed", running=False)
 
     def answer(self, item: Shown, entered: Entered) -> list[str]:
-        """Store the answer if it is whole; else return what it lacks."""
-        if lacking := entered.lacking(item):
+        """Store all that was entered, a typed report too; or store nothing, and return what the answer lacks."""
+        lacking = entered.lacking(item)
+        if lacking and not entered.is_only_a_report:
             log_event(self._db, self._person, item.item_id, "incomplete")
-        else:
-            domains = [domain for domain in DOMAINS if domain in entered.domains]
-            self._store(item, "".join(sorted(set(entered.letters))), domains, int(entered.difficulty), None)
-        return lacking
+            return lacking
+        self._store(item, entered, flagged=bool(entered.report))
+        return []
 
     def flag(self, item: Shown, entered: Entered) -> None:
         """With the answer, if a whole one was entered: it counts should the flag be dismissed."""
-        reason = entered.reason.strip()[:_LONGEST_REASON]
-        if entered.lacking(item):
-            self._store(item, None, [], None, reason)
-        else:
-            self._store(
-                item,
-                "".join(sorted(set(entered.letters))),
-                sorted(set(entered.domains)),
-                int(entered.difficulty),
-                reason,
-            )
+        self._store(item, entered, flagged=True)
 
-    def _store(
-        self, item: Shown, letters: str | None, domains: list[str], difficulty: int | None, flag: str | None
-    ) -> None:
-        seconds = self._clock(item, "answered" if flag is None else "flagged", running=False)
+    def _store(self, item: Shown, entered: Entered, flagged: bool) -> None:
+        vote = Entered() if entered.lacking(item) else entered
+        seconds = self._clock(item, "flagged" if flagged else "answered", running=False)
         row = (
-            letters,
-            json.dumps(domains, ensure_ascii=False),
-            difficulty,
+            self._person,
+            item.item_id,
+            "".join(sorted(set(vote.letters))) or None,
+            json.dumps([domain for domain in DOMAINS if domain in vote.domains], ensure_ascii=False),
+            int(vote.difficulty) if vote.difficulty else None,
             round(seconds, 2),
-            flag is not None,
-            flag or None,
+            flagged,
+            entered.report or None,
             time.time(),
         )
-        self._db.execute("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (self._person, item.item_id, *row))
+        self._db.execute("INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def _clock(self, item: Shown, event: str, running: bool, paused: bool = False) -> float:
         """Add the stretch since the item was last shown, and return its time so far."""

@@ -5,62 +5,34 @@ connection, and a response is on disk before it is acknowledged.
 """
 
 from pathlib import Path
-from typing import Any
 
-import jinja2
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 
 from tcmqa.serving import new_app
 from tcmqa.study import access
 from tcmqa.study.answering import Desk, Entered, Shown
 from tcmqa.study.database import connect, transaction
-from tcmqa.study.domains import DOMAINS, RATINGS
-from tcmqa.study.wording import LANGUAGES, choose_language, words
-from tcmqa.text.letters import LETTERS
-
-_SESSION, _LANGUAGE = "tcmqa_session", "tcmqa_language"
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("tcmqa.study"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-)
-_templates.globals |= {"LANGUAGES": LANGUAGES, "LETTERS": LETTERS, "DOMAINS": DOMAINS, "RATINGS": RATINGS}
-
-
-def _token(request: Request) -> str:
-    return request.cookies.get(_SESSION, "")
-
-
-def _set_cookie(request: Request, response: Response, name: str, value: str) -> Response:
-    response.set_cookie(
-        name, value, access.SESSION_SECONDS, httponly=True, samesite="lax", secure=request.url.scheme == "https"
-    )
-    return response
-
-
-def _page(request: Request, template: str, status: int = 200, **shown: Any) -> Response:
-    """A visitor without a session gets a random token too, so that the sign-in form is protected like the others."""
-    token = _token(request) or access.new_token()
-    language = choose_language(
-        request.query_params.get("lang") or request.cookies.get(_LANGUAGE), request.headers.get("accept-language", "")
-    )
-    html = _templates.get_template(f"{template}.html").render(
-        shown, t=words(language), language=language, form_token=access.form_token(token)
-    )
-    response = HTMLResponse(html, status)
-    if "lang" in request.query_params:
-        _set_cookie(request, response, _LANGUAGE, language)
-    return response if _token(request) else _set_cookie(request, response, _SESSION, token)
+from tcmqa.study.pages import error_page, page, session_token, set_session
 
 
 def _go(path: str) -> Response:
     return RedirectResponse(path, 303)
 
 
+async def _read_form(request: Request) -> FormData:
+    try:
+        return await request.form(max_files=0)
+    except ValueError:  # the multipart parser's own errors
+        raise HTTPException(400) from None
+
+
 def _is_ours(request: Request, form: FormData) -> bool:
     return request.headers.get("sec-fetch-site") != "cross-site" and access.is_own_form(
-        _token(request), str(form.get("form_token", ""))
+        session_token(request), str(form.get("form_token", ""))
     )
 
 
@@ -77,65 +49,73 @@ def _act(request: Request, form: FormData, desk: Desk, item: Shown) -> Response:
         desk.resume(item)
     elif action == "flag":
         desk.flag(item, entered)
+    elif action != "answer":
+        return error_page(request, 400)
     elif lacking := desk.answer(item, entered):
-        return _page(request, "item", 422, item=item, entered=entered, lacking=lacking)
+        return page(request, "item", 422, item=item, entered=entered, lacking=lacking)
     return _go("./")
 
 
 def create_app(study: Path) -> FastAPI:
-    app, db, guesses = new_app(), connect(study), access.GuessLimit()
+    app, db, guesses = new_app(error_page), connect(study), access.GuessLimit()
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
     @app.get("/")
     async def current_item(request: Request) -> Response:
         with transaction(db):
-            if (person := access.signed_in(db, _token(request))) is None:
-                return _page(request, "signin")
+            if (person := access.signed_in(db, session_token(request))) is None:
+                return page(request, "signin")
             desk = Desk(db, person)
             if not (item := desk.open_item()):
-                return _page(request, "message", message="done")
+                return page(request, "message", message="done")
             if item.is_paused:
-                return _page(request, "paused", item=item)
+                return page(request, "paused", item=item)
             desk.show(item)
-            return _page(
+            return page(
                 request, "item", item=item, entered=Entered(), lacking=[], already="already" in request.query_params
             )
 
     @app.get("/signin")
     async def sign_in_form(request: Request) -> Response:
-        return _page(request, "signin")
+        return page(request, "signin")
 
     @app.post("/signin")
     async def sign_in(request: Request) -> Response:
-        form, address = await request.form(max_files=0), request.client.host if request.client else ""
+        form, address = await _read_form(request), request.client.host if request.client else ""
         if not _is_ours(request, form):
-            return _page(request, "signin", 403, error="expired")
+            return page(request, "signin", 403, error="expired")
         if not guesses.allows(address):
-            return _page(request, "signin", 429, error="too_many")
+            return page(request, "signin", 429, error="too_many")
         with transaction(db):
-            token = access.sign_in(db, str(form.get("code", "")))
+            token = access.sign_in(db, str(form.get("code", "")), session_token(request))
         if not token:
             guesses.note_failure(address)
-            return _page(request, "signin", 401, error="wrong_code")
-        return _set_cookie(request, _go("./"), _SESSION, token)
+            return page(request, "signin", 401, error="wrong_code")
+        response = _go("./")
+        set_session(request, response, token)
+        return response
+
+    @app.get("/respond")
+    async def reopened_form() -> Response:
+        """Without scripts this address stays in the browser's bar and history."""
+        return _go("./")
 
     @app.post("/respond")
     async def respond(request: Request) -> Response:
-        form = await request.form(max_files=0)
+        form = await _read_form(request)
         with transaction(db):
-            if (person := access.signed_in(db, _token(request))) is None:
-                return _page(request, "signin", 401, error="expired")
+            if (person := access.signed_in(db, session_token(request))) is None:
+                return page(request, "signin", 401, error="expired")
             if not _is_ours(request, form):
-                return _page(request, "message", 403, message="expired")
+                return page(request, "message", 403, message="expired")
             desk, item_id = Desk(db, person), str(form.get("item", ""))
             if form.get("action") == "signout":
-                access.sign_out(db, _token(request))
+                access.sign_out(db, session_token(request))
                 return _go("./")
             if item := desk.open_item(item_id):
                 return _act(request, form, desk, item)
-            # A double tap, the back button, or a retry after a lost acknowledgement.
-            return (
-                _go("./?already") if desk.has_answered(item_id) else _page(request, "message", 404, message="not_yours")
-            )
+            if desk.has_answered(item_id):  # another tab, the back button, or a retry after a lost acknowledgement
+                return _go("./?already")
+            return page(request, "message", 404, message="not_yours")
 
     return app

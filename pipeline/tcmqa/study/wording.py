@@ -27,6 +27,17 @@ _WORDS = {
         "This page has expired, and nothing was saved.",
     ),
     "not_yours": ("這一題不在您的題組中。", "这一题不在您的题组中。", "This item is not in your block."),
+    "no_such_page": ("找不到這個頁面。", "找不到这个页面。", "There is no such page."),
+    "unreadable": (
+        "無法讀取送出的內容，未儲存任何內容。",
+        "无法读取提交的内容，未保存任何内容。",
+        "What was sent could not be read, and nothing was saved.",
+    ),
+    "failed": (
+        "伺服器發生問題，請稍後再試。",
+        "服务器出现问题，请稍后再试。",
+        "The server has a problem. Please try again in a moment.",
+    ),
     "go_on": ("繼續作答", "继续作答", "Continue"),
     "position": ("第 {} / {} 題", "第 {} / {} 题", "Item {} of {}"),
     "single": ("單選：一個正確答案", "单选：一个正确答案", "One option is correct"),
@@ -37,11 +48,17 @@ _WORDS = {
         "内科含妇科、儿科、神志病；外科含皮肤科、伤科。",
         "Internal includes gynaecology, paediatrics and mental illness; External, dermatology and traumatology.",
     ),
+    "most_domains": (
+        "最多選三個領域，請先取消一個。",
+        "最多选三个领域，请先取消一个。",
+        "Three domains at most. Untick one first.",
+    ),
     "difficulty": ("難度（1 最易，5 最難）", "难度（1 最易，5 最难）", "Difficulty (1 easiest, 5 hardest)"),
     "lacks_answer": ("請選擇答案。", "请选择答案。", "Choose an answer."),
     "lacks_domains": ("請選擇一至三個領域。", "请选择一至三个领域。", "Choose one to three domains."),
     "lacks_difficulty": ("請選擇難度。", "请选择难度。", "Choose a difficulty."),
     "submit": ("送出，下一題", "提交，下一题", "Submit and go on"),
+    "submit_report": ("送出並報錯", "提交并报错", "Submit with the report"),
     "pause": ("暫停一下", "暂停一下", "Pause"),
     "paused": (
         "已暫停，計時已停止。可隨時在任何裝置上回來。",
@@ -50,6 +67,11 @@ _WORDS = {
     ),
     "flag": ("問題報錯", "问题报错", "Report a problem"),
     "flag_reason": ("原因（可不填，無須作答）", "原因（可不填，无须作答）", "Reason (optional; no answer is needed)"),
+    "flag_help": (
+        "此處填有文字時，按「送出」也會報錯。",
+        "此处填有文字时，按“提交”也会报错。",
+        "With text here, Submit reports the problem too.",
+    ),
     "flag_send": ("報錯，下一題", "报错，下一题", "Report and go on"),
     "already": (
         "上一題先前已送出，保留第一次的作答。",

@@ -1,80 +1,181 @@
 // Keyboard use, a draft that survives a reload or a pause, and sending that survives a dropped connection.
-const MOST_DOMAINS = 3;
-const form = () => document.getElementById("item");
-let isSending = false;
+// Fields are found by selector only: a form's own properties and its fields' names (item, action) hide each other.
+const SETTLE_MILLISECONDS = 600; // longer than the gap in a slow double tap
+const TIMEOUT_MILLISECONDS = 20000;
+const DRAFT_PREFIX = "tcmqa-draft-";
 
-function takeCodeFromLink() {
-  const code = document.getElementById("code");
-  if (!code || !location.hash) return;
-  code.value = location.hash.slice(1);
-  history.replaceState(null, "", location.pathname);
-  code.form.submit();
+const find = (selector) => document.querySelector(selector);
+const findAll = (selector) => [...document.querySelectorAll(selector)];
+let isSending = false;
+let settling = null;
+
+// Drafts. The server names one per person and item, so none can show on another item or to another person.
+
+function draftName() {
+  const form = find("[data-draft]");
+  return form && DRAFT_PREFIX + form.getAttribute("data-draft");
 }
 
-// Of this item and this session only, so that nobody else at the device sees it.
-const draftName = () => form().elements.item.value + form().elements.form_token.value.slice(0, 8);
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null; // private browsing, or a damaged draft
+  }
+}
 
 function saveDraft() {
-  const checked = [...form().querySelectorAll(":checked")].map((box) => box.dataset.key);
-  try {
-    localStorage.draft = JSON.stringify({ name: draftName(), checked, reason: form().elements.reason.value });
-  } catch { /* private browsing */ }
+  const draft = { ticked: findAll("[data-key]:checked").map((box) => box.dataset.key), reason: find("#reason").value };
+  withStorage((storage) => storage.setItem(draftName(), JSON.stringify(draft)));
 }
 
 function restoreDraft() {
-  try {
-    const draft = JSON.parse(localStorage.draft);
-    if (draft.name !== draftName()) return;
-    for (const box of form().querySelectorAll("[data-key]")) box.checked = draft.checked.includes(box.dataset.key);
-    form().elements.reason.value = draft.reason;
-  } catch { /* no item on this page, or no draft */ }
+  const draft = withStorage((storage) => JSON.parse(storage.getItem(draftName())));
+  if (!draft) return;
+  for (const box of findAll("[data-key]")) box.checked = draft.ticked.includes(box.dataset.key);
+  find("#reason").value = draft.reason;
+  if (draft.reason) find("details").open = true;
+  labelSubmit();
 }
 
-async function send(event) {
-  if (event.target !== form()) return;
+function forgetDrafts(prefix) {
+  withStorage((storage) => {
+    for (const name of Object.keys(storage)) {
+      if (name.startsWith(prefix)) storage.removeItem(name);
+    }
+  });
+}
+
+// The screen.
+
+function showNotice(id) {
+  for (const notice of findAll(".notice")) notice.hidden = notice.id !== id;
+}
+
+function labelSubmit() {
+  const button = find("[data-reporting]");
+  button.textContent = find("#reason").value.trim() ? button.dataset.reporting : button.dataset.plain;
+}
+
+function holdInput() {
+  clearTimeout(settling);
+  document.documentElement.classList.add("busy");
+}
+
+function releaseInput() {
+  clearTimeout(settling);
+  document.documentElement.classList.remove("busy");
+}
+
+const isInputHeld = () => document.documentElement.classList.contains("busy");
+
+function startScreen() {
+  holdInput();
+  settling = setTimeout(releaseInput, SETTLE_MILLISECONDS);
+  if (draftName()) restoreDraft();
+}
+
+function showScreen(page) {
+  // A reload must give the current item, also after signing in.
+  history.replaceState(null, "", document.body.dataset.home);
+  document.documentElement.lang = page.documentElement.lang;
+  document.title = page.title;
+  document.body = page.body;
+  startScreen();
+  scrollTo(0, 0);
+  find(".error")?.scrollIntoView({ block: "center" });
+  find("[autofocus]")?.focus();
+}
+
+// Sending. Every form goes this way, so that each stays on screen when the connection fails.
+
+async function fetchScreen(form, action) {
+  const request = { method: form.getAttribute("method"), signal: AbortSignal.timeout?.(TIMEOUT_MILLISECONDS) };
+  if (request.method === "post") {
+    request.body = new URLSearchParams(new FormData(form));
+    if (action) request.body.set("action", action);
+  }
+  try {
+    const response = await fetch(form.getAttribute("action"), request);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (!page.body.dataset.home) return { problem: "offline" }; // a proxy's page, not the app's
+    if (response.status >= 500) return { problem: "failed" };
+    return { page, isAccepted: response.ok };
+  } catch {
+    return { problem: "offline" };
+  }
+}
+
+async function send(form, action) {
+  isSending = true;
+  holdInput();
+  showNotice(null);
+  const { page, isAccepted, problem } = await fetchScreen(form, action);
+  isSending = false;
+  if (problem) {
+    showNotice(problem);
+    releaseInput();
+    return;
+  }
+  if (isAccepted && action === "signout") forgetDrafts(DRAFT_PREFIX);
+  if (isAccepted && (action === "answer" || action === "flag")) forgetDrafts(draftName());
+  showScreen(page);
+}
+
+function takeCodeFromLink() {
+  const code = find("#code");
+  if (!code || !location.hash) return;
+  code.value = location.hash.slice(1);
+  history.replaceState(null, "", location.pathname);
+  send(code.form);
+}
+
+// Events.
+
+function onSubmit(event) {
   event.preventDefault();
   if (isSending) return;
-  isSending = true;
-  const body = new URLSearchParams(new FormData(form()));
-  body.set("action", event.submitter?.value ?? "answer");
-  try {
-    const response = await fetch("respond", { method: "POST", body, signal: AbortSignal.timeout?.(20000) });
-    if (response.status >= 500) throw new Error(response.statusText);
-    document.body = new DOMParser().parseFromString(await response.text(), "text/html").body;
-    scrollTo(0, 0);
-    document.querySelector(".error:not([hidden])")?.scrollIntoView({ block: "center" });
-    document.querySelector("[autofocus]")?.focus();
-    // The second tap of a double tap must not land on the next item.
-    await new Promise((resolve) => setTimeout(resolve, 300));
-  } catch {
-    document.getElementById("offline").hidden = false;
-  } finally {
-    isSending = false;
-  }
+  const button = event.submitter ?? event.target.querySelector("button");
+  send(event.target, button.value);
+}
+
+function onInput(event) {
+  const form = find("[data-draft]");
+  if (!form) return;
+  const mostDomains = Number(form.getAttribute("data-most-domains"));
+  const isOneTooMany = event.target.name === "domains" && findAll("[name=domains]:checked").length > mostDomains;
+  if (isOneTooMany) event.target.checked = false;
+  showNotice(isOneTooMany ? "most_domains" : null);
+  labelSubmit();
+  saveDraft();
+}
+
+function controlFor(event) {
+  if (event.key === "Escape") return find("button[value=pause]");
+  if (event.key === "Enter") return event.target.matches("button, summary, a") ? null : find("button[value=answer]");
+  // By the key's place where an input method has taken the character.
+  const key = event.key.length === 1 ? event.key.toUpperCase() : event.code.replace(/^(Key|Digit)/, "");
+  return findAll("[data-key]").find((box) => box.dataset.key === key);
 }
 
 function onKey(event) {
   const isTyping = event.target.matches("textarea") || event.isComposing;
-  if (!form() || isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  const isOnControl = event.target.matches("button, summary, a");
-  const action = { Enter: isOnControl ? null : "answer", Escape: "pause" }[event.key];
-  // By the key's place where an input method has taken the character.
-  const key = event.key.length === 1 ? event.key.toUpperCase() : event.code.replace(/^(Key|Digit)/, "");
-  const target = action ? form().querySelector(`[value=${action}]`) : [...form().elements].find((box) => box.dataset.key === key);
-  if (target) {
-    event.preventDefault();
-    target.click();
-  }
+  if (!draftName() || isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  const control = controlFor(event);
+  if (!control) return;
+  event.preventDefault();
+  const isSecondPress = isInputHeld() && control.matches("button");
+  if (isSending || isSecondPress) return;
+  releaseInput(); // whoever ticks by key has seen the screen
+  control.click();
 }
 
-document.addEventListener("input", (event) => {
-  if (!form()) return;
-  if (form().querySelectorAll("[name=domains]:checked").length > MOST_DOMAINS) event.target.checked = false;
-  saveDraft();
-});
-document.addEventListener("submit", send);
+document.addEventListener("click", (event) => event.target.matches(".notice") && showNotice(null));
+document.addEventListener("input", onInput);
+document.addEventListener("submit", onSubmit);
 document.addEventListener("keydown", onKey);
 addEventListener("hashchange", takeCodeFromLink);
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+withStorage((storage) => storage.removeItem("draft")); // where earlier versions left the last item's entries
+startScreen();
 takeCodeFromLink();
-restoreDraft();
