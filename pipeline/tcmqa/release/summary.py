@@ -6,6 +6,7 @@ from itertools import groupby
 
 from tcmqa.predictions.prompts import thinking_protocols
 from tcmqa.release.results import PREDICTIONS, Results
+from tcmqa.release.subset_warnings import subset_warnings
 
 _ONE_LETTER = 0.8
 _SELDOM_A_LETTER = 0.5
@@ -30,7 +31,7 @@ def model_warnings(results: Results, *, with_reasons: bool = True) -> list[str]:
     for model in results.rows("FROM models WHERE status != 'complete'"):
         reason = f": {model['reason']}" if with_reasons else ""
         warnings.append(f"{model['model']} {_standing(results, model)}{reason}")
-    return warnings + _reply_warnings(results) + _score_warnings(results)
+    return warnings + _reply_warnings(results) + _score_warnings(results) + subset_warnings(results)
 
 
 def _standing(results: Results, model: dict) -> str:
