@@ -11,7 +11,7 @@ CREATE TABLE items (
 CREATE TABLE practitioners (
     practitioner_id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE COLLATE NOCASE, pseudonym TEXT NOT NULL UNIQUE,
     block INTEGER NOT NULL,
-    has_place INTEGER NOT NULL, -- 0 for someone who took over another's place in the block
+    has_place INTEGER NOT NULL, -- 0 for someone who stands in for another, or fills gaps
     code_hash TEXT UNIQUE -- NULL once revoked
 );
 

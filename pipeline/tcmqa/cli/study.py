@@ -1,21 +1,16 @@
 """Run a practitioner study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tcmqa.cli.common import (
-    JsonOption,
-    PortOption,
-    ProjectOption,
-    open_project,
-    progress_bars,
-    say,
-    say_json,
-    show_table,
-)
-from tcmqa.errors import UsageError
+from tcmqa.cli.common import JsonOption, PortOption, ProjectOption, errors, open_project, progress_bars, say, say_json
+from tcmqa.cli.study_status import show_status
+from tcmqa.errors import TcmqaError, UsageError
+
+if TYPE_CHECKING:
+    from tcmqa.study.standing import Standing
 
 app = typer.Typer(help="Have practitioners answer a sample of the items.", no_args_is_help=True)
 StudyOption = Annotated[str | None, typer.Option("--study", help="The study's name, if there are several.")]
@@ -29,6 +24,26 @@ def _study(project: Path | None, name: str | None) -> Path:
     return existing_study(open_project(project), name)
 
 
+def _standing(project: Path | None, path: Path) -> "Standing":
+    from tcmqa.scoring.study_standing import study_standing
+
+    with progress_bars():
+        return study_standing(open_project(project), path)
+
+
+def _say_how_to_hand_on(path: Path, name: str, why_left: str) -> None:
+    from tcmqa.study import people
+    from tcmqa.study.advice import counted, stand_in_command, study_command
+
+    left = people.leftover(path, name)
+    if not left.items:
+        return
+    say(f"{name} still holds {counted(left.items, 'unanswered item')}{why_left}. To give them to someone new:")
+    say(f"    {stand_in_command(path, name)}")
+    if left.taker:
+        say(f"Or to a practitioner who has none of them:\n    {study_command(path, 'reassign', name, left.taker)}")
+
+
 @app.command()
 def create(
     project: ProjectOption = None,
@@ -37,20 +52,34 @@ def create(
     block_size: Annotated[int | None, typer.Option(min=1, help="Items per practitioner.", show_default="150")] = None,
     task: Annotated[str | None, typer.Option(help="Draw from this task alone.")] = None,
     hard: Annotated[bool, typer.Option("--hard", help="Draw from the hard subset.")] = False,
+    include_rated: Annotated[
+        bool, typer.Option("--include-rated", help="Also draw items that have answers, or wait in another study.")
+    ] = False,
 ) -> None:
-    """Draw a stratified sample, cut it into blocks and freeze it."""
-    from tcmqa.scoring.study_pool import study_pool
-    from tcmqa.study.creating import create_study
+    """Draw a stratified sample of unrated items, cut it into blocks and freeze it."""
+    from tcmqa.scoring.study_pool import eligible_items, rated_items, study_pool
+    from tcmqa.study.advice import counted, study_command
+    from tcmqa.study.creating import create_study, new_study_path
+    from tcmqa.study.database import study_items
 
     opened = open_project(project)
+    path = new_study_path(opened, study)
     with progress_bars():
-        blocks = create_study(opened, study, study_pool(opened, task, hard), items, block_size)
+        pool, rated = study_pool(opened, task, hard, include_rated), rated_items(opened)
+        blocks = create_study(opened, study, pool, items, block_size)
     people = len(blocks) * opened.config.study.raters
     say(
         f"Study {study}: {sum(blocks):,} items in {len(blocks)} blocks "
         f"of up to {max(blocks)}, for {people} practitioners."
     )
-    say(f"Next: `tcmqa study invite NAME …` or `tcmqa study invite --count {people}`, then `tcmqa study serve`.")
+    if passed_over := len(eligible_items(opened, task, hard)) - len(pool):
+        say(f"Passed over, as rated or waiting in another study: {counted(passed_over, 'item')}.")
+    if again := len(rated.intersection(study_items(path))):
+        say(
+            f"Rated elsewhere too: {counted(again, 'item')}. An item with too many answers leaves the subset.", "yellow"
+        )
+    inviting, serving = study_command(path, "invite", "--count", people), study_command(path, "serve")
+    say(f"Next: `{inviting}`, or with names in place of --count; then `{serving}`.")
 
 
 @app.command()
@@ -60,6 +89,7 @@ def invite(
     study: StudyOption = None,
     count: Annotated[int, typer.Option(min=0, max=10_000, help="Invite so many people without names.")] = 0,
     replaces: Annotated[str | None, typer.Option(help="Hand this person's unanswered items to the new one.")] = None,
+    fill: Annotated[bool, typer.Option("--fill", help="Give them the items that lack a rater.")] = False,
     url: UrlOption = _LOCAL,
     as_json: JsonOption = False,
 ) -> None:
@@ -68,7 +98,12 @@ def invite(
 
     if not names and not count:
         raise UsageError("name the practitioners, or give --count")
-    invited = people.invite(open_project(project), _study(project, study), names or [], count, replaces)
+    if fill and replaces:
+        raise UsageError("give --fill or --replaces, not both")
+    people.check_url(url)
+    path = _study(project, study)
+    standing = _standing(project, path) if fill else None
+    invited = people.invite(open_project(project), path, names or [], count, replaces, standing)
     rows = [person | {"link": people.link(url, person["code"])} for person in invited]
     if as_json:
         say_json(rows)
@@ -81,6 +116,7 @@ def reissue(name: str, project: ProjectOption = None, study: StudyOption = None,
     """Give someone a new link. The old one, and devices signed in with it, stop working."""
     from tcmqa.study import people
 
+    people.check_url(url)
     say(f"{name}\t{people.link(url, people.reissue(_study(project, study), name))}")
 
 
@@ -89,8 +125,10 @@ def revoke(name: str, project: ProjectOption = None, study: StudyOption = None) 
     """End someone's access. Their responses stay."""
     from tcmqa.study import people
 
-    people.revoke(_study(project, study), name)
-    say(f"{name} can no longer sign in. `tcmqa study reassign` hands on their unanswered items.")
+    path = _study(project, study)
+    people.revoke(path, name)
+    say(f"{name} can no longer sign in.")
+    _say_how_to_hand_on(path, name, "")
 
 
 @app.command()
@@ -103,7 +141,31 @@ def reassign(
     """Hand someone's unanswered items to another practitioner who does not have them."""
     from tcmqa.study import people
 
-    say(f"{people.reassign(_study(project, study), name, other)} items went from {name} to {other}.")
+    path = _study(project, study)
+    say(f"{people.reassign(path, name, other)} items went from {name} to {other}.")
+    _say_how_to_hand_on(path, name, f", which {other} has already")
+
+
+@app.command()
+def fill(name: str, project: ProjectOption = None, study: StudyOption = None) -> None:
+    """Give a practitioner the items that lack a rater, as after a dismissed flag. `invite --fill` takes someone new."""
+    from tcmqa.study import people
+    from tcmqa.study.advice import counted
+
+    path = _study(project, study)
+    given = people.fill(path, name, _standing(project, path))
+    say(f"{name} has {counted(given, 'more item')}, under the same link. `tcmqa study status` says what is left.")
+
+
+@app.command()
+def redo(names: list[str], project: ProjectOption = None, study: StudyOption = None) -> None:
+    """Set aside the repeats in these people's runs of identical responses, and ask those items again."""
+    from tcmqa.study import people
+    from tcmqa.study.advice import counted
+
+    for name, withdrawn in people.redo(_study(project, study), names).items():
+        say(f"{name}: {counted(withdrawn, 'response')} set aside.")
+    say("Ask them to open their links again. `tcmqa study status` says what is left.")
 
 
 @app.command()
@@ -126,20 +188,20 @@ def serve(
 
 @app.command()
 def status(project: ProjectOption = None, study: StudyOption = None, as_json: JsonOption = False) -> None:
-    """Show progress and coverage, and point out implausibly fast raters."""
+    """Show progress, doubtful responses, what is short, and the commands that mend it."""
     from tcmqa.study.status import study_status
 
-    found = study_status(_study(project, study))
+    path = _study(project, study)
+    try:
+        standing = _standing(project, path)
+    except TcmqaError as error:  # a running study must stay in view while the rest of the project is broken
+        say(f"Decisions and answers from elsewhere are not taken into account: {error}", "yellow", errors)
+        standing = None
+    found = study_status(path, standing)
     if as_json:
         say_json(found)
-        return
-    columns = ["name", "pseudonym", "block", "done", "assigned", "flags", "median_seconds", "remark"]
-    show_table("Practitioners", columns, ([person[column] for column in columns] for person in found["practitioners"]))
-    show_table("Coverage", ["answers", "items"], found["coverage"].items())
-    say(
-        f"\n{found['complete']:,} of {found['items']:,} items have all {found['raters']} "
-        f"answers. Places still open: {found['open_places']}."
-    )
+    else:
+        show_status(found)
 
 
 @app.command()

@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from tcmqa.errors import UsageError
@@ -33,11 +34,16 @@ def draw_blocks(pool: list[Item], size: int, block_size: int, seed: int) -> list
     return [rng.sample(block := sample[first::count], len(block)) for first in range(count)]
 
 
-def create_study(project: Project, name: str, pool: list[Item], size: int | None, block_size: int | None) -> list[int]:
-    """Returns the sizes of its blocks."""
-    path, settings = study_path(project, name), project.config.study
+def new_study_path(project: Project, name: str) -> Path:
+    path = study_path(project, name)
     if path.exists():
         raise UsageError(f'the study "{name}" exists, and a study is never redrawn; name another with --study')
+    return path
+
+
+def create_study(project: Project, name: str, pool: list[Item], size: int | None, block_size: int | None) -> list[int]:
+    """Returns the sizes of its blocks."""
+    path, settings = new_study_path(project, name), project.config.study
     blocks = draw_blocks(pool, size or settings.items, block_size or settings.block_size, settings.seed)
     rows = [
         (

@@ -35,7 +35,11 @@ def existing_study(project: Project, name: str | None) -> Path:
 
 
 def study_paths(project: Project) -> list[Path]:
-    return sorted(path for path in project.studies.glob("*.sqlite") if not path.name.startswith("."))
+    return study_paths_in(project.studies)
+
+
+def study_paths_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.sqlite") if not path.name.startswith("."))
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -67,10 +71,22 @@ def log_event(db: sqlite3.Connection, person: int | None, item_id: str | None, k
     db.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (time.time(), person, item_id, kind))
 
 
+def has_withdrawals(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM sqlite_master WHERE name = 'withdrawals'").fetchone() is not None
+
+
 def response_count(path: Path) -> int:
-    """Responses are only ever added, so this tells whether anything is new. The file's mtime does not."""
+    """Responses stored, plus withdrawals made. It only grows, so it tells whether anything is new; mtime does not."""
     with closing(connect(path)) as db:
-        return db.execute("SELECT count(*) FROM responses").fetchone()[0]
+        db.execute("BEGIN")
+        present = db.execute("SELECT count(*) FROM responses").fetchone()[0]
+        withdrawn = db.execute("SELECT count(*) FROM withdrawals").fetchone()[0] if has_withdrawals(db) else 0
+    return present + 2 * withdrawn  # each was once stored, and once withdrawn
+
+
+def study_items(path: Path) -> list[str]:
+    with closing(connect(path)) as db:
+        return [item_id for (item_id,) in db.execute("SELECT item_id FROM items ORDER BY block, position")]
 
 
 def response_rows(path: Path) -> list[dict[str, Any]]:
