@@ -101,6 +101,7 @@ def phone(served, chromium):
         errors = []
         context.on("weberror", lambda raised: errors.append(raised.error))
         context.set_default_timeout(10_000)
+        context.clock.install(time=0)
         phone = Phone(served, served.invite(), context, context.new_page())
         phone.page.goto(phone.link)
         at_item(phone.page, 1)
@@ -112,8 +113,11 @@ def at_item(page, position):
     page.wait_for_selector(f"progress[value='{position - 1}'] ~ main #item")
 
 
-def settled(page):
-    page.wait_for_selector("html:not(.busy)")
+def tap(page, selector):
+    """After the moment in which a new screen ignores taps, without waiting for it."""
+    page.wait_for_selector(selector)
+    page.clock.fast_forward(1000)
+    page.tap(selector)
 
 
 def press(page, keys):
@@ -126,7 +130,7 @@ def ticked(page):
 
 
 def type_report(page, text):
-    page.tap("summary")
+    tap(page, "summary")
     page.fill("#reason", text)
 
 
@@ -135,8 +139,8 @@ def reload(page):
 
 
 def pause_and_continue(page):
-    page.tap(PAUSE)
-    page.tap("button[value=resume]")
+    tap(page, PAUSE)
+    tap(page, "button[value=resume]")
 
 
 def leave_and_go_back(page):
@@ -146,7 +150,7 @@ def leave_and_go_back(page):
 
 def switch_language(page):
     with page.expect_navigation():
-        page.tap("nav a[lang=zh-Hans]")
+        tap(page, "nav a[lang=zh-Hans]")
 
 
 @pytest.mark.parametrize("interrupt", [reload, pause_and_continue, leave_and_go_back, switch_language])
@@ -164,7 +168,7 @@ def test_a_new_item_is_blank_and_its_own_draft_survives(phone, interrupt):
     at_item(page, 2)
     assert (ticked(page), page.input_value("#reason")) == ("CZ2", "</textarea><i>unclear")
     expect(page.locator("#reason")).to_be_visible()
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     at_item(page, 3)
     assert phone.stored() == [
         ("B", ["中醫基礎理論"], 4, False, None),
@@ -177,7 +181,7 @@ def test_going_back_to_an_answered_item_gives_the_next_one_blank(phone):
     page = phone.page
     press(page, "bq4")
     switch_language(page)
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     at_item(page, 2)
     page.go_back()
     at_item(page, 2)
@@ -190,7 +194,7 @@ def test_the_next_person_at_the_device_gets_no_draft_and_sends_no_form_of_the_la
     tab.goto(people.link(phone.served.url, other["code"]))
     at_item(tab, 1)
     assert ticked(tab) == ""
-    phone.page.tap(SUBMIT)
+    tap(phone.page, SUBMIT)
     expect(phone.page.locator("main")).to_contain_text(ENGLISH["expired"])
     assert other["pseudonym"] not in {row["practitioner"] for row in response_rows(phone.served.study)}
     phone.page.goto(phone.link)
@@ -204,9 +208,9 @@ def test_the_link_opened_in_a_second_tab_leaves_the_first_one_working(phone):
     tab.goto(phone.link)
     at_item(tab, 1)
     assert (ticked(tab), tab.url) == ("BQ4", f"{phone.served.url}/")
-    phone.page.tap(SUBMIT)
+    tap(phone.page, SUBMIT)
     at_item(phone.page, 2)
-    tab.tap(SUBMIT)
+    tap(tab, SUBMIT)
     expect(tab.locator("main")).to_contain_text(ENGLISH["already"])
     assert (ticked(tab), phone.stored()) == ("", [("B", ["中醫基礎理論"], 4, False, None)])
 
@@ -227,8 +231,6 @@ def double_tap(page, selector):
 
 
 def stop_the_clock(page):
-    settled(page)
-    page.clock.install(time=0)
     page.clock.pause_at(3600)
 
 
@@ -257,13 +259,13 @@ def test_the_main_button_never_drops_a_typed_report(phone):
     page = phone.page
     type_report(page, "no option is right")
     expect(page.locator(SUBMIT)).to_have_text(ENGLISH["submit_report"])
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     at_item(page, 2)
     expect(page.locator(SUBMIT)).to_have_text(ENGLISH["submit"])
 
     press(page, "b")
     type_report(page, "a misprint")
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     expect(page.locator("main")).to_contain_text(ENGLISH["lacks_domains"])
     assert (ticked(page), page.input_value("#reason")) == ("B", "a misprint")
     press(page, ["q", "4", "Enter"])
@@ -271,7 +273,7 @@ def test_the_main_button_never_drops_a_typed_report(phone):
 
     press(page, "cz1")
     type_report(page, " \n")
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     at_item(page, 4)
     assert phone.stored() == [
         (None, [], None, True, "no option is right"),
@@ -284,7 +286,7 @@ def test_a_fourth_domain_says_why_it_does_not_tick(phone):
     page, notice = phone.page, phone.page.get_by_text(ENGLISH["most_domains"])
     press(page, "qrs")
     expect(notice).to_be_hidden()
-    page.tap(".domains label >> nth=9")
+    tap(page, ".domains label >> nth=9")
     expect(notice).to_be_in_viewport(ratio=1)
     assert ticked(page) == "QRS"
     notice.tap()
@@ -299,10 +301,10 @@ def test_a_fourth_domain_says_why_it_does_not_tick(phone):
 def tap_offline_then_online(phone, selector):
     phone.page.wait_for_selector(selector)
     phone.context.set_offline(True)
-    phone.page.tap(selector)
+    tap(phone.page, selector)
     expect(phone.page.get_by_text(ENGLISH["offline"])).to_be_in_viewport(ratio=1)
     phone.context.set_offline(False)
-    phone.page.tap(selector)
+    tap(phone.page, selector)
 
 
 def test_every_button_waits_out_a_lost_connection(phone):
@@ -322,17 +324,17 @@ def test_a_failing_proxy_or_database_leaves_the_form_on_screen(phone):
     page = phone.page
     press(page, "bq4")
     page.route("**/respond", lambda route: route.fulfill(status=429, json={"detail": "slow down"}), times=1)
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     expect(page.get_by_text(ENGLISH["offline"])).to_be_visible()
     with closing(sqlite3.connect(phone.served.study, isolation_level=None)) as db:
         db.execute("CREATE TRIGGER broken BEFORE INSERT ON responses BEGIN SELECT raise(FAIL, 'no room'); END")
         try:
-            page.tap(SUBMIT)
+            tap(page, SUBMIT)
             expect(page.get_by_text(ENGLISH["failed"])).to_be_visible()
         finally:
             db.execute("DROP TRIGGER broken")
     assert (ticked(page), phone.stored()) == ("BQ4", [])
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     at_item(page, 2)
 
 
@@ -394,7 +396,7 @@ def every_screen(phone, language):
     yield "item"
     press(page, "qrs")
     type_report(page, "?")
-    page.tap(SUBMIT)
+    tap(page, SUBMIT)
     page.wait_for_selector(".error")
     press(page, "t")
     yield "incomplete"
