@@ -15,6 +15,9 @@ class _StandIn:
             def handle_any(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 status, payload, headers = owner.respond(self.path, json.loads(body or "null"), self.headers)
+                if callable(payload):  # it writes the whole answer itself
+                    payload(self.wfile)
+                    return
                 content = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
                 self.send_response(status)
                 for name, value in {

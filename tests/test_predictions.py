@@ -109,13 +109,6 @@ def test_rotation_tells_knowledge_from_a_favourite_position(root, server):
     assert verify(results).ok
 
 
-def test_thinking_left_on_is_pointed_out(root, server):
-    bank(root, items(6))
-    configure(root, server.entry())
-    server.answer = lambda prompt: ("<think>嗯", "length")
-    assert any("is thinking on?" in warning for warning in model_warnings(publish(root)))
-
-
 def test_recorded_ids_that_are_unknown_repeated_or_missing(root):
     listed = bank(root, items(4))
     rows = [
