@@ -16,8 +16,10 @@ _SETS = ["".join(letter for at, letter in enumerate(LETTERS) if mask >> at & 1) 
 _MASKS = {letters: mask for mask, letters in enumerate(_SETS)}
 _SET_NAMES = pa.array(_SETS)
 _COUNTS = np.array([len(letters) for letters in _SETS])
-# Letters and perhaps a label: what such a reply chose does not depend on the options' text.
-_PLAIN = re.compile(r"\W{0,4}(?:(?:正确)?答案[是为]?|Answer|选)?\W{0,4}[A-J](?:[,、 ]{0,2}[A-J]){0,9}\W{0,4}|\s*")
+# Letters and perhaps a label: what such a reply chose depends neither on the question nor on the options' text.
+_PLAIN = re.compile(
+    r"[\s*(（【]{0,4}(?:(?:正确)?答案[是为]?|Answer|选)?[\s*:：(（】]{0,4}[A-J](?:[,、 ]{0,2}[A-J]){0,9}[\s*.。)）】]{0,4}|\s*"
+)
 MARGIN_EDGES = (0, 0.5, 1, 2, 4, 8)
 MARGIN_BINS = [f"margin={low}-{high}" for low, high in zip(MARGIN_EDGES, [*MARGIN_EDGES[1:], "inf"], strict=True)]
 
@@ -78,12 +80,17 @@ def _read_carefully(replies: pa.Table, widths: np.ndarray) -> tuple[np.ndarray, 
     plain = [read_choice(text, [""] * len(LETTERS)) if _PLAIN.fullmatch(text) else None for text in texts]
     masks = np.array([_MASKS[reading.letters] if reading else -1 for reading in plain], np.int64)[indices]
     rules = np.array([reading and reading.rule for reading in plain], object)[indices]
-    # A letter beyond the options, or an option such as "B" or "维生素C", needs the options after all.
-    rows = np.flatnonzero((masks < 0) | (masks >> widths > 0))
-    taken = replies.select(["options", "option_order"]).take(rows).to_pydict()
-    for row, options, order in zip(rows.tolist(), taken["options"], taken["option_order"], strict=True):
+    # A letter beyond the options needs their text after all, and so do letters that may be an option, such as ACE.
+    needs_item = (masks < 0) | (masks >> widths > 0)
+    several = np.flatnonzero(~needs_item & (_COUNTS[masks] > 1))
+    listed = replies["options"].take(several).combine_chunks()
+    is_letters = pc.match_substring_regex(listed.flatten(), r"^\PL*(?:[A-Ja-jＡ-Ｊａ-ｊ]\PL*){2,}$")
+    needs_item[several[pc.list_parent_indices(listed).filter(is_letters).to_numpy()]] = True
+    rows = np.flatnonzero(needs_item)
+    taken = replies.select(["options", "option_order", "question"]).take(rows).to_pydict()
+    for row, options, order, question in zip(rows.tolist(), *taken.values(), strict=True):
         shown = options if LETTERS.startswith(order) else [options[LETTERS.index(letter)] for letter in order]
-        reading = read_choice(texts[indices[row]], shown)
+        reading = read_choice(texts[indices[row]], shown, question)
         masks[row], rules[row] = _MASKS[reading.letters], reading.rule
     return masks, pa.array(rules, pa.string())
 

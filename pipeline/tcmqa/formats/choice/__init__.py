@@ -1,0 +1,31 @@
+"""Read a reply to a choice item: the literal scan, and the careful reading."""
+
+from collections.abc import Sequence
+
+from tcmqa.formats.choice.cleaning import plain_text
+from tcmqa.formats.choice.polarity import polarity_of
+from tcmqa.formats.choice.references import find_references
+from tcmqa.formats.choice.reply import Reply
+from tcmqa.formats.choice.run_ons import own_part
+from tcmqa.formats.choice.weighing import UNREADABLE, ChoiceReading, weigh
+from tcmqa.formats.replies import without_thinking
+from tcmqa.text.letters import LETTERS
+
+__all__ = ["UNREADABLE", "ChoiceReading", "read_choice", "scan"]
+
+
+def scan(reply: str, options: int = 5) -> str:
+    """Every capital A to E in the text, as the TCMQA paper reads a reply. `Answer: C` is AC."""
+    return "".join(letter for letter in LETTERS[: max(options, 5)] if letter in reply)
+
+
+def read_choice(reply: str, options: Sequence[str] = (), question: str | None = None) -> ChoiceReading:
+    """What a person would say the reply chose, and the rule that decided.
+
+    `options` are in the order shown to the model. Without `question`, a reply whose meaning depends on it is unreadable.
+    """
+    letters = LETTERS[: len(options) or 5]
+    text = own_part(plain_text(without_thinking(reply)), options, question)
+    outline, references = find_references(text, options, letters)
+    reading = weigh(Reply(outline, references, letters, any(options), question, polarity_of(question)))
+    return reading if set(reading.letters) <= set(letters) else UNREADABLE

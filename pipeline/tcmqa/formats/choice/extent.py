@@ -1,0 +1,133 @@
+"""How far a stated answer reaches. Reading only the start of a list, or one side of a hedge, would be a wrong answer."""
+
+import re
+from collections.abc import Iterator
+
+from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
+from tcmqa.formats.choice.verdicts import Verdict, verdict_at_once, verdict_on
+
+_HEDGED = re.compile(
+    r"""\ ?[,(]?\ ?(?:
+      (?:或者?是?|或许|还是|抑或|(?:但|不过)?也?(?:有?可能|可以|许)[是选为]?|or\b(?:\ (?:maybe|possibly|perhaps))?)\ ?§  # A或C
+    | (?:但是?|不过|当然|but|though|although)?\ ?§\ ?(?:也|亦|同样|(?:is|could|may|might)\ also)(?!\w{0,2}[不错])  # A，C也对
+    | (?:此外|另外|同时)?,?(?:还有|还包括|也包括|也选|加上|以及|as\ well\ as|and\ (?:also|possibly|maybe)|plus)\ ?§
+    )""",
+    re.VERBOSE,
+)
+_ADDED_LATER = re.compile(
+    r"[。.]\s{0,2}(?:(?:此外|另外),?§也(?![不错])|§也(?:是?正确|对|可以?选|应选|是答案)|也可能是§)"
+)
+_OPEN_LIST = re.compile(r"\ ?(?:[、和与及或]|,?\ ?and|,?\ ?or)\ ?$|[和与及或](?!§)|、(?!§)[^§\n。]{1,8}、§")
+_NOT_ITSELF = re.compile(r"\ ?(?:[以之]外|除外|[之当]?中(?![医药风])|这?[四五几]个(?:选项)?[之当]?中)")
+_DISCUSSION = re.compile(r"其[他余它]|至于|(?i:\bother|why not)")
+_EXPLANATION = re.compile(r"解析|解释|分析|理由|原因|(?i:explanation|reason)")
+_GLOSS = re.compile(r"[.、:)]\ ?[^\n。,;:.§]{1,30}?(?:[,;、]|\ and)?\ ?(?:\n|。|\.?$|\.\s|(?=§))")
+_PAUSE = re.compile(PAUSE)
+_ENDS_LINE = re.compile(r"[.。]?(?:\n|$)")
+_FARTHEST_ENTRY = 40  # references
+
+
+def stated_letters(reply: Reply, at: int, *, is_labelled: bool) -> str | None:
+    """The letters that reference number `at` states; empty if they cannot be told; None if it states nothing."""
+    reference = reply.references[at]
+    if _NOT_ITSELF.match(reference.after) or _starts_verdicts(reply, at):
+        return None
+    if reference.has_text and reference.has_letter and reference.letters == reply.shown and not is_labelled:
+        return None  # it repeats the options
+    if reference.is_unclear or _is_open(reference):
+        return ""
+    entries = list(_entries_like(reply, at, is_labelled))
+    if not entries:
+        return "" if _list_goes_on(reply, at) else reference.letters
+    if any(verdict_on(entry) for entry in (reference, *entries)):
+        return None
+    letters = "".join(entry.letters for entry in (reference, *entries))
+    if len(letters) >= len(reply.shown):
+        return None
+    if _is_list_with_remarks(reply, [reference, *entries], is_labelled):
+        return letters
+    return "" if is_labelled else None
+
+
+def _is_open(reference: Reference) -> bool:
+    """`A或C`; `A、` at a cut; `黄芪和人参` where 人参 is no option."""
+    after = reference.after
+    if not reference.has_letter and after.startswith("、"):
+        return True
+    return bool(_HEDGED.match(after) or _ADDED_LATER.match(after) or _OPEN_LIST.match(after))
+
+
+def _starts_verdicts(reply: Reply, at: int) -> bool:
+    """`答案：A错误，B正确` starts a discussion, while `答案：C（错误的说法）` is an answer with a note."""
+    reference = reply.references[at]
+    verdict = verdict_at_once(reference)
+    if verdict is None:
+        return False
+    if verdict is Verdict.RULED_OUT:
+        return not reference.after.lstrip().startswith((",", "("))  # 选B，排除A
+    following = reply.references[at + 1 : at + 2]
+    is_one_of_several = any(other.letters > reference.letters and verdict_at_once(other) for other in following)
+    if verdict is Verdict.FALSE and not _PAUSE.match(reference.after):
+        return True
+    return is_one_of_several
+
+
+def _shape(reference: Reference) -> tuple[bool, bool, str]:
+    follows = reference.after.lstrip(" ")[:1]
+    if _ENDS_LINE.match(reference.after):
+        follows = "\n"
+    elif follows.isalnum():
+        follows = "word"
+    return reference.has_letter, reference.has_text, follows
+
+
+def _entries_like(reply: Reply, at: int, is_labelled: bool) -> Iterator[Reference]:
+    """Later options that are set out just as this one is, so that it is one entry of several."""
+    first = last = reply.references[at]
+    for other in reply.references[at + 1 : at + _FARTHEST_ENTRY]:
+        is_entry = other.heads_entry or (not other.clause_before and _shape(first)[2] != "\n")
+        if other.has_letter != first.has_letter or not (is_entry or _follows_gloss(last, other)):
+            continue
+        between = reply.outline[last.at : other.at]
+        if _DISCUSSION.search(between) or (is_labelled and _EXPLANATION.search(between)):
+            return
+        if other.letters[0] <= last.letters[-1] or not _is_alike(first, other):
+            return
+        yield (last := other)
+
+
+def _is_alike(first: Reference, other: Reference) -> bool:
+    if _shape(first) == _shape(other):
+        return True
+    has_remarks = "\n" not in (_shape(first)[2], _shape(other)[2])
+    return has_remarks and first.has_text and other.has_text and first.heads_entry and other.before.endswith("\n")
+
+
+def _follows_gloss(last: Reference, other: Reference) -> bool:
+    gloss = _GLOSS.match(last.after)
+    return gloss is not None and last.at + 1 + gloss.end() == other.at
+
+
+def _list_goes_on(reply: Reply, at: int) -> bool:
+    """The next line looks like more of the list, but its text is misspelt, cut off or ticked."""
+    if at + 1 == len(reply.references):
+        return False
+    reference, other = reply.references[at : at + 2]
+    is_next = reply.outline[reference.at + 1 : other.at].strip(" ,;、✓") in ("", "\n")
+    if not (is_next and reference.has_text and other.has_letter and other.letters[0] > reference.letters[-1]):
+        return False
+    remark = other.after.partition("\n")[0]
+    if verdict_on(other) in (Verdict.FALSE, Verdict.RULED_OUT):
+        return False
+    return len(remark.strip(" .:、")) < 4 and not remark.endswith("。")
+
+
+def _is_list_with_remarks(reply: Reply, entries: list[Reference], is_labelled: bool) -> bool:
+    """`答案：A. Astragalus, B. Codonopsis`, or a line for each chosen option under the label."""
+    is_glossed = all(_GLOSS.match(entry.after) and not entry.has_text for entry in entries)
+    if not is_labelled:
+        return is_glossed and not reply.knows_options and len(entries) < 4
+    is_from_the_top = reply.shown.startswith("".join(entry.letters for entry in entries))
+    may_be_a_cut_walk = is_from_the_top and not reply.is_finished and "\n" not in entries[-1].after
+    has_own_lines = all(entry.before.endswith("\n") for entry in entries)
+    return is_glossed or (has_own_lines and not may_be_a_cut_walk)
