@@ -19,7 +19,7 @@ _ADDED_LATER = re.compile(
 )
 _OPEN_LIST = re.compile(r"\ ?(?:[、和与及或]|,?\ ?and|,?\ ?or)\ ?$|[和与及或](?!§)|、(?!§)[^§\n。]{1,8}、§")
 _NOT_ITSELF = re.compile(r"\ ?(?:[以之]外|除外|[之当]?中(?![医药风])|这?[四五几]个(?:选项)?[之当]?中)")
-_DISCUSSION = re.compile(r"其[他余它]|至于|(?i:\bother|why not)")
+_NEW_SECTION = re.compile(r"其[他余它]|至于|答案:|选:|(?i:\bother|why not|answer:)")
 _EXPLANATION = re.compile(r"解析|解释|分析|理由|原因|(?i:explanation|reason)")
 _GLOSS = re.compile(r"[.、:)]\ ?[^\n。,;:.§]{1,30}?(?:[,;、]|\ and)?\ ?(?:\n|。|\.?$|\.\s|(?=§))")
 _PAUSE = re.compile(PAUSE)
@@ -30,10 +30,11 @@ _FARTHEST_ENTRY = 40  # references
 def stated_letters(reply: Reply, at: int, *, is_labelled: bool) -> str | None:
     """The letters that reference number `at` states; empty if they cannot be told; None if it states nothing."""
     reference = reply.references[at]
-    if _NOT_ITSELF.match(reference.after) or _starts_verdicts(reply, at):
+    is_excepted = reference.clause_before.startswith("除")
+    if (_NOT_ITSELF.match(reference.after) and not is_excepted) or _starts_verdicts(reply, at):
         return None
-    if reference.has_text and reference.has_letter and reference.letters == reply.shown and not is_labelled:
-        return None  # it repeats the options
+    if not is_labelled and _repeats_the_options(reply, at):
+        return None
     if reference.is_unclear or _is_open(reference):
         return ""
     entries = list(_entries_like(reply, at, is_labelled))
@@ -47,6 +48,25 @@ def stated_letters(reply: Reply, at: int, *, is_labelled: bool) -> str | None:
     if _is_list_with_remarks(reply, [reference, *entries], is_labelled):
         return letters
     return "" if is_labelled else None
+
+
+def _repeats_the_options(reply: Reply, at: int) -> bool:
+    """All of them, or the first few with the next on the line below, where it may carry a tick or a note."""
+    reference = reply.references[at]
+    if not (reference.has_text and reference.has_letter and reply.shown.startswith(reference.letters)):
+        return False
+    rest = reply.shown.removeprefix(reference.letters)
+    below = _next_in_list(reply, at)
+    return not rest or (below is not None and below.has_text and below.letters[0] == rest[0])
+
+
+def _next_in_list(reply: Reply, at: int) -> Reference | None:
+    """A later option with nothing but a line break before it."""
+    if at + 1 == len(reply.references):
+        return None
+    reference, other = reply.references[at : at + 2]
+    is_next = not reply.outline[reference.at + 1 : other.at].strip(" ;、✓✗→\n")
+    return other if is_next and other.has_letter and other.letters[0] > reference.letters[-1] else None
 
 
 def _is_open(reference: Reference) -> bool:
@@ -89,7 +109,7 @@ def _entries_like(reply: Reply, at: int, is_labelled: bool) -> Iterator[Referenc
         if other.has_letter != first.has_letter or not (is_entry or _follows_gloss(last, other)):
             continue
         between = reply.outline[last.at : other.at]
-        if _DISCUSSION.search(between) or (is_labelled and _EXPLANATION.search(between)):
+        if _NEW_SECTION.search(between) or (is_labelled and _EXPLANATION.search(between)):
             return
         if other.letters[0] <= last.letters[-1] or not _is_alike(first, other):
             return
@@ -110,16 +130,13 @@ def _follows_gloss(last: Reference, other: Reference) -> bool:
 
 def _list_goes_on(reply: Reply, at: int) -> bool:
     """The next line looks like more of the list, but its text is misspelt, cut off or ticked."""
-    if at + 1 == len(reply.references):
+    reference, other = reply.references[at], _next_in_list(reply, at)
+    if not other or not reference.has_text or verdict_on(other) in (Verdict.FALSE, Verdict.RULED_OUT):
         return False
-    reference, other = reply.references[at : at + 2]
-    is_next = reply.outline[reference.at + 1 : other.at].strip(" ,;、✓") in ("", "\n")
-    if not (is_next and reference.has_text and other.has_letter and other.letters[0] > reference.letters[-1]):
-        return False
-    remark = other.after.partition("\n")[0]
-    if verdict_on(other) in (Verdict.FALSE, Verdict.RULED_OUT):
-        return False
-    return len(remark.strip(" .:、")) < 4 and not remark.endswith("。")
+    if len(reference.letters) > 1 and not reference.after.startswith("\n\n"):
+        return True
+    remark = other.after.partition("\n")[0].strip(" .:、")
+    return remark.startswith("(") or (len(remark) < 4 and not remark.endswith("。"))
 
 
 def _is_list_with_remarks(reply: Reply, entries: list[Reference], is_labelled: bool) -> bool:

@@ -41,6 +41,7 @@ _SENTENCE_START = re.compile(r"(?:^|[\n.:!?。\"])\ ?$")
 _BEFORE_TEXT = re.compile(
     r"\ ?(?:[.、:,)\-—–]{1,2}|,?即|中?的)?\ ?(?P<opened>[(“\"「《])?\ ?"
 )  # B. 桂枝汤; B（桂枝汤）
+_REMARK = re.compile(r"\w|\ [a-z]|\ ?\([A-J]\)")  # B. 麻黄汤用于无汗者
 _CLOSED = re.compile(r"\ ?[)”\"」》]")
 _GLOSS = re.compile(r"\ ?\((?P<words>[^()\n]{1,40})\)")  # B (Guizhi Tang)
 _MORE_THAN_GLOSS = re.compile(r"[正错对误符选或也除✓✗×?]|\b(?:[A-J]|or|not|maybe|true|false|wrong|\w*correct)\b", re.I)
@@ -151,7 +152,7 @@ def _with_text_after(text: str, letter: Mention, text_at: dict[int, Mention]) ->
         said = said._replace(end=closed.end())
     if letter.letters in said.letters:
         return _paired(letter, said)
-    starts_a_remark = text[said.end : said.end + 1].isalpha() or "," in gap[0]  # B. 麻黄汤用于无汗者
+    starts_a_remark = _REMARK.match(text, said.end) or "," in gap[0]
     is_next_letter = said.end - said.start == 1 and text[said.start] in LETTERS
     return letter if starts_a_remark or is_next_letter else _paired(letter, said)
 

@@ -26,6 +26,7 @@ _JOINTS = (
 _PAUSE = re.compile(PAUSE)
 _ENDS_ENTRY = re.compile(r"\ ?[.。,;、]?\ ?(?:\n|$|\])|\ ?[.。]\ ?[A-J][.、。]")
 _STARTS_ENTRY = re.compile(r"""(?:^|[\n:是为有括\[▣]|is|are)\ ?$""")
+_EITHER = re.compile(r"§[ ,]{0,2}(?:或者?是?|还是|or)\ ?$")  # the B of `A或B正确`
 _OF_SEVERAL = re.compile(r"\ ?(?:[均都皆]|[两三四五]|are\b|all\b)")
 _OF_ANOTHER = re.compile(r"\ ?(?:则|是?(?:错误?|不)|用于|is\b)")
 
@@ -51,7 +52,7 @@ def _reference(outline: str, at: int, mentions: list[Mention]) -> Reference:
         letters="".join(sorted({letter for mention in mentions for letter in mention.letters})),
         has_letter=any(mention.has_letter for mention in mentions),
         has_text=any(mention.has_text for mention in mentions),
-        is_unclear=any(mention.is_unclear for mention in mentions),
+        is_unclear=any(mention.is_unclear for mention in mentions) or bool(_EITHER.search(before[-12:])),
         before=before,
         after=after,
     )

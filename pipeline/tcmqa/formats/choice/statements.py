@@ -51,7 +51,7 @@ _LABEL = re.compile(rf"(?P<name>{_ANSWER})(?P<link>{_IS}{_LEAD})", re.VERBOSE | 
 _BOXED = re.compile(rf"{BOX}\s*$")
 _LABEL_AFTER = re.compile(
     r"""\ ?(?:[才就即]?[是为](?:本题|此题)?的?(?:正确|最\w{1,3})?的?答案|[才就即]?[是为](?:最佳|最合适)的?(?:选项|选择)
-    | is\ the\ (?:(?:correct|best|right|final)\ )?answer|is\ the\ (?:correct|best)\ (?:choice|option))""",
+    | is\ the\ (?:(?:correct|best|right|final)\ )?answer|is\ the\ (?:correct|best)\ (?:choice|option)|is\ the\ exception)""",
     re.VERBOSE,
 )
 _FINAL = re.compile(r"(?:最终|最后的|(?i:final))[^,。\n]{0,12}\s*$")
@@ -62,7 +62,7 @@ _CHOOSING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ADVISING = re.compile(
-    rf"""(?:[首可]选|选?用|使用|[治方]宜|[宜投予]|(?:应该?|应当|而|就)是|[应当]为|^是|即|对应|→|(?:诊断|辨证|辨)[为属]|证?属于?
+    rf"""(?:[首可]选|选?用|使用|[治方]宜|[宜投予]|(?:应该?|应当|而|就)是|[应当]为|^是|(?:因此|所以|故)[是为]|只剩下?|\b(?:so|therefore|leaves)|即|对应|→|(?:诊断|辨证|辨)[为属]|证?属于?
     | \b(?:it\ is|it's|should\ be|must\ be|needs|use|recommend)){_LEAD}""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -88,6 +88,8 @@ _DECLINED = re.compile(
     (?:无(?:正确|合适|法|答案|\W|$)|没有|不确定|不存在|题目.{{0,4}}[误错]|以上[都均]不|[都均]不|none\b|unknown)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ALL_OTHERS = re.compile(r"以?外?,?(?:其[余他]\w{0,3})?[均都皆](?:[为是属]|正确)(?![^,。]{0,6}[不错])")
+_DOES_NOT_BELONG = re.compile(r":?\ ?(?P<verb>不属于|不是)(?P<kind>(?![错正])\w{0,20})(?=[,。\n]|$)")
 _RESTATES = 0.5  # the share of a clause's pairs of characters that the question must have too
 
 
@@ -130,6 +132,8 @@ def _label(reply: Reply, reference: Reference) -> Kind | None:
 
 
 def _verb(reply: Reply, reference: Reference) -> Kind | None:
+    if _is_the_exception(reply, reference):
+        return Kind.RESTATED
     if not _is_complete(reference):
         return None
     clause = re.split(r"[,。;!?\n]|\. |\)(?= ?→)", reference.before[-60:].rstrip(" :\n"))[-1].strip()
@@ -151,6 +155,23 @@ def _verb(reply: Reply, reference: Reference) -> Kind | None:
     if is_of_treatment and reply.polarity in (Polarity.NEGATIVE, Polarity.UNCLEAR):
         return None
     return Kind.ADVICE
+
+
+def _is_the_exception(reply: Reply, reference: Reference) -> bool:
+    """Asked 不属于补气药的是, a reply says `C不属于补气药`, or `除C外，均为补气药`."""
+    if reply.polarity is not Polarity.NEGATIVE or reference.clause_before not in (
+        "",
+        "除",
+        "除了",
+        "因此",
+        "所以",
+        "故",
+    ):
+        return False
+    if reference.clause_before.startswith("除"):
+        return len(reference.letters) == 1 and bool(_ALL_OTHERS.match(reference.after))
+    denial = _DOES_NOT_BELONG.match(reference.after)
+    return denial is not None and resembles(denial["kind"] or denial["verb"], reply.question or "") == 1
 
 
 def _restates_question(reply: Reply, reference: Reference, clause: str) -> bool:

@@ -50,8 +50,8 @@ _BEFORE = re.compile(
 )
 _EXCEPTED = re.compile(r"(?:除了?|(?i:except(?: for)?|neither|nor|none of))\ ?$")  # 除A外都正确
 _TAKEN_BACK = re.compile(r"[^。;\n§]{0,8},\ ?(?:但|不过|然而|but\b)")  # 说法正确，但与本题无关
-_ENTRY_END = re.compile(r"§|\n\n|其[他余它]|综上|总之|解析|(?i:\bother)")
-_LIKEWISE = re.compile(r"(?:也|亦|同样)(?![不没无并未])|(?i:\balso\b|\btoo\b)")  # approval in other words, perhaps
+_ENTRY_END = re.compile(r"(?:\n[✓✗]\ ?)?§|\n\n|其[他余它]|综上|总之|解析|(?i:\bother)")
+_LIKEWISE = re.compile(r"(?:也|亦|同样)(?![不没无并未])|(?i:\balso\b|\btoo\b)")
 _CONCLUDES = re.compile(r"(?:因此|所以|故|综上(?:所述)?|总之|(?i:therefore|thus|so|hence)),?\ ?(?:只有)?$")
 
 
@@ -85,6 +85,11 @@ def verdict_on(reference: Reference) -> Verdict | None:
     return None
 
 
+def may_approve(reference: Reference) -> bool:
+    """`红花也能活血` is no verdict, but a choice that leaves it out may be only part of the answer."""
+    return bool(_LIKEWISE.search(reference.sentence_after)) and not verdict_on(reference)
+
+
 def speaks_against(verdict: Verdict | None, polarity: Polarity) -> bool:
     if verdict is Verdict.FALSE:
         return polarity is not Polarity.NEGATIVE
@@ -97,7 +102,7 @@ def judge(reply: Reply) -> Judged:
         verdict = verdict_on(reference)
         if verdict and is_own(reference) and not is_tentative(reference) and not reference.is_unclear:
             called[verdict].update(reference.letters)
-        elif reference.is_unclear or _LIKEWISE.search(reference.sentence_after):
+        elif reference.is_unclear or may_approve(reference):
             called[None].update(reference.letters)
     fits, true, false = called[Verdict.FITS], called[Verdict.TRUE], called[Verdict.FALSE]
     favoured, opposed = _by_polarity(true, false, reply.polarity)
@@ -142,7 +147,8 @@ def _stops_on_the_way(reply: Reply, favoured: set[str]) -> bool:
     is_walk = "A" in entries and len(reply.references) > 1
     if (is_walk or favoured == {"A"}) and not reply.is_finished:
         return True
-    return len(favoured) > 1 and any(
+    is_one_list = any(set(found.letters) == favoured for found in reply.references)
+    return not is_one_list and any(
         found.has_letter and found.heads_entry and not verdict_on(found) and not favoured.issuperset(found.letters)
         for found in reply.references
     )

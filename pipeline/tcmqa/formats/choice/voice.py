@@ -6,10 +6,10 @@ from tcmqa.formats.choice.reply import Reference
 
 _SUPPOSING = re.compile(
     r"""
-      (?<![杜般宛])若(?![干隐])|如果|假如|假设|倘|要是|除非|(?:^|,)如(?![下上前题图])|[换改]成.{1,12},  # 若无汗，则选A
+      (?<![杜般宛])若(?![干隐])|如果|假如|假设|倘|要是|除非|是否|(?:无法|不能|难以)(?:判断|确定)|(?:^|,)如(?![下上前题图])|[换改]成.{1,12},  # 若无汗，则选A
     | (?:的话|(?<![患笔作两二三前后何])者|(?<![此同这])时),?(?=[则才应宜当可选答用就])                  # 无汗者选A
     | 才(?=[会能应选用])
-    | \b(?:if|unless|suppose|otherwise|had\ the|were\ the|when)\b
+    | \b(?:if|whether|unless|suppose|otherwise|had\ the|were\ the|when)\b
     """,
     re.VERBOSE | re.IGNORECASE,
 )

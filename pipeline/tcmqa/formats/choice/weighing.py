@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tcmqa.formats.choice.polarity import Polarity, has_negation
 from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
 from tcmqa.formats.choice.statements import Kind, Statement, find_statements
-from tcmqa.formats.choice.verdicts import Judged, judge, verdict_on
+from tcmqa.formats.choice.verdicts import Judged, judge, may_approve, verdict_on
 from tcmqa.formats.choice.voice import is_own
 
 
@@ -160,6 +160,9 @@ def _is_last_word(reply: Reply, statements: list[Statement]) -> bool:
     """A lesser statement counts only if the reply does not then turn to something else."""
     last = statements[-1]
     if _BUT_THIS_CASE.search(reply.outline, last.at) or _NO_ANSWER.search(reply.outline, last.at):
+        return False
+    later = [found for found in reply.references if found.at > last.at and found.letters != last.letters]
+    if any(map(may_approve, later)):
         return False
     if last.is_tentative:
         return reply.is_finished and reply.references[-1].letters == last.letters
