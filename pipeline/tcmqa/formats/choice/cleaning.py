@@ -55,6 +55,7 @@ def plain_text(reply: str) -> str:
     text = fold(reply).translate(_SIGNS)
     text = _END_OF_TURN.split(text, maxsplit=1)[0]
     text = _with_boxes_marked(_STRUCK_OUT.sub("", text))
+    text = text.replace("- [x]", "✓").replace("- [ ]", "✗")
     text = _JSON_KEY.sub(r"\n\1:", _JSON_CHOICE.sub('"answer"', text))
     text = _BRACKETED_HEADING.sub(r"\n\1:", _EMPHASIS.sub("", text))
     text = _with_plain_lines(text)

@@ -22,6 +22,8 @@ _NOT_ITSELF = re.compile(r"\ ?(?:[以之]外|除外|[之当]?中(?![医药风])|
 _NEW_SECTION = re.compile(r"其[他余它]|至于|答案:|选:|(?i:\bother|why not|answer:)")
 _EXPLANATION = re.compile(r"解析|解释|分析|理由|原因|(?i:explanation|reason)")
 _GLOSS = re.compile(r"[.、:)]\ ?[^\n。,;:.§]{1,30}?(?:[,;、]|\ and)?\ ?(?:\n|。|\.?$|\.\s|(?=§))")
+_SETS_APART = re.compile(r"因为|由于|[而但不非]|排除|其[他余次]|(?i:\b(?:because|since|but|while|not|whereas)\b)")
+_JOINED_ON = re.compile(r"(?:[、和及]|(?<!,)与|\band|(?:第.个|另一个|还)(?:答案)?[是为有]|也选|,选)\ ?$")
 _PAUSE = re.compile(PAUSE)
 _ENDS_LINE = re.compile(r"[.。]?(?:\n|$)")
 _FARTHEST_ENTRY = 40  # references
@@ -39,7 +41,7 @@ def stated_letters(reply: Reply, at: int, *, is_labelled: bool) -> str | None:
         return ""
     entries = list(_entries_like(reply, at, is_labelled))
     if not entries:
-        return "" if _list_goes_on(reply, at) else reference.letters
+        return "" if _list_goes_on(reply, at) or _sentence_goes_on(reply, at) else reference.letters
     if any(verdict_on(entry) for entry in (reference, *entries)):
         return None
     letters = "".join(entry.letters for entry in (reference, *entries))
@@ -137,6 +139,20 @@ def _list_goes_on(reply: Reply, at: int) -> bool:
         return True
     remark = other.after.partition("\n")[0].strip(" .:、")
     return remark.startswith("(") or (len(remark) < 4 and not remark.endswith("。"))
+
+
+def _sentence_goes_on(reply: Reply, at: int) -> bool:
+    """`答案是A利湿、C清热`: a later option is joined on, before any word that would set it apart."""
+    reference = reply.references[at]
+    rest = _SETS_APART.split(reference.sentence_after, maxsplit=1)[0]
+    return any(
+        other.at <= reference.at + len(rest)
+        and other.letters[-1] > reference.letters[-1]
+        and other.has_letter == reference.has_letter
+        and _JOINED_ON.search(other.before[-8:])
+        and verdict_on(other) not in (Verdict.FALSE, Verdict.RULED_OUT)
+        for other in reply.references[at + 1 : at + _FARTHEST_ENTRY]
+    )
 
 
 def _is_list_with_remarks(reply: Reply, entries: list[Reference], is_labelled: bool) -> bool:

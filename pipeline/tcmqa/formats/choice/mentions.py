@@ -16,6 +16,7 @@ class Mention(NamedTuple):
     has_letter: bool
     has_text: bool
     is_unclear: bool = False  # a letter beside another option's text, or a text that two options share
+    is_called_option: bool = False  # 选项B or option B, as a discussion names it
 
 
 _LETTER = re.compile(
@@ -33,10 +34,10 @@ _TERM_BEFORE = re.compile(r"(?:维生素|维他命|维|辅酶|蛋白|皂苷|[°/
 _TERM_AFTER = re.compile(r"超|型|\ ?(?:细胞|淋巴|族|级|反应|肽|群|受体|蛋白|-[a-z\d])")
 _AFTER_RUN = re.compile(r"\W|$|[均都皆是为因项选正错不符解属两三四五]")  # ABD均正确, but not ACE抑制剂
 _ARTICLE = re.compile(
-    r"A\ (?!(?:and|or|is|are|was|because|since|as|would|could|should|does|has|fits|seems|treats|but)\b)[a-z]{2}"
+    r"A\ (?!(?:and|or|is|are|was|because|since|as|would|could|should|does|has|fits|seems|treats|but|given|due)\b)[a-z\d]{2}"
 )
 _PRONOUN = re.compile(r"I(?:'|\ [a-z])")
-_SENTENCE_START = re.compile(r"(?:^|[\n.:!?。\"])\ ?$")
+_SENTENCE_START = re.compile(r"(?:^|[\n.:!?。\"]|\bis)\ ?$")
 
 _BEFORE_TEXT = re.compile(
     r"\ ?(?:[.、:,)\-—–]{1,2}|,?即|中?的)?\ ?(?P<opened>[(“\"「《])?\ ?"
@@ -44,6 +45,7 @@ _BEFORE_TEXT = re.compile(
 _REMARK = re.compile(r"\w|\ [a-z]|\ ?\([A-J]\)")  # B. 麻黄汤用于无汗者
 _CLOSED = re.compile(r"\ ?[)”\"」》]")
 _GLOSS = re.compile(r"\ ?\((?P<words>[^()\n]{1,40})\)")  # B (Guizhi Tang)
+_REST_OF_BRACKET = re.compile(r"[^()\n]{0,40}\)")  # A（泽泻，利水）
 _MORE_THAN_GLOSS = re.compile(r"[正错对误符选或也除✓✗×?]|\b(?:[A-J]|or|not|maybe|true|false|wrong|\w*correct)\b", re.I)
 
 _SKIPPED = " ()[]“”\"'「」《》*"
@@ -87,7 +89,11 @@ def _letter_mentions(text: str, shown: str) -> Iterator[tuple[int, Mention]]:
     for match in _LETTER.finditer(text):
         if match["named"] or not _is_ordinary_word(text, match, shown):
             letters = "".join(sorted(set(match["letters"])))
-            yield match.start("letters"), Mention(*match.span(), letters, has_letter=True, has_text=False)
+            is_called = bool(match["named"]) or match[0].endswith("项")
+            yield (
+                match.start("letters"),
+                Mention(*match.span(), letters, has_letter=True, has_text=False, is_called_option=is_called),
+            )
 
 
 def _is_ordinary_word(text: str, match: re.Match[str], shown: str) -> bool:
@@ -175,7 +181,7 @@ def _is_letter_after_text(text: str, said: Mention, letter: Mention) -> bool:
 
 def _paired(letter: Mention, said: Mention) -> Mention:
     start, end = min(letter.start, said.start), max(letter.end, said.end)
-    return Mention(start, end, letter.letters, True, True, is_unclear=letter.letters not in said.letters)
+    return letter._replace(start=start, end=end, has_text=True, is_unclear=letter.letters not in said.letters)
 
 
 def _with_glosses(text: str, mentions: list[Mention]) -> list[Mention]:
@@ -187,7 +193,8 @@ def _with_glosses(text: str, mentions: list[Mention]) -> list[Mention]:
         gloss = _GLOSS.match(text, mention.end, limit)
         if gloss and not _MORE_THAN_GLOSS.search(gloss["words"]):
             mention = mention._replace(end=gloss.end())
-        elif is_open and text.startswith(")", mention.end):
-            mention = mention._replace(end=mention.end + 1)
+        elif is_open and (rest := _REST_OF_BRACKET.match(text, mention.end, limit)):
+            is_note = not _MORE_THAN_GLOSS.search(rest[0])
+            mention = mention._replace(end=rest.end()) if is_note else mention
         glossed.append(mention)
     return glossed

@@ -47,12 +47,16 @@ def find_references(text: str, options: Sequence[str], shown: str) -> tuple[str,
 
 def _reference(outline: str, at: int, mentions: list[Mention]) -> Reference:
     before, after = surroundings(outline, at)
+    is_cut = (
+        mentions[0].has_text and not mentions[-1].has_text and not _PAUSE.match(after.lstrip(".、:"))
+    )  # A. 人参 B. 黄
     return Reference(
         at=at,
         letters="".join(sorted({letter for mention in mentions for letter in mention.letters})),
         has_letter=any(mention.has_letter for mention in mentions),
         has_text=any(mention.has_text for mention in mentions),
-        is_unclear=any(mention.is_unclear for mention in mentions) or bool(_EITHER.search(before[-12:])),
+        is_unclear=any(mention.is_unclear for mention in mentions) or is_cut or bool(_EITHER.search(before[-12:])),
+        is_called_option=mentions[0].is_called_option,
         before=before,
         after=after,
     )

@@ -25,6 +25,7 @@ class Reference:
     has_letter: bool
     has_text: bool
     is_unclear: bool  # its letter and text disagree, or it is not clear where the list ends
+    is_called_option: bool
     before: str  # the outline just before it; a reply starts with a line break
     after: str
 

@@ -10,13 +10,14 @@ _NEXT_QUESTION = re.compile(
     r"""^(?:
       (?P<turn>(?:用户|(?i:human|user))\ ?:|请[回解]答下面)
     | (?P<heading>(?:问题?|题目|下一题|第\w{1,3}题|(?i:question|q))\ ?\d{0,3}\ ?[:.、]\ ?\n?(?P<headed>.{0,300}))
-    | (?P<stem>\d{1,3}[.、].{4,300} | .{0,300}(?:[是为有用选宜?]|\(\ ?\))[:。]?)\n+
+    | (?P<stem>\d{1,3}[.、].{4,300} | .{0,300}(?:[是为有用选宜括于?]|\(\ ?\))[:。]?)\n+
       (?P<options>A[.、:)].{1,80}(?:\n.{1,80})?)                        # 2. 下列哪项补血 / A. 阿胶
     )""",
     re.VERBOSE | re.MULTILINE,
 )
 _NOT_A_STEM = re.compile(r"分析|解析|答案|选项|如下|逐[一项个]|理由|(?i:option|answer)|^\W*(?:因此|所以|综上|故)")
 _LETTER = re.compile(r"(?<![A-Za-z])[A-J]{1,10}(?![A-Za-z])")
+_TERM = re.compile(r"[a-z]{4,}")
 _MOST_CANDIDATES = 20
 _SAME_QUESTION = 0.6  # the share of its pairs of characters that a repeated question has from ours
 
@@ -32,7 +33,10 @@ def own_part(text: str, options: Sequence[str], question: str | None) -> str:
 
 
 def resembles(words: str, question: str) -> float:
-    """The share of the words' pairs of characters that the question has too."""
+    """The share of the words' pairs of characters that the question has too; in English, of the words."""
+    if words.isascii():
+        terms = _TERM.findall(words.lower())
+        return sum(term in question.lower() for term in terms) / max(len(terms), 1)
     said, asked = squeezed(words), squeezed(fold(question))
     pairs = [said[at : at + 2] for at in range(len(said) - 1)]
     return sum(pair in asked for pair in pairs) / max(len(pairs), 1)

@@ -62,7 +62,7 @@ _CHOOSING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ADVISING = re.compile(
-    rf"""(?:[首可]选|选?用|使用|[治方]宜|[宜投予]|(?:应该?|应当|而|就)是|[应当]为|^是|(?:因此|所以|故)[是为]|只剩下?|\b(?:so|therefore|leaves)|即|对应|→|(?:诊断|辨证|辨)[为属]|证?属于?
+    rf"""(?:[首可]选|选?用|使用|[治方]宜|[宜投予]|(?:应该?|应当|而|就)是|[应当]为|^是|答案有.个|(?:因此|所以|故)[是为]|只剩下?|\b(?:so|therefore|leaves)|即|对应|→|(?:诊断|辨证|辨)[为属]|证?属于?
     | \b(?:it\ is|it's|should\ be|must\ be|needs|use|recommend)){_LEAD}""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -72,16 +72,16 @@ _DENIED = re.compile(r"[不勿别未非忌禁无没]|避免|为什么|为何|请
 _CONCLUDING = re.compile(r"故|因此|所以|因而|综上|总之|[本此该这]道?题|我|(?i:\b(?:so|thus|therefore|hence|I)\b)")
 # A subject other than these makes a general remark: 表实证应选A.
 _OWN_SUBJECT = re.compile(
-    r"""(?:故|因此|所以|因而|综上(?:所述)?|总之|[本此该这]道?[题例证案病]|该?患者|我们?|认为|觉得|根据题意|治疗|[方药治]|最终|最后|这里
+    r"""(?:故|因此|所以|因而|综上(?:所述)?|总之|[本此该这]道?[题例证案病]|该?患者|我们?|认为|觉得|根据题意|治疗|[方药治的]|最终|最后|这里
     | 应该?|应当|[当宜可则就会更要还是但]|只能|答案|不过|其实|实际上|可能|也许|\W
     | \b(?:so|thus|therefore|hence|I|we|would|will|ll|d|should|think|but|actually|a|it|the|this|patient|like)\b)*""",
     re.VERBOSE | re.IGNORECASE,
 )
-_COMPLETE_TEXT = re.compile(rf"{PAUSE}|加减|主之|治疗")  # 答案：桂枝汤, but not 桂枝汤加葛根
-_PAUSE = re.compile(PAUSE)
+_COMPLETE_TEXT = re.compile(rf"{PAUSE}|加减|主之|治疗|[证穴]{PAUSE}")  # 答案：桂枝汤, but not 桂枝汤加葛根
 _STANDS_ALONE = re.compile(
     r"""\ ?(?:[。!\n]|,\ ?§|[.,:;)"\]]*\ ?(?:\n|$)|[,.(]?\ ?(?:因为|解析|理由|(?i:because|explanation)))"""
 )
+_REMARK_BELOW = re.compile(r"(?:[.。]?\n|。)(?!解析|理由|因为|(?i:explanation))(?P<words>[^\n。]+)")
 _GREETING = re.compile(r"\W*(?:(?:好的|嗯|(?i:ok|okay|sure|assistant))\W+)?")
 _DECLINED = re.compile(
     rf"""{_ANSWER}\ ?(?:[:是为]|is)[\s:]{{0,3}}
@@ -176,7 +176,7 @@ def _is_the_exception(reply: Reply, reference: Reference) -> bool:
 
 def _restates_question(reply: Reply, reference: Reference, clause: str) -> bool:
     copula = _IDENTIFYING.search(clause)
-    if not copula or not _PAUSE.match(reference.after) or clause[: copula.start()].endswith(("不", "非")):
+    if not copula or not _COMPLETE_TEXT.match(reference.after) or clause[: copula.start()].endswith(("不", "非")):
         return False
     subject = clause[_subject_start(clause) : copula.start()]
     if reply.polarity is Polarity.UNCLEAR:
@@ -211,8 +211,18 @@ def _opening(reply: Reply, reference: Reference) -> Kind | None:
     if speaks_against(verdict_on(reference), reply.polarity) or "✗" in reference.before:
         return None
     if _STANDS_ALONE.match(reference.after):
-        return Kind.OPENING
+        return None if _starts_walk(reply, reference) else Kind.OPENING
+    if reference.is_called_option and not (reply.is_finished and reference.letters != "A"):
+        return None  # 选项A麻黄汤用于…
     if verdict_at_once(reference) or not reference.has_letter:
         return Kind.OPENING_REMARK if reference.after.startswith(",") else None
     is_subject = not reference.has_text and not re.match(r"\ ?[^\w\s]|\ [^a-z]", reference.after)
     return None if is_subject else Kind.OPENING_REMARK
+
+
+def _starts_walk(reply: Reply, reference: Reference) -> bool:
+    """`A. 麻黄汤` may head the first step of a walk, if the remark directly under it tells against A."""
+    remark = _REMARK_BELOW.match(reference.after)
+    if not (remark and reference.letters == "A" and reference.has_letter and reference.has_text):
+        return False
+    return has_negation(remark["words"]) != (reply.polarity is Polarity.NEGATIVE)

@@ -4,9 +4,10 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from tcmqa.formats.choice.polarity import Polarity
+from tcmqa.formats.choice.polarity import Polarity, has_negation
 from tcmqa.formats.choice.reply import Reference, Reply
 from tcmqa.formats.choice.voice import is_own, is_tentative
+from tcmqa.text.normalise import fold
 
 
 class Verdict(Enum):
@@ -31,7 +32,10 @@ _SUBJECT = r"(?:(?:[该此本这]一?[个种]?|中?的)?(?:选?项|说法|描述
 _LINKS = (
     r"(?:[都均皆也亦则才是为属]|显然|明显|完全|同样|确实|\ |(?:is|are|seems|also|all|both|the|clearly|fits)\b){0,8}"
 )
-_AT_ONCE = re.compile(rf"\ ?[(:,\-—]?\ ?{_SUBJECT}?{_LINKS}{_WORDS}", re.VERBOSE | re.IGNORECASE)  # B的说法是错误的
+_AT_ONCE = re.compile(  # B的说法是错误的
+    rf"""\ ?[(:,\-—]?[ "]{{0,2}}{_SUBJECT}?{_LINKS}{_WORDS}(?![是性与]|[确误]|的(?:说法|做法)应?该?是)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _OWN_CLAUSE = re.compile(  # B. 桂枝汤：用于表虚，正确。
     rf"""(?:[,。;:(\n.\-—→]|(?=[✓✗]))\ ?(?:故|因此|所以|this|so)?\ ?{_SUBJECT}?{_LINKS}{_WORDS}
     (?:的|要求|选项)?(?=\ ?(?:[,。;)\n.!✓✗]|$))""",
@@ -50,7 +54,13 @@ _BEFORE = re.compile(
 )
 _EXCEPTED = re.compile(r"(?:除了?|(?i:except(?: for)?|neither|nor|none of))\ ?$")  # 除A外都正确
 _TAKEN_BACK = re.compile(r"[^。;\n§]{0,8},\ ?(?:但|不过|然而|but\b)")  # 说法正确，但与本题无关
+_ABOUT_TRUTH = re.compile(r"[错误]|正确|不对|说法|叙述|(?i:correct|false|wrong|true)")
 _ENTRY_END = re.compile(r"(?:\n[✓✗]\ ?)?§|\n\n|其[他余它]|综上|总之|解析|(?i:\bother)")
+_STARTS_CLAUSE = re.compile(
+    r"""(?:^|[()✓✗→"]|因此|因而|所以|故|而|但是?|则|即|只有|仅有?|其中|中|可见|可知|显然|说明|我们?(?:认为|觉得)|[对至]于|错误?|正确
+    | \b(?:so|thus|therefore|hence|only|and|but|while|statements?|I\ (?:think|believe)(?:\ that)?))$""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _LIKEWISE = re.compile(r"(?:也|亦|同样)(?![不没无并未])|(?i:\balso\b|\btoo\b)")
 _CONCLUDES = re.compile(r"(?:因此|所以|故|综上(?:所述)?|总之|(?i:therefore|thus|so|hence)),?\ ?(?:只有)?$")
 
@@ -100,9 +110,9 @@ def judge(reply: Reply) -> Judged:
     called: dict[Verdict | None, set[str]] = {verdict: set() for verdict in (*Verdict, None)}
     for reference in reply.references:
         verdict = verdict_on(reference)
-        if verdict and is_own(reference) and not is_tentative(reference) and not reference.is_unclear:
+        if verdict and _is_asserted(reference):
             called[verdict].update(reference.letters)
-        elif reference.is_unclear or may_approve(reference):
+        elif reference.is_unclear or may_approve(reference) or (verdict and is_own(reference)):
             called[None].update(reference.letters)
     fits, true, false = called[Verdict.FITS], called[Verdict.TRUE], called[Verdict.FALSE]
     favoured, opposed = _by_polarity(true, false, reply.polarity)
@@ -112,6 +122,14 @@ def judge(reply: Reply) -> Judged:
     has_loose_ends = bool(called[None] - favoured - opposed) and not _ends_on(reply, favoured)
     is_settled = not has_loose_ends and _is_settled(reply, favoured, opposed, by_fit=favoured == fits)
     return Judged("".join(sorted(favoured)) if is_settled else "", rule, frozenset(favoured), frozenset(opposed))
+
+
+def _is_asserted(reference: Reference) -> bool:
+    """The verdict must be a clause of its own, and not part of one such as `很难说C是正确的`."""
+    if reference.is_unclear or not is_own(reference) or is_tentative(reference):
+        return False
+    clause = reference.clause_before
+    return bool(_STARTS_CLAUSE.search(clause[-12:]) or _BEFORE.search(reference.before[-24:]))
 
 
 def _ends_on(reply: Reply, favoured: set[str]) -> bool:
@@ -135,10 +153,18 @@ def _is_settled(reply: Reply, favoured: set[str], opposed: set[str], by_fit: boo
     if by_fit or reply.polarity is Polarity.POSITIVE:
         return True
     if reply.polarity is Polarity.NEGATIVE:
+        if favoured == {"A"} and not opposed and _may_mean_wrong_choice(reply):
+            return False
         # With one option called correct, 正确 may mean "the answer" as well as "true".
         return len(favoured) == 1 or (is_whole and len(opposed) > 1)
     # The question is unknown. One correct option among wrong ones is the choice, whatever was asked.
     return len(favoured) == 1 and len(opposed) != 1
+
+
+def _may_mean_wrong_choice(reply: Reply) -> bool:
+    """Asked 孕妇不宜针刺的是, `A错误，足三里可以针刺` drops A as the first step of a walk."""
+    remark = reply.references[0].sentence_after.partition(",")[2]
+    return bool(remark) and not has_negation(remark) and not _ABOUT_TRUTH.search(fold(reply.question or ""))
 
 
 def _stops_on_the_way(reply: Reply, favoured: set[str]) -> bool:

@@ -196,5 +196,7 @@ def _only_named(reply: Reply) -> ChoiceReading | None:
 def _is_plainly_named(reference: Reference) -> bool:
     if reference.is_unclear or not is_own(reference) or verdict_on(reference):
         return False
+    if reference.is_called_option and reference.heads_entry:
+        return False  # 选项A用于… discusses it
     is_whole_name = _NAME_STARTS.search(reference.before[-1:]) and _NAME_ENDS.match(reference.after)
     return reference.has_letter or bool(is_whole_name)  # 逍遥散 is not named in 丹栀逍遥散
