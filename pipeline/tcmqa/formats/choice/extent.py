@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tcmqa.formats.choice.polarity import may_ask_several
 from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
 from tcmqa.formats.choice.verdicts import Verdict, verdict_at_once, verdict_on
 
@@ -76,6 +77,8 @@ def _is_open(reference: Reference) -> bool:
     after = reference.after
     if not reference.has_letter and after.startswith("、"):
         return True
+    if len(reference.letters) > 1 and after.strip() in (",", ", a", ", an"):
+        return True
     return bool(_HEDGED.match(after) or _ADDED_LATER.match(after) or _OPEN_LIST.match(after))
 
 
@@ -111,7 +114,8 @@ def _entries_like(reply: Reply, at: int, is_labelled: bool) -> Iterator[Referenc
         if other.has_letter != first.has_letter or not (is_entry or _follows_gloss(last, other)):
             continue
         between = reply.outline[last.at : other.at]
-        if _NEW_SECTION.search(between) or (is_labelled and _EXPLANATION.search(between)):
+        is_explained = is_labelled and _EXPLANATION.search(between) and not may_ask_several(reply.question)
+        if is_explained or _NEW_SECTION.search(between):
             return
         if other.letters[0] <= last.letters[-1] or not _is_alike(first, other):
             return
@@ -160,6 +164,10 @@ def _is_list_with_remarks(reply: Reply, entries: list[Reference], is_labelled: b
     is_glossed = all(_GLOSS.match(entry.after) and not entry.has_text for entry in entries)
     if not is_labelled:
         return is_glossed and not reply.knows_options and len(entries) < 4
+    if reply.question and not may_ask_several(reply.question):
+        return False  # more likely an answer, and then a discussion of the others
+    if _EXPLANATION.search(reply.outline, entries[0].at, entries[-1].at):
+        return False
     is_from_the_top = reply.shown.startswith("".join(entry.letters for entry in entries))
     may_be_a_cut_walk = is_from_the_top and not reply.is_finished and "\n" not in entries[-1].after
     has_own_lines = all(entry.before.endswith("\n") for entry in entries)

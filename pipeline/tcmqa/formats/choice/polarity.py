@@ -1,4 +1,4 @@
-"""Whether a question asks for what is true or for what is false."""
+"""What a question asks for: what is true or what is false, one option or perhaps several."""
 
 import re
 from enum import Enum
@@ -46,6 +46,10 @@ _SENTENCE_END = re.compile(r"[。?!]|\n|\.\s")
 _INSTRUCTION = re.compile(r"请(?!问)|本题|(?i:please|select|choose|explain)")
 _ENGLISH_ASKING = re.compile(r"\b(?:which|what|all of)\b.*", re.IGNORECASE)
 _ENGLISH_CASE = re.compile(r"\b(?:patient|man|woman|child|who)\b.*\b(?:not|cannot)\b", re.IGNORECASE)
+_SEVERAL = re.compile(
+    r"(?:有|(?<!不)包[括含])[\s:。?()_]*$|哪些|哪几|多选|不定项|复选|\bwhich\b.*\b(?:are|lie|belong|have)\b|all that apply",
+    re.IGNORECASE,
+)
 _LONGEST_ASKING = 400  # characters
 
 
@@ -64,6 +68,11 @@ def polarity_of(question: str | None) -> Polarity:
     if _ASKS_FOR_FALSE.search(sentence) or has_negation(clause):
         return Polarity.UNCLEAR
     return Polarity.POSITIVE
+
+
+def may_ask_several(question: str | None) -> bool:
+    """A hint that makes the reading more careful; many questions with several answers do not show it."""
+    return bool(question and _SEVERAL.search(fold(question[-_LONGEST_ASKING:])))
 
 
 def has_negation(clause: str) -> bool:

@@ -38,7 +38,7 @@ class Statement(NamedTuple):
 _ANSWER = r"""(?:
       (?<!错误)(?<!错误的)(?<!干扰)(?<!备选)(?<!候选)(?<!其他)(?<!排除)答案(?:选项)?
     | (?<!不)(?:正确|最佳|最终|最合适|最恰当|最符合题意)的?(?:选项|选择)
-    | (?<![\w])(?:回?答|结论|我的选择)(?=\ ?[:是为])
+    | (?<![\w])(?:回?答|正解|结论|我的选择)(?=\ ?[:是为])
     | (?<!wrong\ )(?<!incorrect\ )(?<!other\ )\b(?:answers?|ans)(?:\ (?:choice|option|letter)s?)?
         (?:\ (?:to|for)\ (?:this|the)\ question|\ here)?
     | \b(?:correct|best|right|final|my|most\ (?:appropriate|likely|suitable))\ (?:option|choice)s?
@@ -194,9 +194,11 @@ def _subject_start(clause: str) -> int:
 def _place(reply: Reply, at: int) -> Kind | None:
     """An option that opens or closes the reply is stated by its place alone."""
     reference = reply.references[at]
+    if not reference.has_letter and not _may_name_by_text(reply, reference):
+        return None
     if at == 0 and _GREETING.fullmatch(reply.outline, 0, reference.at):
         return _opening(reply, reference)
-    is_last_line = reference.before.endswith("\n") and not reference.after.strip(" .。)")
+    is_last_line = reference.before.endswith(("\n", "。")) and not reference.after.strip(" .。)")
     if not is_last_line or reference.before.rstrip().endswith(":") and _DENIED.search(reference.before[-20:]):
         return None
     is_end_of_walk = any(
@@ -205,6 +207,13 @@ def _place(reply: Reply, at: int) -> Kind | None:
     ) and not any(other.has_letter and other.letters[-1] >= reference.letters[0] for other in reply.references[:at])
     is_start_of_walk = reference.letters == "A" and reference.before.rstrip().endswith(":")
     return None if is_end_of_walk or is_start_of_walk else Kind.CLOSING
+
+
+def _may_name_by_text(reply: Reply, reference: Reference) -> bool:
+    """A list of texts, or a text where the exception is asked for, may just recite what is true."""
+    is_whole_reply = not any(map(str.isalnum, reference.before + reference.after)) and len(reply.references) == 1
+    is_one_true = len(reference.letters) == 1 and reply.polarity in (Polarity.POSITIVE, Polarity.UNKNOWN)
+    return is_whole_reply or is_one_true
 
 
 def _opening(reply: Reply, reference: Reference) -> Kind | None:
@@ -216,6 +225,8 @@ def _opening(reply: Reply, reference: Reference) -> Kind | None:
         return None  # 选项A麻黄汤用于…
     if verdict_at_once(reference) or not reference.has_letter:
         return Kind.OPENING_REMARK if reference.after.startswith(",") else None
+    if len(reference.letters) > 1 and not re.match(PAUSE, reference.after):
+        return None  # A、B两项都有道理
     is_subject = not reference.has_text and not re.match(r"\ ?[^\w\s]|\ [^a-z]", reference.after)
     return None if is_subject else Kind.OPENING_REMARK
 

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from tcmqa.formats.choice.polarity import Polarity, has_negation
+from tcmqa.formats.choice.polarity import Polarity, has_negation, may_ask_several
 from tcmqa.formats.choice.reply import Reference, Reply
 from tcmqa.formats.choice.voice import is_own, is_tentative
 from tcmqa.text.normalise import fold
@@ -61,7 +61,7 @@ _STARTS_CLAUSE = re.compile(
     | \b(?:so|thus|therefore|hence|only|and|but|while|statements?|I\ (?:think|believe)(?:\ that)?))$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LIKEWISE = re.compile(r"(?:也|亦|同样)(?![不没无并未])|(?i:\balso\b|\btoo\b)")
+_LIKEWISE = re.compile(r"(?:也|亦|同样)(?![不没无并未])|(?i:\b(?:also|too|so is|as well)\b)")
 _CONCLUDES = re.compile(r"(?:因此|所以|故|综上(?:所述)?|总之|(?i:therefore|thus|so|hence)),?\ ?(?:只有)?$")
 
 
@@ -97,7 +97,7 @@ def verdict_on(reference: Reference) -> Verdict | None:
 
 def may_approve(reference: Reference) -> bool:
     """`红花也能活血` is no verdict, but a choice that leaves it out may be only part of the answer."""
-    return bool(_LIKEWISE.search(reference.sentence_after)) and not verdict_on(reference)
+    return bool(_LIKEWISE.search(reference.clause_before + reference.sentence_after)) and not verdict_on(reference)
 
 
 def speaks_against(verdict: Verdict | None, polarity: Polarity) -> bool:
@@ -148,7 +148,7 @@ def _is_settled(reply: Reply, favoured: set[str], opposed: set[str], by_fit: boo
     if not favoured or favoured & opposed:
         return False
     is_whole = len(favoured | opposed) == len(reply.shown)
-    if not is_whole and _stops_on_the_way(reply, favoured):
+    if not is_whole and _stops_on_the_way(reply, favoured, favoured | opposed):
         return False
     if by_fit or reply.polarity is Polarity.POSITIVE:
         return True
@@ -167,17 +167,15 @@ def _may_mean_wrong_choice(reply: Reply) -> bool:
     return bool(remark) and not has_negation(remark) and not _ABOUT_TRUTH.search(fold(reply.question or ""))
 
 
-def _stops_on_the_way(reply: Reply, favoured: set[str]) -> bool:
+def _stops_on_the_way(reply: Reply, favoured: set[str], judged: set[str]) -> bool:
     """A walk through the options that is cut off, or that judges only some of them, may have had more to choose."""
     entries = {letter for found in reply.references if found.has_letter for letter in found.letters}
     is_walk = "A" in entries and len(reply.references) > 1
     if (is_walk or favoured == {"A"}) and not reply.is_finished:
         return True
-    is_one_list = any(set(found.letters) == favoured for found in reply.references)
-    return not is_one_list and any(
-        found.has_letter and found.heads_entry and not verdict_on(found) and not favoured.issuperset(found.letters)
-        for found in reply.references
-    )
+    if len(favoured) == 1 and not may_ask_several(reply.question):
+        return False
+    return any(found.has_letter and not judged.issuperset(found.letters) for found in reply.references)
 
 
 def _is_mark_of_last(reference: Reference) -> bool:

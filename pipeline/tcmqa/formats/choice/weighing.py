@@ -9,7 +9,7 @@
 import re
 from typing import NamedTuple
 
-from tcmqa.formats.choice.polarity import Polarity, has_negation
+from tcmqa.formats.choice.polarity import Polarity, has_negation, may_ask_several
 from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
 from tcmqa.formats.choice.statements import Kind, Statement, find_statements
 from tcmqa.formats.choice.verdicts import Judged, judge, may_approve, verdict_on
@@ -42,9 +42,10 @@ _PLACED = (Kind.OPENING, Kind.CLOSING, Kind.OPENING_REMARK)
 _SECOND_THOUGHT = re.compile(
     r"""(?:^|(?<=[\n。,.!?(…]))\ ?(?:哦|啊|嗯|但|不过)?(?:
         (?:不对|不|错了|等等|等一下|慢着|抱歉|对不起|no|sorry|oops|hold\ on)(?=[,。.!…—]) | wait\b
-      | (?:更正|纠正|修正|correction)(?=[:,]|一下|后|答案)
+      | (?:[更纠修订改]正|纠错|勘误|correction|edit)(?=[:,]|一下|后|答案)
     )
     | (?:我|上面|前面|刚才)[写说看想搞弄记选答]?错了 | (?:[更修纠]正|改)[为成选](?=:?\ ?§)
+    | (?:以上|上述|上面|前面|刚才|这个|该|此|原|我)的?(?:答案|回答)[^,。\n§]{0,4}(?:有误|错|不对|不正确|有问题)
     | (?:重新|再仔细|再)(?:考虑|思考|审题|想想|一想) | on\ second\ thought | let\ me\ reconsider | I\ was\ wrong
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -118,14 +119,18 @@ def _without_parts(statements: list[Statement]) -> list[Statement]:
 
 def _wavers(reply: Reply, statements: list[Statement], last: Statement) -> bool:
     """`答案：A。不过B更合适` neither keeps its answer nor clearly corrects it."""
-    later = {statement.at for statement in statements if statement.at > last.at}
-    return any(
-        (reference.at in later or _PREFERRED.match(reference.after))
-        and _TURN.search(reference.sentence_before)
-        and is_own(reference)
-        for reference in reply.references
-        if reference.at > last.at and not set(reference.letters) <= set(last.letters)
-    )
+    later = {statement.at for statement in statements if statement.at > last.at and statement.kind not in _PLACED}
+    may_be_partial = may_ask_several(reply.question)
+    for other in reply.references:
+        if other.at <= last.at or set(other.letters) <= set(last.letters) or not is_own(other):
+            continue
+        is_chosen = other.at in later or _PREFERRED.match(other.after)
+        is_unconditional = other.at in later and other.has_letter and "," not in other.sentence_before
+        if is_unconditional or (is_chosen and _TURN.search(other.sentence_before)):
+            return True
+        if may_be_partial and may_approve(other):
+            return True
+    return False
 
 
 def _agreed(statements: list[Statement]) -> ChoiceReading:
@@ -162,7 +167,7 @@ def _is_last_word(reply: Reply, statements: list[Statement]) -> bool:
     if _BUT_THIS_CASE.search(reply.outline, last.at) or _NO_ANSWER.search(reply.outline, last.at):
         return False
     later = [found for found in reply.references if found.at > last.at and found.letters != last.letters]
-    if any(map(may_approve, later)):
+    if any(map(may_approve, later)) or (may_ask_several(reply.question) and not all(map(verdict_on, later))):
         return False
     if last.is_tentative:
         return reply.is_finished and reply.references[-1].letters == last.letters
@@ -196,7 +201,7 @@ def _only_named(reply: Reply) -> ChoiceReading | None:
 def _is_plainly_named(reference: Reference) -> bool:
     if reference.is_unclear or not is_own(reference) or verdict_on(reference):
         return False
-    if reference.is_called_option and reference.heads_entry:
+    if reference.has_letter and reference.heads_entry:
         return False  # 选项A用于… discusses it
     is_whole_name = _NAME_STARTS.search(reference.before[-1:]) and _NAME_ENDS.match(reference.after)
     return reference.has_letter or bool(is_whole_name)  # 逍遥散 is not named in 丹栀逍遥散
