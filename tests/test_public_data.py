@@ -87,7 +87,7 @@ def test_careful_reading_of_long_replies(data):
     ]
     agreeing = sum(read_choice(reply["model_output"]).letters == "".join(reply["model_answer"]) for reply in named)
     assert len(named) > 800
-    assert agreeing >= 0.98 * len(named)
+    assert agreeing == len(named)
     assert sum(scan(reply["model_output"]) == "".join(reply["standard_answer"]) for reply in replies) == 303
 
 

@@ -18,7 +18,8 @@ _SET_NAMES = pa.array(_SETS)
 _COUNTS = np.array([len(letters) for letters in _SETS])
 # Letters and perhaps a label: what such a reply chose depends neither on the question nor on the options' text.
 _PLAIN = re.compile(
-    r"[\s*(（【]{0,4}(?:(?:正确)?答案[是为]?|Answer|选)?[\s*:：(（】]{0,4}[A-J](?:[,、 ]{0,2}[A-J]){0,9}[\s*.。)）】]{0,4}|\s*"
+    r"[\s*(（【]{0,4}(?:(?:正确)?答案[是为]?|Answer:|选)?[\s*:：(（】]{0,4}"
+    r"[A-J](?:[,、 ]{0,2}[A-J]){0,9}[\s*.。)）】]{0,4}|\s*"
 )
 MARGIN_EDGES = (0, 0.5, 1, 2, 4, 8)
 MARGIN_BINS = [f"margin={low}-{high}" for low, high in zip(MARGIN_EDGES, [*MARGIN_EDGES[1:], "inf"], strict=True)]

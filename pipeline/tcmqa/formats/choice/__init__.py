@@ -22,7 +22,7 @@ def scan(reply: str, options: int = 5) -> str:
 def read_choice(reply: str, options: Sequence[str] = (), question: str | None = None) -> ChoiceReading:
     """What a person would say the reply chose, and the rule that decided.
 
-    `options` are in the order shown to the model. Without `question`, a reply whose meaning depends on it is unreadable.
+    `options` are in the order shown to the model. Without `question`, a reply that depends on it is unreadable.
     """
     letters = LETTERS[: len(options) or 5]
     text = own_part(plain_text(without_thinking(reply)), options, question)

@@ -23,7 +23,7 @@ _TEX_STYLE = re.compile(r"\\(?:text|math|bold)[a-z]{0,6}\s?\{([^{}]{0,200})\}") 
 _TEX_SPACING = re.compile(r"\\(?:[ ,;!()\[\]]|q?quad)")
 _TEX_BOX = re.compile(r"\\?(?:boxed|fbox)\s?\{([^{}]{0,200})\}")
 _TAGGED_BOX = re.compile(r"<\|begin_of_box\|>|<(?:final_)?answer>|<答案>", re.IGNORECASE)
-_NEXT_BOX = re.compile(rf"({BOX}[A-J]+)[ $]*(?:[,、和]|and)?[ $]*{BOX}")  # \boxed{A}, \boxed{B}
+_NEXT_BOX = re.compile(rf"({BOX}[A-J]+)[ $]{{0,6}}(?:[,、和]|and)?[ $]{{0,6}}{BOX}")  # \boxed{A}, \boxed{B}
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end|user)\|>|</s>|<end_of_turn>")
 _TAG = re.compile(r"</?[a-z][a-z_]{0,20} ?/?>|</答案>|<\|[a-z_]{1,30}\|>")
 _JSON_CHOICE = re.compile(r"""["'](?:options?|choices?|result|选项|选择|结果)["'](?= ?: ?\[?["'][A-J]+["'])""")
@@ -42,7 +42,7 @@ _CELL_BORDER = re.compile(r" ?\| ?")
 _BLANK_LINES = re.compile(r"\n{3,}")
 _RANGE = re.compile(r"(?<![A-Za-z-])([A-J]) ?[-~—–至到]([A-J])(?![A-Za-z-])")
 _LOWER_CASE = re.compile(
-    rf"""(?:\A|(?<=[:是为选项{BOX}])|(?<=\bis)(?=\ )|(?<=option)(?=\ ))[ ("\[]{{0,3}}
+    rf"""(?:\A|(?<=[:是为选项{BOX}])|(?<=\bis)(?=\ (?!a$))|(?<=option)(?=\ ))[ ("\[]{{0,3}}
     (?:[a-e](?:[,、 ]{{1,2}}[a-e]){{0,4}} | (?=[a-e]{{2}})a?b?c?d?e?)  # c; a, c; acd
     (?=[)"\]。]|\.(?![a-z])|\ ?$|,?\ ?[\u4e00-\u9fff])
     """,

@@ -1,4 +1,4 @@
-"""How far a stated answer reaches. Reading only the start of a list, or one side of a hedge, would be a wrong answer."""
+"""How far a stated answer reaches. The start of a list, or one side of a hedge, is another answer."""
 
 import re
 from collections.abc import Iterator
@@ -9,8 +9,10 @@ from tcmqa.formats.choice.verdicts import Verdict, verdict_at_once, verdict_on
 
 _HEDGED = re.compile(
     r"""\ ?[,(]?\ ?(?:
-      (?:或者?是?|或许|还是|抑或|(?:但|不过)?也?(?:有?可能|可以|许)[是选为]?|or\b(?:\ (?:maybe|possibly|perhaps))?)\ ?§  # A或C
-    | (?:但是?|不过|当然|but|though|although)?\ ?§\ ?(?:也|亦|同样|(?:is|could|may|might)\ also)(?!\w{0,2}[不错])  # A，C也对
+      (?:或者?是?|或许|还是|抑或|(?:但|不过)?也?(?:有?可能|可以|许)[是选为]?                    # A或C
+        |or\b(?:\ (?:maybe|possibly|perhaps))?)\ ?§
+    | (?:但是?|不过|当然|but|though|although)?\ ?§                                          # A，C也对
+        \ ?(?:也|亦|同样|(?:is|could|may|might)\ also)(?!\w{0,2}[不错])
     | (?:此外|另外|同时)?,?(?:还有|还包括|也包括|也选|加上|以及|as\ well\ as|and\ (?:also|possibly|maybe)|plus)\ ?§
     )""",
     re.VERBOSE,
@@ -23,7 +25,9 @@ _NOT_ITSELF = re.compile(r"\ ?(?:[以之]外|除外|[之当]?中(?![医药风])|
 _NEW_SECTION = re.compile(r"其[他余它]|至于|答案:|选:|(?i:\bother|why not|answer:)")
 _EXPLANATION = re.compile(r"解析|解释|分析|理由|原因|(?i:explanation|reason)")
 _GLOSS = re.compile(r"[.、:)]\ ?[^\n。,;:.§]{1,30}?(?:[,;、]|\ and)?\ ?(?:\n|。|\.?$|\.\s|(?=§))")
-_SETS_APART = re.compile(r"因为|由于|[而但不非]|排除|其[他余次]|(?i:\b(?:because|since|but|while|not|whereas)\b)")
+_SETS_APART = re.compile(
+    r"因为|由于|[而但不非]|排除|其[他余次]|次选|(?i:\b(?:because|since|but|while|not|whereas|over)\b)"
+)
 _JOINED_ON = re.compile(r"(?:[、和及]|(?<!,)与|\band|(?:第.个|另一个|还)(?:答案)?[是为有]|也选|,选)\ ?$")
 _PAUSE = re.compile(PAUSE)
 _ENDS_LINE = re.compile(r"[.。]?(?:\n|$)")
@@ -60,6 +64,9 @@ def _repeats_the_options(reply: Reply, at: int) -> bool:
         return False
     rest = reply.shown.removeprefix(reference.letters)
     below = _next_in_list(reply, at)
+    may_be_cut = len(reference.letters) > 1 and not reference.after and (len(rest) == 1 or reference.at > 0)
+    if may_be_cut and not may_ask_several(reply.question):
+        return True
     return not rest or (below is not None and below.has_text and below.letters[0] == rest[0])
 
 
@@ -89,7 +96,7 @@ def _starts_verdicts(reply: Reply, at: int) -> bool:
     if verdict is None:
         return False
     if verdict is Verdict.RULED_OUT:
-        return not reference.after.lstrip().startswith((",", "("))  # 选B，排除A
+        return True
     following = reply.references[at + 1 : at + 2]
     is_one_of_several = any(other.letters > reference.letters and verdict_at_once(other) for other in following)
     if verdict is Verdict.FALSE and not _PAUSE.match(reference.after):
@@ -145,12 +152,17 @@ def _list_goes_on(reply: Reply, at: int) -> bool:
     return remark.startswith("(") or (len(remark) < 4 and not remark.endswith("。"))
 
 
+def end_of_claim(reference: Reference) -> int:
+    """Where its sentence ends, or turns to a reason or a contrast."""
+    return reference.at + len(_SETS_APART.split(reference.sentence_after, maxsplit=1)[0])
+
+
 def _sentence_goes_on(reply: Reply, at: int) -> bool:
     """`答案是A利湿、C清热`: a later option is joined on, before any word that would set it apart."""
     reference = reply.references[at]
-    rest = _SETS_APART.split(reference.sentence_after, maxsplit=1)[0]
+    end = end_of_claim(reference)
     return any(
-        other.at <= reference.at + len(rest)
+        other.at <= end
         and other.letters[-1] > reference.letters[-1]
         and other.has_letter == reference.has_letter
         and _JOINED_ON.search(other.before[-8:])

@@ -30,11 +30,14 @@ _LETTER = re.compile(
     re.VERBOSE,
 )
 # The letter is part of a term: 维生素B, 37°C, B超, A型, C反应蛋白.
-_TERM_BEFORE = re.compile(r"(?:维生素|维他命|维|辅酶|蛋白|皂苷|[°/]|(?i:vitamin|hepatitis|type|group))\ ?$")
-_TERM_AFTER = re.compile(r"超|型|\ ?(?:细胞|淋巴|族|级|反应|肽|群|受体|蛋白|-[a-z\d])")
+_TERM_BEFORE = re.compile(r"(?:维生素|维他命|维|辅酶|蛋白|皂苷|[°/]|(?i:vitamin|hepatitis|type|group))\ ?\Z")
+_TERM_AFTER = re.compile(r"超|型|\ ?(?:细胞|淋巴|族|级|反应|肽|群|抗原|抗体|受体|蛋白|-[a-z\d])")
 _AFTER_RUN = re.compile(r"\W|$|[均都皆是为因项选正错不符解属两三四五]")  # ABD均正确, but not ACE抑制剂
 _ARTICLE = re.compile(
-    r"A\ (?!(?:and|or|is|are|was|because|since|as|would|could|should|does|has|fits|seems|treats|but|given|due)\b)[a-z\d]{2}"
+    r"""A\ (?!(?:and|or|but|because|since|as|given|due
+    |is|are|was|would|could|should|does|has|fits|seems|treats)\b)[a-z\d]{2}  # A patient, but not A is
+    """,
+    re.VERBOSE,
 )
 _PRONOUN = re.compile(r"I(?:'|\ [a-z])")
 _SENTENCE_START = re.compile(r"(?:^|[\n.:!?。\"]|\bis)\ ?$")
@@ -159,8 +162,9 @@ def _with_text_after(text: str, letter: Mention, text_at: dict[int, Mention]) ->
     if letter.letters in said.letters:
         return _paired(letter, said)
     starts_a_remark = _REMARK.match(text, said.end) or "," in gap[0]
+    starts_a_list = gap["opened"] and text.startswith("、", said.end)  # B、D（党参、白术）
     is_next_letter = said.end - said.start == 1 and text[said.start] in LETTERS
-    return letter if starts_a_remark or is_next_letter else _paired(letter, said)
+    return letter if starts_a_remark or starts_a_list or is_next_letter else _paired(letter, said)
 
 
 def _within_brackets(text: str, said: Mention) -> Mention:

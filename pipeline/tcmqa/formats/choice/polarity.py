@@ -47,8 +47,9 @@ _INSTRUCTION = re.compile(r"请(?!问)|本题|(?i:please|select|choose|explain)"
 _ENGLISH_ASKING = re.compile(r"\b(?:which|what|all of)\b.*", re.IGNORECASE)
 _ENGLISH_CASE = re.compile(r"\b(?:patient|man|woman|child|who)\b.*\b(?:not|cannot)\b", re.IGNORECASE)
 _SEVERAL = re.compile(
-    r"(?:有|(?<!不)包[括含])[\s:。?()_]*$|哪些|哪几|多选|不定项|复选|\bwhich\b.*\b(?:are|lie|belong|have)\b|all that apply",
-    re.IGNORECASE,
+    r"""(?:有|(?<!不)包[括含])[\s:。?()_]*$ | 哪些 | 哪几 | 多选 | 不定项 | 复选  # 属于补气药的有
+    | \bwhich\b.*\b(?:are|lie|belong|have)\b | all\ that\ apply""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _LONGEST_ASKING = 400  # characters
 

@@ -34,7 +34,8 @@ _OF_ANOTHER = re.compile(r"\ ?(?:则|是?(?:错误?|不)|用于|is\b)")
 def find_references(text: str, options: Sequence[str], shown: str) -> tuple[str, list[Reference]]:
     """The outline, and a reference for each of its marks."""
     lists = [part for run in _runs(text, find_mentions(text, options, shown)) for part in _lists_in(text, run)]
-    pieces, places = [], []
+    pieces: list[str] = []
+    places: list[int] = []
     length = position = 0
     for mentions in lists:
         pieces.append(text[position : mentions[0].start])

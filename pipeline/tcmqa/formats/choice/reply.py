@@ -8,12 +8,18 @@ from tcmqa.formats.choice.polarity import Polarity
 MARK = "§"  # in the outline, `答案：A. 人参、C. 白术。` is `答案:§。`
 # What may follow a complete answer: a pause, or the start of its reason.
 PAUSE = r"(?:\ ?(?:[^\w\s§]|\n|$)|\ ?(?:因为|解析|理由|(?i:because|since)))"
+LEAD = r"""[\s:"\[✓▣→]{0,10}$"""  # what may stand between a label or verb and its answer
 
 _NEAR = 160  # characters; no pattern looks further from a mark, which keeps the time linear
 _SENTENCE_END = re.compile(r"[。;!?\n]|\.\ ")
 _CLAUSE_END = re.compile(r"[,。;:!?\n]|\.\ ")
 _HEADS_ENTRY = re.compile(r"(?:[\n。;:]|\.\ )\ ?[✓✗]?\ ?(?:对于|至于)?$")
-_FINISHED = re.compile(rf"""(?:[。.!✓✗{MARK}]|正确|错误|题意|答案|合适|[符合对错]|correct|wrong)[ )\]"”」]*$""")
+_ENDS_NAME = re.compile(rf"[证穴]?{PAUSE}|加减|主之|治疗")
+_STANDS_ALONE = re.compile(
+    r"""\ ?(?: [。!\n] | ,\ ?§ | [.,:;)"\]]*\ ?(?:\n|$) | [,.(]?\ ?(?:因为|解析|理由|(?i:because|explanation)))""",
+    re.VERBOSE,
+)
+_FINISHED = re.compile(rf"""(?:[。.!✓✗{MARK}]|正确|错误|题意|合适|符合|不符|[对错]|correct|wrong)[ )\]"”」]*$""")
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,20 @@ class Reference:
         return _SENTENCE_END.split(self.after, maxsplit=1)[0]
 
     @property
+    def ends_name(self) -> bool:
+        """False where it is only the start of a longer phrase, as in 桂枝汤加葛根."""
+        return bool(_ENDS_NAME.match(self.after))
+
+    @property
+    def is_complete(self) -> bool:
+        return self.has_letter or self.ends_name
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether nothing is said of it, except perhaps why it is chosen."""
+        return bool(_STANDS_ALONE.match(self.after))
+
+    @property
     def heads_entry(self) -> bool:
         """Whether it starts a line or a sentence, as in a walk through the options."""
         return bool(_HEADS_ENTRY.search(self.before[-8:]))
@@ -60,6 +80,10 @@ class Reply:
     knows_options: bool
     question: str | None
     polarity: Polarity
+
+    @property
+    def ends_sentence(self) -> bool:
+        return self.outline.rstrip(' )]"”」').endswith(("。", ".", "!"))
 
     @property
     def is_finished(self) -> bool:

@@ -1,0 +1,32 @@
+"""The kinds of statement that a reply can make of its answer."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    """From the firmest down."""
+
+    FINAL = auto()  # 最终答案：B
+    ANSWER_LINE = auto()  # 答案：B at the start of a line; \boxed{B}
+    LABEL = auto()  # …所以答案是B
+    CONCLUSION = auto()  # 故选B
+    OPENING = auto()  # the reply starts with B and a full stop
+    CHOICE = auto()  # 应选B
+    RESTATED = auto()  # 不属于补气药的是C
+    CLOSING = auto()  # the last line is B
+    ADVICE = auto()  # 治宜桂枝汤
+    OPENING_REMARK = auto()  # the reply starts with B, and goes on about it
+
+
+LABELS = (Kind.FINAL, Kind.ANSWER_LINE, Kind.LABEL)
+FIRM = (*LABELS, Kind.CONCLUSION, Kind.OPENING)
+BY_PLACE = (Kind.OPENING, Kind.CLOSING, Kind.OPENING_REMARK)
+
+
+class Statement(NamedTuple):
+    at: int  # in the outline
+    letters: str  # empty if the reply hedges or declines
+    kind: Kind
+    is_tentative: bool = False
+    is_by_text: bool = False
