@@ -3,6 +3,7 @@
 import re
 from typing import Any, TypedDict
 
+from tcmqa.formats.herb_names import herbs_in, is_known_herb
 from tcmqa.tabular import Columns, cell_text
 from tcmqa.text.normalise import fold
 from tcmqa.text.numerals import numeral_value
@@ -13,10 +14,21 @@ _OTHER_UNITS = "枚片个条只粒根段茎张对把撮块颗具支丸包袋匙�
 _UNIT = rf"(?i:mg|kg|ml|g)(?![A-Za-z])|毫克|千克|公克|毫升|[克钱两{_OTHER_UNITS}]"
 _FIGURE = r"\d{1,6}(?:\.\d{1,4})?"
 _AMOUNT = re.compile(
-    rf"(?P<each>各\s?)?(?:(?<![\d.])(?P<low>{_FIGURE})\s?(?:(?:g|克)?\s?[-~—–至到]\s?(?P<high>{_FIGURE})\s?)?(?P<unit>{_UNIT})?"
+    rf"(?P<each>各[\s:约用]{{0,2}})?(?:(?<![\d.])(?P<low>{_FIGURE})\s?(?:(?:g|克)?\s?[-~—–至到]\s?(?P<high>{_FIGURE})\s?)?(?P<unit>{_UNIT})?"
     rf"|(?P<numeral>[二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九半两])(?P<old>[克钱两枚片个条只粒根段茎张对把撮块斤升合分])(?!花|针|头尖|莲|神|金)(?P<half>半)?"
     r"|(?P<vague>适量|少许|若干|等分|[钱两]半))"
 )
+_EACH_IN_BRACKETS = re.compile(r"\((各[^(),]{0,12})\)")  # 赤白芍（各10g）
+_EACH_AFTER_DOSE = re.compile(rf"(?<![\d.])({_FIGURE}\s?(?:g|克))\s?各(?=\s?(?:[,、;。\n]|$))")  # 赤白芍10g（各）
+_COMMA_IN_NUMBER = re.compile(
+    r"""(?<![\d.])(?P<whole>\d{1,6})[,。]\ ?(?P<part>\d{1,4})
+    (?: (?P<unit>\ ?(?:(?i:mg|kg|g)(?![A-Za-z])|毫克|千克|公克|[克钱两]))  # 1,5g
+      | (?=\ ?(?:[-~—–至到]\ ?\d|[,、;。|)\n](?!\d{1,4}\ ?[g克])|$))       # 1,5-3g, or 1,5 alone
+    )""",
+    re.VERBOSE,
+)
+_NAME_WITHOUT_DOSE = re.compile(r"\ ?([^\W\d_]{2,8})\ ?(?:[,、;。\n]|$)")
+_NO_DOSE = "若干"
 _REMARK = re.compile(r"[(\[【][^()\[\]【】]{0,40}[)\]】]")
 _STATED_GRAMS = re.compile(
     r"(?:[一二三四五六七八九十半两\d]{0,3}[两钱枚片个]半?)?"
@@ -65,16 +77,40 @@ def read_herbs(value: Any) -> list[Herb]:
 
 
 def _named(name: str, dose: str) -> list[Herb]:
-    amount = _AMOUNT.search(fold(dose))
-    if herb := _REMARK.sub("", fold(name)).strip():
-        return [Herb(herb=herb, dose_grams=_grams(amount) if amount else None)]
-    return []
+    dose = _with_plain_numbers(fold(dose))
+    amount = _AMOUNT.search(dose)
+    grams = _grams(amount) if amount else None
+    written = _REMARK.sub("", _EACH_IN_BRACKETS.sub(r"\1", fold(name))).strip()
+    names = [written]
+    if "各" in dose or written.endswith("各"):
+        words = _SEPARATORS.split(written.removesuffix("各"))
+        names = [herb for word in words for herb in herbs_in(word.strip())]
+    return [Herb(herb=herb, dose_grams=grams) for herb in names if herb]
+
+
+def _with_plain_numbers(text: str) -> str:
+    """Before the text is cut at its commas."""
+    text = _COMMA_IN_NUMBER.sub(_plain_number, text)
+    return _EACH_AFTER_DOSE.sub(r"各\1", _EACH_IN_BRACKETS.sub(r"\1", text))
+
+
+def _plain_number(number: re.Match[str]) -> str:
+    whole, part, unit = number["whole"], number["part"], number["unit"] or ""
+    following = _NAME_WITHOUT_DOSE.match(number.string, number.end())
+    follows_name = number.string[max(number.start() - 2, 0) : number.start()].strip()[-1:].isalpha()
+    if follows_name and following and is_known_herb(following[1]):
+        return f"{_NO_DOSE},"  # 黄芪10,5g甘草 is 10.5 g of one herb, or 10 g and 5 g of two
+    if len(part) != 3 or int(whole) == 0:
+        return f"{whole}.{part}{unit}"
+    if unit.strip().lower() in ("mg", "毫克") and "," in number[0]:
+        return f"{whole}{part}{unit}"
+    return _NO_DOSE  # 1,500g is 1.5 g, or a thousand times that
 
 
 def _from_text(text: str) -> list[Herb]:
-    text = _COURSE.sub(" ", _REMARK.sub("", _STATED_GRAMS.sub(r" \1g", fold(text))))
+    text = _COURSE.sub(" ", _REMARK.sub("", _STATED_GRAMS.sub(r" \1g", _with_plain_numbers(fold(text)))))
     herbs: list[Herb] = []
-    waiting: list[Herb] = []  # since the last dose, for 各
+    waiting: list[str] = []  # names since the last dose, for 各
     for piece in _SEPARATORS.split(_without_effects(text)):
         piece = _TITLE.sub("", _BULLET.sub("", piece))
         if (swapped := _DOSE_FIRST.fullmatch(piece.strip())) and not waiting:
@@ -87,13 +123,21 @@ def _from_text(text: str) -> list[Herb]:
             names = [word for word in words if not _INSTRUCTION.search(word)]
             if position and not amount:
                 break  # what follows a dose says how to prepare the herb
-            waiting += (new := [Herb(herb=name, dose_grams=None) for name in names])
-            herbs += new
+            waiting += names
             if amount:
-                if names or not words:
-                    for herb in waiting if amount["each"] else waiting[-1:]:
-                        herb["dose_grams"] = _grams(amount)
+                is_of_herbs = bool(names) or not words
+                herbs += _dosed(waiting, amount if is_of_herbs else None)
                 waiting, position = [], amount.end()
+    return herbs + _dosed(waiting, None)
+
+
+def _dosed(names: list[str], amount: re.Match[str] | None) -> list[Herb]:
+    """A dose is the last name's. After 各 it is each herb's, and a name may then stand for several."""
+    if amount and amount["each"]:
+        return [Herb(herb=herb, dose_grams=_grams(amount)) for name in names for herb in herbs_in(name)]
+    herbs = [Herb(herb=name, dose_grams=None) for name in names]
+    if amount and herbs:
+        herbs[-1]["dose_grams"] = _grams(amount)
     return herbs
 
 
