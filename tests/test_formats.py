@@ -50,10 +50,98 @@ def test_linglans_released_rules():
     linglan = Rules(name="linglan")
     assert cloze.score("汗汗汗", "汗", linglan).measures["f1"] == 1
     assert cloze.score("汗汗汗", "汗", Rules()).measures["f1"] == 0.5
-    assert open_label.score(["血瘀证"], ["气滞血瘀"], linglan).measures["f1"] == 1
-    assert open_label.score(["肝肾阴虚"], ["肝肾阳虚"], Rules(name="linglan-containment")).measures["f1"] == 0
     gold = scorers.read_herbs("柴胡12g")
     assert [prescription.score(None, gold, rules).measures["dose_mae"] for rules in (linglan, Rules())] == [0, None]
+
+
+@pytest.mark.parametrize(
+    ("rules", "predicted", "gold", "scores"),
+    [
+        ("linglan", ["血瘀"], ["气滞血瘀证"], (1, 1, 1)),
+        ("linglan", ["肝肾阴虚证"], ["肝肾阳虚证"], (1, 1, 1)),
+        ("linglan", ["气虚证"], ["血虚证"], (0, 0, 0)),
+        ("linglan", ["血瘀证"], ["气滞血瘀"], (0, 0, 0)),  # with its 证 it is not inside, and without it scores 2/3
+        ("linglan", ["肝郁", "脾虚"], ["肝郁脾虚"], (1 / 2, 1, 2 / 3)),
+        ("linglan", ["肝郁", "肝郁"], ["肝郁"], (1 / 2, 1, 2 / 3)),
+        ("linglan", ["肝郁", "脾虚"], ["肝郁脾虚", "肝郁"], (1 / 2, 1 / 2, 1 / 2)),  # the first takes the first
+        ("method", ["肝郁", "脾虚"], ["肝郁脾虚"], (0, 0, 0)),
+        ("linglan-containment", ["肝郁", "脾虚"], ["肝郁脾虚"], (1, 1, 1)),
+        ("linglan-containment", ["肝郁脾虚"], ["肝郁", "脾虚"], (1, 1, 1)),
+        ("linglan-containment", ["肝郁", "脾虚", "血瘀"], ["肝郁脾虚", "痰湿"], (2 / 3, 1 / 2, 4 / 7)),
+        ("linglan-containment", ["肝肾阴虚"], ["肝肾阳虚"], (0, 0, 0)),
+        ("linglan-containment", ["血瘀证"], ["气滞血瘀"], (0, 0, 0)),
+    ],
+)
+def test_labels_under_each_rule(rules, predicted, gold, scores):
+    measures = open_label.score(predicted, gold, Rules(name=rules)).measures
+    assert (measures["precision"], measures["recall"], measures["f1"]) == pytest.approx(scores)
+
+
+def test_doses_by_containment():
+    """Each herb's error is taken against its first match, while the cosine pairs herbs one to one."""
+    predicted, gold = scorers.read_herbs("生甘草3g、炙甘草4g"), scorers.read_herbs("甘草6g")
+    measures = prescription.score(predicted, gold, Rules(tau=1, name="linglan-containment")).measures
+    assert (measures["f1"], measures["dose_mae"], measures["dose_cosine"]) == pytest.approx((1, 2.5, 3 / 5))
+
+
+@pytest.mark.parametrize(("rules", "f1"), [("method", 2 / 4), ("linglan", 2 / 3), ("linglan-containment", 2 / 3)])
+def test_entity_types_that_were_not_asked_for(root, rules, f1):
+    row = {"id": "e", "format": "extraction", "question": "头痛，舌红", "answer": {"症状": ["头痛"]}}
+    bank(root, [row | {"entity_types": ["症状", "方剂"]}])
+    configure(root, f'[scoring]\nrules = "{rules}"')
+    recorded(root, "m", [{"id": "e", "output": '{"症状": ["头痛"], "方剂": ["头痛"], "舌象": ["舌红"]}'}])
+    assert metric(publish(root), "m", "f1")["value"] == pytest.approx(f1)
+
+
+@pytest.mark.parametrize(
+    ("written", "herbs"),
+    [
+        ("赤白芍", "赤芍 白芍"),
+        ("生熟地", "生地 熟地"),
+        ("蒼白朮", "苍术 白术"),
+        ("煅龙牡", "煅龙骨 煅牡蛎"),
+        ("焦三仙", "焦山楂 焦神曲 焦麦芽"),
+        ("乳没", "乳香 没药"),
+        ("二冬", "天冬 麦冬"),
+        ("羌独活", "羌活 独活"),
+        ("炒谷麦芽", "炒谷芽 炒麦芽"),
+        ("制川草乌", "制川乌 制草乌"),
+        ("生炒薏苡仁", "生薏苡仁 炒薏苡仁"),
+        ("黄芪党参", "黄芪 党参"),
+        ("炙黄芪炒白术茯苓", "炙黄芪 炒白术 茯苓"),
+        ("白及和白芍", "白及 白芍"),
+        ("赤白芍、丹参", "赤芍 白芍 丹参"),
+        ("紫花地丁、生地榆、茯苓皮", "紫花地丁 生地榆 茯苓皮"),
+        ("白花蛇舌草", "白花蛇舌草"),
+        ("鬼箭羽凌霄花", "鬼箭羽凌霄花"),  # names that are not known are not guessed at
+    ],
+)
+def test_herbs_that_share_a_dose(written, herbs):
+    expected = [{"herb": herb, "dose_grams": 10} for herb in herbs.split()]
+    texts = [written + dose for dose in ("各10g", "：各10克", "（各10g）", "10g（各）")]
+    named = [{written: "各10g"}, {f"{written}各": 10}, [{"药名": written, "剂量": "各10g"}]]
+    for form in texts + named:
+        assert scorers.read_herbs(form) == expected, form
+
+
+@pytest.mark.parametrize(
+    ("dose", "grams"),
+    [
+        ("1,5g", 1.5),
+        ("1，5克", 1.5),
+        ("1。5g", 1.5),
+        ("1,5", 1.5),
+        ("0,5~1,5g", 1),
+        ("0,125g", 0.125),
+        ("1,500mg", 1.5),
+        ("1,500g", None),
+    ],
+)
+def test_a_comma_in_a_dose(dose, grams):
+    expected = [{"herb": "细辛", "dose_grams": grams}, {"herb": "甘草", "dose_grams": 6}]
+    for reply in (f"处方：细辛{dose}，甘草6g", json.dumps({"处方": {"细辛": dose, "甘草": 6}})):
+        assert prescription.FORMAT.read(reply, Question("")) == expected, reply
+    assert scorers.read_herbs([{"herb": "细辛", "dose": dose}, "甘草6g"]) == expected
 
 
 @pytest.mark.parametrize(
@@ -65,6 +153,11 @@ def test_linglans_released_rules():
         ("1. 五味子三钱\n2. 半夏 500mg\n水煎服，每日1剂", {"五味子": 9, "半夏": 0.5}),
         ("小柴胡汤加减：12g柴胡、黄芩（6~9克，后下）", {"柴胡": 12, "黄芩": 7.5}),
         ("| 序号 | 药名 | 剂量 | 功效 |\n| 1 | 柴胡 | 12g | 疏肝 |\n| 2 | 附子 | 9g | 回阳 |", {"柴胡": 12, "附子": 9}),
+        ("赤白芍10g，甘草6,5g", {"赤白芍": 10, "甘草": 6.5}),
+        ("黄芪10,5g甘草", {"黄芪": None, "甘草": None}),
+        ("黄芪10,5g甘草6g", {"黄芪": 10.5, "甘草": 6}),
+        ("柴胡12g,2,5g细辛", {"柴胡": 12, "细辛": 2.5}),
+        ("柴胡12,黄芩9，3剂", {"柴胡": 12, "黄芩": 9}),
         ("附子 先煎30分钟 10g，甘草6g", {"附子": 10, "甘草": 6}),
         ("生赭石 30g 轧细，两面针15g，半枝莲20g", {"生赭石": 30, "两面针": 15, "半枝莲": 20}),
     ],

@@ -55,6 +55,16 @@ def _read(reply: str, question: Question) -> list[dict[str, Any]] | None:
     return _entities(data) or _entities(text) or (None if data is None else [])
 
 
+def _scored_part(
+    predicted: list[dict[str, Any]] | None, question: Question, rules: Rules
+) -> list[dict[str, Any]] | None:
+    """LingLan's scorer drops the types that were not asked for; the method counts them as errors."""
+    if rules.name == "method" or not predicted or not question.entity_types:
+        return predicted
+    asked = set(map(normal_label, question.entity_types))
+    return [entity for entity in predicted if normal_label(entity["type"]) in asked]
+
+
 def score(predicted: list[dict[str, Any]] | None, gold: list[dict[str, Any]], rules: Rules) -> Score:
     ours: Counter[tuple[str, str]] = Counter()
     theirs: Counter[tuple[str, str]] = Counter()
@@ -84,4 +94,5 @@ FORMAT = Format(
     gold=_entities,
     read=_read,
     score=score,
+    scored_part=_scored_part,
 )

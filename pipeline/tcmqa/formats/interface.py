@@ -41,3 +41,5 @@ class Format:
     score: Callable[[Any, Any, Rules], Score]  # what `read` returned, the gold, the rules
     primary: str = "f1"  # the measure for leaderboards and hard subsets, from 0 to 1
     asks_for: str = "答案"
+    # The part of what `read` returned that is scored, where the rules leave some of it out.
+    scored_part: Callable[[Any, Question, Rules], Any] = lambda predicted, question, rules: predicted

@@ -13,6 +13,7 @@ from tcmqa.text.opposites import differ_by_opposite
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _WORD = re.compile(r"\w+(?:[.'-]\w+)*")
 _CONTAINED = Fraction(99, 100)
+_BY_CONTAINMENT = "linglan-containment"
 
 
 class Overlap(NamedTuple):
@@ -55,24 +56,40 @@ class LabelMatcher:
         self._rules = rules
         self._predicted = [standard_label(label, rules.synonyms) for label in predicted]
         self._gold = [standard_label(label, rules.synonyms) for label in gold]
-        compare = exact_f1 if rules.name == "method" else self._linglan_similarity
+        compare = {"method": exact_f1, _BY_CONTAINMENT: _containment}.get(rules.name, _linglan_similarity)
         self._similarity = [[compare(ours, theirs) for theirs in self._gold] for ours in self._predicted]
 
     def pairs(self, tau: float | None = None, guarded: bool = False) -> list[tuple[int, int]]:
-        """Positions in the predicted and in the gold list."""
+        """One to one: positions in the predicted and in the gold list."""
+        allowed = self._allowed(tau, guarded)
+        return self._maximum(allowed) if self._rules.name == "method" else self._greedy(allowed)
+
+    def matches(self, tau: float | None = None, guarded: bool = False) -> list[tuple[int, int]]:
+        """The pairs that count. By containment a label may be in several."""
+        if self._rules.name == _BY_CONTAINMENT:
+            return list(self._allowed(tau, guarded))
+        return self.pairs(tau, guarded)
+
+    def overlap(self, tau: float | None = None, guarded: bool = False) -> Overlap:
+        matches = self.matches(tau, guarded)
+        if not matches or self._rules.name != _BY_CONTAINMENT:
+            return overlap(len(matches), len(self._predicted), len(self._gold))
+        precision = len({ours for ours, _ in matches}) / len(self._predicted)
+        recall = len({theirs for _, theirs in matches}) / len(self._gold)
+        return Overlap(precision, recall, 2 * precision * recall / (precision + recall))
+
+    def _allowed(self, tau: float | None, guarded: bool) -> dict[tuple[int, int], Fraction]:
         threshold = Fraction(str(tau or self._rules.tau))  # 0.7 as written, not as a float
+        if self._rules.name == _BY_CONTAINMENT:
+            threshold = Fraction(0)
         by_method = self._rules.name == "method"
-        allowed = {
+        return {
             (ours, theirs): similarity
             for ours, row in enumerate(self._similarity)
             for theirs, similarity in enumerate(row)
             if (similarity >= threshold if by_method else similarity > threshold)
             and not (guarded and differ_by_opposite(fold(self._predicted[ours]), fold(self._gold[theirs])))
         }
-        return self._maximum(allowed) if by_method else self._greedy(allowed)
-
-    def overlap(self, tau: float | None = None, guarded: bool = False) -> Overlap:
-        return overlap(len(self.pairs(tau, guarded)), len(self._predicted), len(self._gold))
 
     def _maximum(self, allowed: dict[tuple[int, int], Fraction]) -> list[tuple[int, int]]:
         """As many pairs as possible; of such matchings the closest, so that doses are compared like for like."""
@@ -94,11 +111,16 @@ class LabelMatcher:
                 pairs[max(free, key=lambda theirs: allowed[ours, theirs])] = ours
         return [(ours, theirs) for theirs, ours in pairs.items()]
 
-    def _linglan_similarity(self, predicted: str, gold: str) -> Fraction:
-        ours, theirs = (normal_label(label).removesuffix("证") for label in (predicted, gold))
-        if ours and theirs and (ours in theirs or theirs in ours):
-            return Fraction(1) if ours == theirs else _CONTAINED
-        return exact_f1(ours, theirs) if self._rules.name == "linglan" else Fraction(0)
+
+def _containment(predicted: str, gold: str) -> Fraction:
+    ours, theirs = normal_label(predicted), normal_label(gold)
+    return _CONTAINED if ours and theirs and (ours in theirs or theirs in ours) else Fraction(0)
+
+
+def _linglan_similarity(predicted: str, gold: str) -> Fraction:
+    """As released: containment, which equal labels have too, is tested before a trailing 证 is dropped."""
+    ours, theirs = (normal_label(label).removesuffix("证") for label in (predicted, gold))
+    return _containment(predicted, gold) or exact_f1(ours, theirs)
 
 
 def label_measures(matcher: LabelMatcher) -> dict[str, float | None]:

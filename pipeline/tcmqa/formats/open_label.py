@@ -25,9 +25,11 @@ def _read(reply: str, question: Question) -> list[str] | None:
 
 
 def score(predicted: list[str] | None, gold: list[str], rules: Rules) -> Score:
-    ours = distinct(predicted or [])
+    ours = predicted or []
+    if rules.name != "linglan":  # which counts a repeated label again
+        ours = distinct(ours)
     matcher = LabelMatcher(ours, gold, rules)
-    return Score(label_measures(matcher), [(ours[at], gold[gold_at]) for at, gold_at in matcher.pairs()])
+    return Score(label_measures(matcher), [(ours[at], gold[gold_at]) for at, gold_at in matcher.matches()])
 
 
 FORMAT = Format(

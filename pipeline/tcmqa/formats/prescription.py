@@ -36,14 +36,17 @@ def score(predicted: list[Herb] | None, gold: list[Herb], rules: Rules) -> Score
     matched = [(ours[at]["dose_grams"], gold[gold_at]["dose_grams"]) for at, gold_at in pairs]
     extra = [(herb["dose_grams"], 0.0) for at, herb in enumerate(ours) if all(at != pair[0] for pair in pairs)]
     missed = [(0.0, herb["dose_grams"]) for at, herb in enumerate(gold) if all(at != pair[1] for pair in pairs)]
-    errors = [abs(given - due) for given, due in _in_grams(matched)]
+    matches = matcher.matches()
+    first_match = dict(reversed(matches))  # by containment a herb may match several, and the first counts
+    compared = [(ours[at]["dose_grams"], gold[gold_at]["dose_grams"]) for at, gold_at in reversed(first_match.items())]
+    errors = [abs(given - due) for given, due in _in_grams(compared)]
     measures = label_measures(matcher) | {
         "dose_cosine": _cosine(_in_grams(matched + extra + missed)) if any(h["dose_grams"] for h in gold) else None,
         "dose_mae": sum(errors) / len(errors) if errors else None if rules.name == "method" else 0.0,
         "dose_mae_coverage": float(bool(errors)),
         "doses_left_out": float(sum(herb["dose_grams"] is None for herb in ours + gold)),
     }
-    return Score(measures, [(ours[at]["herb"], gold[gold_at]["herb"]) for at, gold_at in pairs])
+    return Score(measures, [(ours[at]["herb"], gold[gold_at]["herb"]) for at, gold_at in matches])
 
 
 def _in_grams(doses: list[tuple[Any, Any]]) -> list[tuple[float, float]]:

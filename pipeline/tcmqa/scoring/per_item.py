@@ -54,8 +54,10 @@ def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
     rows: list[dict[str, Any]] = []
     for reply in replies.select([*ITEM_COLUMNS, "output", "finish"]).to_pylist():
         format_ = open_formats()[reply["format"]]
-        predicted = format_.read(reply["output"], question_of(reply["question"], reply["hints"]))
-        score = format_.score(predicted, decode_answer(format_.name, reply["answer"]), rules)
+        question = question_of(reply["question"], reply["hints"])
+        predicted = format_.read(reply["output"], question)
+        scored = format_.scored_part(predicted, question, rules)
+        score = format_.score(scored, decode_answer(format_.name, reply["answer"]), rules)
         if score.measures.get(format_.primary) is None:
             raise TcmqaError(f'the format {format_.name} gave no "{format_.primary}" for item {reply["item_id"]}')
         rows.append(
