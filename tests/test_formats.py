@@ -60,10 +60,10 @@ def test_linglans_released_rules():
         ("linglan", ["血瘀"], ["气滞血瘀证"], (1, 1, 1)),
         ("linglan", ["肝肾阴虚证"], ["肝肾阳虚证"], (1, 1, 1)),
         ("linglan", ["气虚证"], ["血虚证"], (0, 0, 0)),
-        ("linglan", ["血瘀证"], ["气滞血瘀"], (0, 0, 0)),  # with its 证 it is not inside, and without it scores 2/3
+        ("linglan", ["血瘀证"], ["气滞血瘀"], (1, 1, 1)),
         ("linglan", ["肝郁", "脾虚"], ["肝郁脾虚"], (1 / 2, 1, 2 / 3)),
         ("linglan", ["肝郁", "肝郁"], ["肝郁"], (1 / 2, 1, 2 / 3)),
-        ("linglan", ["肝郁", "脾虚"], ["肝郁脾虚", "肝郁"], (1 / 2, 1 / 2, 1 / 2)),  # the first takes the first
+        ("linglan", ["肝郁", "脾虚"], ["肝郁脾虚", "肝郁气滞"], (1 / 2, 1 / 2, 1 / 2)),  # the first takes the first
         ("method", ["肝郁", "脾虚"], ["肝郁脾虚"], (0, 0, 0)),
         ("linglan-containment", ["肝郁", "脾虚"], ["肝郁脾虚"], (1, 1, 1)),
         ("linglan-containment", ["肝郁脾虚"], ["肝郁", "脾虚"], (1, 1, 1)),

@@ -32,7 +32,8 @@ ASKS_TRUE, ASKS_FALSE, ASKS_UNCLEARLY = "汗出恶风者宜用", "下列说法�
 
 def read(row, change=str):
     question = row.get("question", "宜选用的是")
-    return read_choice(change(row["reply"]), list(map(change, row["options"])), change(question)).letters
+    options, several = list(map(change, row["options"])), len(row["expected"]) > 1
+    return read_choice(change(row["reply"]), options, change(question), several=several).letters
 
 
 def test_replies_are_read_right_or_not_at_all():
@@ -200,6 +201,7 @@ def test_moving_the_options_moves_the_reading(order, parts, question):
 def test_bare_letters_are_read_alike_in_bulk(before, letters, joint, after, options, question):
     reply = before + joint.join(letters) + after
     columns = {"output": [reply], "options": [options], "option_order": ["ABCDE"], "question": [question or ""]}
+    columns["format"] = ["single_choice"]
     masks, rules = _read_carefully(pa.table(columns), pa.array([5]).to_numpy())
     in_bulk = "".join(letter for at, letter in enumerate(LETTERS) if masks[0] >> at & 1)
     assert (in_bulk, rules[0].as_py()) == read_choice(reply, options, question)

@@ -118,9 +118,8 @@ def _containment(predicted: str, gold: str) -> Fraction:
 
 
 def _linglan_similarity(predicted: str, gold: str) -> Fraction:
-    """As released: containment, which equal labels have too, is tested before a trailing 证 is dropped."""
     ours, theirs = (normal_label(label).removesuffix("证") for label in (predicted, gold))
-    return _containment(predicted, gold) or exact_f1(ours, theirs)
+    return max(_containment(ours, theirs), exact_f1(ours, theirs))
 
 
 def label_measures(matcher: LabelMatcher) -> dict[str, float | None]:

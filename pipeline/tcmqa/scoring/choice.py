@@ -88,10 +88,10 @@ def _read_carefully(replies: pa.Table, widths: np.ndarray) -> tuple[np.ndarray, 
     is_letters = pc.match_substring_regex(listed.flatten(), r"^\PL*(?:[A-Ja-jＡ-Ｊａ-ｊ]\PL*){2,}$")
     needs_item[several[pc.list_parent_indices(listed).filter(is_letters).to_numpy()]] = True
     rows = np.flatnonzero(needs_item)
-    taken = replies.select(["options", "option_order", "question"]).take(rows).to_pydict()
-    for row, options, order, question in zip(rows.tolist(), *taken.values(), strict=True):
+    taken = replies.select(["options", "option_order", "question", "format"]).take(rows).to_pydict()
+    for row, options, order, question, format_name in zip(rows.tolist(), *taken.values(), strict=True):
         shown = options if LETTERS.startswith(order) else [options[LETTERS.index(letter)] for letter in order]
-        reading = read_choice(texts[indices[row]], shown, question)
+        reading = read_choice(texts[indices[row]], shown, question, several=format_name == "multi_choice")
         masks[row], rules[row] = _MASKS[reading.letters], reading.rule
     return masks, pa.array(rules, pa.string())
 

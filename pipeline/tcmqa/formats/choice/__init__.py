@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tcmqa.formats.choice.cleaning import plain_text
-from tcmqa.formats.choice.polarity import polarity_of
+from tcmqa.formats.choice.polarity import may_ask_several, polarity_of
 from tcmqa.formats.choice.references import find_references
 from tcmqa.formats.choice.reply import Reply
 from tcmqa.formats.choice.run_ons import own_part
@@ -19,13 +19,17 @@ def scan(reply: str, options: int = 5) -> str:
     return "".join(letter for letter in LETTERS[: max(options, 5)] if letter in reply)
 
 
-def read_choice(reply: str, options: Sequence[str] = (), question: str | None = None) -> ChoiceReading:
+def read_choice(
+    reply: str, options: Sequence[str] = (), question: str | None = None, *, several: bool = False
+) -> ChoiceReading:
     """What a person would say the reply chose, and the rule that decided.
 
     `options` are in the order shown to the model. Without `question`, a reply that depends on it is unreadable.
+    With `several`, the item is known to have several answers, so a reply is searched for further parts of its own.
     """
     letters = LETTERS[: len(options) or 5]
     text = own_part(plain_text(without_thinking(reply)), options, question)
     outline, references = find_references(text, options, letters)
-    reading = weigh(Reply(outline, references, letters, any(options), question, polarity_of(question)))
+    several = several or may_ask_several(question)
+    reading = weigh(Reply(outline, references, letters, any(options), question, polarity_of(question), several))
     return reading if set(reading.letters) <= set(letters) else UNREADABLE

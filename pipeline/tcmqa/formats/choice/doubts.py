@@ -4,9 +4,9 @@ import re
 
 from tcmqa.formats.choice.extent import end_of_claim
 from tcmqa.formats.choice.kinds import BY_PLACE, Kind, Statement
-from tcmqa.formats.choice.polarity import Polarity, has_negation, may_ask_several
+from tcmqa.formats.choice.polarity import Polarity, has_negation
 from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
-from tcmqa.formats.choice.verdicts import may_approve, verdict_on
+from tcmqa.formats.choice.verdicts import Verdict, may_approve, speaks_against, verdict_on
 from tcmqa.formats.choice.voice import is_own
 
 _SECOND_THOUGHT = re.compile(
@@ -25,10 +25,13 @@ _PREFERRED = re.compile(r"\ ?(?:似乎|可能|应该)?(?:更|才)|\ (?:is|fits|s
 _BUT_THIS_CASE = re.compile(r"(?:而|但是?|然而|不过),?(?:本[例题案证]|该?患者|此[例证])|(?i:\b(?:but|however)\b)")
 _NO_ANSWER = re.compile(r"无法|不确定|不知道|抱歉|难以|没有正确|无正确|(?i:cannot|can't|not sure|sorry|unable)")
 _RESERVATION = re.compile(
-    r"[但而却除]|区别|鉴别|相比|至于|先看|首先|(?i:\b(?:but|while|whereas|unlike|than|first)\b)|n't"
+    r"[但而却除]|区别|鉴别|相比|至于|先看|首先|(?i:\b(?:but|while|whereas|unlike|than|over|first)\b)|n't"
 )
 _NAME_STARTS = re.compile(r"(?:[\W是为用选即属以在于宜投予的])$")
 _NAME_ENDS = re.compile(rf"{PAUSE}|具有|[能可是为有]|主[治之]|适[用合]|功[能效]|[善擅]长?|加减|治疗")
+_NOTHING_MORE = re.compile(r"(?:了|吧|为准|\ instead|\ then)?[。.!]?")
+_LATIN_WORD = re.compile(r"[A-Za-z']+ ?")
+_LONGEST_LEAD = 10  # characters, where a Latin word counts as two
 _LONGEST_BARE = 200  # characters of outline
 
 
@@ -46,7 +49,8 @@ def standing_statements(reply: Reply, statements: list[Statement]) -> list[State
 def wavers(reply: Reply, statements: list[Statement], last: Statement) -> bool:
     """`答案：A。不过B更合适` neither keeps its answer nor clearly corrects it."""
     later = {statement.at for statement in statements if statement.at > last.at and statement.kind not in BY_PLACE}
-    asks_for_several = may_ask_several(reply.question)
+    is_several = reply.may_be_several or len(last.letters) > 1
+    stated = next((reference for reference in reply.references if reference.at >= last.at), None)
     for other in reply.references:
         if other.at <= last.at or set(other.letters) <= set(last.letters) or not is_own(other):
             continue
@@ -54,9 +58,33 @@ def wavers(reply: Reply, statements: list[Statement], last: Statement) -> bool:
         is_unconditional = other.at in later and other.has_letter and "," not in other.sentence_before
         if is_unconditional or (is_chosen and _TURN.search(other.sentence_before)):
             return True
-        if asks_for_several and may_approve(other):
+        if is_several and stated and _may_add(reply, stated, other):
+            return True
+        if other is reply.references[-1] and _is_left_standing(reply, other):
             return True
     return False
+
+
+def _is_left_standing(reply: Reply, other: Reference) -> bool:
+    """A discussion says something of an option. A letter that ends the reply with nothing said may be a correction."""
+    if not other.has_letter or other.has_text or verdict_on(other) or not _NOTHING_MORE.fullmatch(other.after):
+        return False
+    if not reply.ends_sentence and other.is_called_option:
+        return False  # cut off as it turns to the next option
+    if len(_LATIN_WORD.sub("字字", other.clause_before)) > _LONGEST_LEAD:
+        return False  # a clause with a subject of its own
+    is_led_up_to = bool(other.clause_before.strip("(")) or reply.ends_sentence
+    return is_led_up_to and not has_negation(other.clause_before) and not _RESERVATION.search(other.clause_before)
+
+
+def _may_add(reply: Reply, stated: Reference, other: Reference) -> bool:
+    """Of several answers, any option in the same breath may be one more, unless something speaks against it."""
+    verdict = verdict_on(other)
+    if speaks_against(verdict, reply.polarity) or (verdict is Verdict.TRUE and reply.polarity is Polarity.NEGATIVE):
+        return False
+    if verdict or may_approve(other):
+        return True
+    return other.at <= end_of_claim(stated) and not has_negation(other.sentence_after)
 
 
 def is_last_word(reply: Reply, statements: list[Statement]) -> bool:
@@ -80,9 +108,7 @@ def _may_be_partial(reply: Reply, last: Statement) -> bool:
     unjudged = [found for found in later if found.letters != last.letters and not verdict_on(found)]
     if not unjudged:
         return False
-    return (
-        may_ask_several(reply.question) or unjudged[0].at <= end_of_claim(later[0]) or any(map(may_approve, unjudged))
-    )
+    return reply.may_be_several or unjudged[0].at <= end_of_claim(later[0]) or any(map(may_approve, unjudged))
 
 
 def _denies_at_once(reply: Reply) -> bool:

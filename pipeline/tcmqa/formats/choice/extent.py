@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from tcmqa.formats.choice.polarity import may_ask_several
 from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
 from tcmqa.formats.choice.verdicts import Verdict, verdict_at_once, verdict_on
 
@@ -65,7 +64,7 @@ def _repeats_the_options(reply: Reply, at: int) -> bool:
     rest = reply.shown.removeprefix(reference.letters)
     below = _next_in_list(reply, at)
     may_be_cut = len(reference.letters) > 1 and not reference.after and (len(rest) == 1 or reference.at > 0)
-    if may_be_cut and not may_ask_several(reply.question):
+    if may_be_cut and not reply.may_be_several:
         return True
     return not rest or (below is not None and below.has_text and below.letters[0] == rest[0])
 
@@ -121,7 +120,7 @@ def _entries_like(reply: Reply, at: int, is_labelled: bool) -> Iterator[Referenc
         if other.has_letter != first.has_letter or not (is_entry or _follows_gloss(last, other)):
             continue
         between = reply.outline[last.at : other.at]
-        is_explained = is_labelled and _EXPLANATION.search(between) and not may_ask_several(reply.question)
+        is_explained = is_labelled and _EXPLANATION.search(between) and not reply.may_be_several
         if is_explained or _NEW_SECTION.search(between):
             return
         if other.letters[0] <= last.letters[-1] or not _is_alike(first, other):
@@ -176,7 +175,7 @@ def _is_list_with_remarks(reply: Reply, entries: list[Reference], is_labelled: b
     is_glossed = all(_GLOSS.match(entry.after) and not entry.has_text for entry in entries)
     if not is_labelled:
         return is_glossed and not reply.knows_options and len(entries) < 4
-    if reply.question and not may_ask_several(reply.question):
+    if reply.question and not reply.may_be_several:
         return False  # more likely an answer, and then a discussion of the others
     if _EXPLANATION.search(reply.outline, entries[0].at, entries[-1].at):
         return False

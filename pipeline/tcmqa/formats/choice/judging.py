@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tcmqa.formats.choice.polarity import Polarity, has_negation, may_ask_several
+from tcmqa.formats.choice.polarity import Polarity, has_negation
 from tcmqa.formats.choice.reply import Reply
 from tcmqa.formats.choice.verdicts import Verdict, is_asserted, may_approve, verdict_on
 from tcmqa.formats.choice.voice import is_own
@@ -88,6 +88,6 @@ def _stops_on_the_way(reply: Reply, favoured: set[str], judged: set[str]) -> boo
     is_walk = "A" in entries and len(reply.references) > 1
     if (is_walk or favoured == {"A"}) and not reply.is_finished:
         return True
-    if len(favoured) == 1 and not may_ask_several(reply.question):
+    if len(favoured) == 1 and not reply.may_be_several:
         return False
     return any(found.has_letter and not judged.issuperset(found.letters) for found in reply.references)

@@ -93,10 +93,17 @@ def _letter_mentions(text: str, shown: str) -> Iterator[tuple[int, Mention]]:
         if match["named"] or not _is_ordinary_word(text, match, shown):
             letters = "".join(sorted(set(match["letters"])))
             is_called = bool(match["named"]) or match[0].endswith("项")
+            start = match.start("letters") if _starts_an_aside(text, match) else match.start()
             yield (
                 match.start("letters"),
-                Mention(*match.span(), letters, has_letter=True, has_text=False, is_called_option=is_called),
+                Mention(start, match.end(), letters, has_letter=True, has_text=False, is_called_option=is_called),
             )
+
+
+def _starts_an_aside(text: str, match: re.Match[str]) -> bool:
+    """In `C（A为干扰项）` the bracket is the remark's, not the letter's."""
+    is_left_open = match["opened"] and not match["named"] and not re.search(r"""[)\]】〗"'”」>]""", match[0][1:])
+    return bool(is_left_open and re.search(r"[A-J] ?$", text[max(match.start() - 2, 0) : match.start()]))
 
 
 def _is_ordinary_word(text: str, match: re.Match[str], shown: str) -> bool:

@@ -24,6 +24,7 @@ _JOINTS = (
     (Joint.BREAK, re.compile(r"\ ?[.。,;、]?\ ?\n{1,2}(?:和|and\ )?|\ ?[.。]\ ?")),
 )
 _PAUSE = re.compile(PAUSE)
+_OPENING_BRACKETS = "([【"
 _ENDS_ENTRY = re.compile(r"\ ?[.。,;、]?\ ?(?:\n|$|\])|\ ?[.。]\ ?[A-J][.、。]")
 _STARTS_ENTRY = re.compile(r"""(?:^|[\n:是为有括\[▣]|is|are)\ ?$""")
 _EITHER = re.compile(r"§[ ,]{0,2}(?:或者?是?|还是|or)\ ?$")  # the B of `A或B正确`
@@ -82,7 +83,7 @@ def _runs(text: str, mentions: list[Mention]) -> Iterator[list[Mention]]:
 def _continues(text: str, run: list[Mention], mention: Mention) -> bool:
     last = run[-1]
     joint = _joint(text, last, mention)
-    if joint is None:
+    if joint is None or _opens_an_aside(text, last, mention):
         return False
     if joint is Joint.FIRM:
         return mention.has_letter or last.end < mention.start  # 肝肾 is one word, not a list
@@ -96,8 +97,26 @@ def _continues(text: str, run: list[Mention], mention: Mention) -> bool:
     return bool(is_alike and starts_entry and _ENDS_ENTRY.match(text, mention.end))
 
 
+def _opens_an_aside(text: str, last: Mention, mention: Mention) -> bool:
+    """In `C（A为干扰项）`, what is in the bracket is about another option."""
+    if text[last.end : mention.start].strip(" ,;"):
+        return False
+    return text[mention.start] in _OPENING_BRACKETS and text[last.start] not in _OPENING_BRACKETS
+
+
+def _is_odd_pair(text: str, left: Mention, right: Mention) -> bool:
+    """`B/A` ranks two guesses, and in `A（划掉）B` only one has a note. Neither is plainly a list."""
+    gap = text[left.end : right.start].strip()
+    if gap == "/":
+        return right.letters < left.letters
+    has_note = [not one.has_text and "(" in text[one.start + 1 : one.end] for one in (left, right)]
+    return not gap and has_note == [True, False]
+
+
 def _lists_in(text: str, run: list[Mention]) -> list[list[Mention]]:
     """In `C，A、B均不对`, what follows the last comma is the subject of a new clause."""
+    if any(_is_odd_pair(text, left, right) for left, right in pairwise(run)):
+        return [[mention._replace(is_unclear=True) for mention in run]]
     if len(run) == 1 or _PAUSE.match(text, run[-1].end):
         return [run]
     joints = [_joint(text, left, right) for left, right in pairwise(run)]
@@ -111,6 +130,7 @@ def _lists_in(text: str, run: list[Mention]) -> list[list[Mention]]:
         return [head, tail]
     if _OF_SEVERAL.match(text, run[-1].end):
         return [run]
-    if _OF_ANOTHER.match(text, run[-1].end) and len(head) == 1:
+    is_after_semicolon = ";" in text[head[-1].end : tail[0].start]
+    if len(head) == 1 and (is_after_semicolon or _OF_ANOTHER.match(text, run[-1].end)):
         return [head, tail]
     return [[*head, *tail[:-1], tail[-1]._replace(is_unclear=True)]]

@@ -80,6 +80,7 @@ class Reply:
     knows_options: bool
     question: str | None
     polarity: Polarity
+    may_be_several: bool  # the item has several answers, or its question sounds so
 
     @property
     def ends_sentence(self) -> bool:

@@ -48,7 +48,8 @@ def kind_by_verb(reply: Reply, reference: Reference) -> Kind | None:
     if _is_the_exception(reply, reference):
         return Kind.RESTATED
     clause = _CLAUSE_END.split(reference.before[-60:].rstrip(" \n"))[-1].strip()
-    ends_another_entry = reference.before.endswith("\n") and MARK in clause  # C. 黄连：属于⏎D. 黄柏
+    line_before = reference.before.rstrip("\n").rpartition("\n")[2] if reference.before.endswith("\n") else ""
+    ends_another_entry = MARK in line_before.rpartition("。")[2]  # C. 黄连：属于⏎D. 黄柏
     if not clause or ends_another_entry or not reference.is_complete:
         return None
     if reference.ends_name and _restates_question(reply, clause):

@@ -25,7 +25,7 @@ _WORDS = r"""(?:
     | (?P<false>错误|有误|错|不太?(?:正确|对|准确|恰当|合理|合适|适合|适用|适宜|符合?|相符|妥|成立)|[✗×]
         |incorrect|wrong|false|inappropriate|not\ (?:correct|right|true|appropriate|suitable))
     | (?P<true>正确|无误|没错|对(?=的|\W|$)|[最更]为?(?:合适|适合|适宜|恰当|符合|佳|贴切|准确|合理|好)|符合|相符|✓
-        |correct|right|true|(?:best|better|most\ (?:appropriate|suitable|likely)))
+        |correct|right|true|(?:best|better|most\ (?:appropriate|suitable|likely))(?!\ (?:\w+\ ){1,3}is\b))
     )"""
 _SUBJECT = r"(?:(?:[该此本这]一?[个种]?|中?的)?(?:选?项|说法|描述|叙述|表述|解释|判断|观点|内容)|这)"
 _LINKS = (

@@ -31,6 +31,7 @@ _BACK_TO_OWN = re.compile(
     r"[,:]\ ?(?:但|而|然而|不过|故|所以|因此|本[例题案]|该患者|其实|实际上|我)|\b(?:but|however|therefore|here)\b", re.I
 )
 _OPEN_QUOTATION = re.compile(r"\w[,:]?\ ?[“「][^”」]{2,}$|\w,?\ ?\"\w[^\"]{2,}$")
+_UNDER_AN_EXAMPLE = re.compile(r"(?:例如|比如|示例|格式|形如|(?i:example|format))(?:如下)?:\n[^\n]*$")
 _DOUBTED_AFTER = re.compile(r"[^,。\n]{0,6}[吗呢]|\ ?\?|\ (?:only\ )?(?:if|when)\b(?!\ (?:I|we)\b)|\ ?的话")
 _TENTATIVE = re.compile(
     r"""初步|乍一?看|起初|一开始|最初|先(?:想到|考虑|猜)|看似|似乎|(?<!最)(?<!最有)可能|也许|或许|大概
@@ -43,7 +44,7 @@ def is_own(reference: Reference) -> bool:
     if _DOUBTED_AFTER.match(reference.after):
         return False
     sentence = reference.sentence_before
-    if _OPEN_QUOTATION.search(sentence):
+    if _OPEN_QUOTATION.search(sentence) or _UNDER_AN_EXAMPLE.search(reference.before):
         return False
     said = _BACK_TO_OWN.split(sentence)[-1]
     if _OTHERS.search(said):
