@@ -1,3 +1,4 @@
+import runpy
 import shutil
 
 import datasets
@@ -56,3 +57,16 @@ def test_restricted_text_is_left_out_and_cells_are_never_formulas(root, tmp_path
     assert private[0]["options"][0] not in text
     assert "CC BY 4.0" in (folder / "README.md").read_text(encoding="utf-8")
     assert "'=HYPERLINK" in (folder / "tables" / "by_subject.csv").read_text(encoding="utf-8")
+
+
+def test_the_lm_eval_task_is_run_with_thinking_off(root, tmp_path, caplog):
+    bank(root, items(2))
+    export_release(publish(root), tmp_path / "export")
+    assert "pretrained=NAME,enable_thinking=False" in (tmp_path / "export" / "README.md").read_text(encoding="utf-8")
+    task = runpy.run_path(str(tmp_path / "export" / "lm_eval" / "tcmqa_task.py"))
+    item = task["load"](pretrained="m", enable_thinking=False)["test"][0]
+    assert (task["scan"](item, [item["answer"]]), caplog.text) == ({"acc": 1}, "")
+    task["load"](pretrained="m")
+    assert "enable_thinking=False" in caplog.text
+    with pytest.raises(ValueError, match="thinks instead of answering"):
+        task["scan"](item, ["<think>\nOkay"])

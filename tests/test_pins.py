@@ -2,13 +2,16 @@
 
 import shutil
 
+import duckdb
 import pytest
 
 from cabinet import cabinet, drawer, id_of, score
 from support import bank, publish, recorded
 from tcmqa.audit.reviewing import decide
 from tcmqa.errors import StorageError
+from tcmqa.models.pinning import pinned_model
 from tcmqa.project import Project
+from tcmqa.release import publishing
 from tcmqa.scoring.hard import forget_hard_subsets
 
 HARD = "SELECT list(item_id ORDER BY item_id) FROM slices WHERE slice = 'hard'"
@@ -42,6 +45,17 @@ def test_with_no_release_to_recover_from_the_run_refuses(root, shuffled_later):
         shutil.rmtree(root / name)
     with pytest.raises(StorageError, match="pins/ is missing"):
         publish(root)
+
+
+def test_a_models_revision_is_recovered_without_the_hub(root):
+    (root / "tcmqa.toml").write_text('[models.m]\nname = "lab/model"\n')
+    with duckdb.connect(str(publishing.publish(Project(root)).resolve())) as db:
+        db.execute("UPDATE models SET engine = 'vllm', dtype = 'bfloat16', revision = 'abc'")
+    handle = pinned_model(Project(root), "m").handle
+    assert (handle.engine, handle.dtype, handle.revision) == ("vllm", "bfloat16", "abc")
+    shutil.rmtree(root / "pins")
+    (root / "tcmqa.toml").write_text('[models.m]\nname = "lab/another"\n')
+    assert pinned_model(Project(root), "m") is None
 
 
 def test_a_hard_subset_is_marked_on_its_items_and_recovered_until_rebuilt(root):

@@ -9,10 +9,11 @@ import transformers
 
 from support import SMALL_MODEL
 from tcmqa.config import ModelSpec
-from tcmqa.engines import Decoding, ModelHandle, Request
-from tcmqa.engines.chat import encode
+from tcmqa.engines import Decoding, ModelHandle, Request, Setup
+from tcmqa.engines.chat import ReplyDecoder, encode
 from tcmqa.engines.transformers_engine import TransformersEngine
 from tcmqa.errors import ModelError
+from tcmqa.text.thoughts import part_thought
 from tcmqa_schemas import load_schema
 
 QUESTIONS = [
@@ -79,6 +80,29 @@ def test_a_sliding_window_model_too(engine, tmp_path):
     ).save_pretrained(tmp_path)
     engine.tokenizer.save_pretrained(tmp_path)
     assert_same_as_generate(engine_for(tmp_path), tmp_path)
+
+
+def test_a_reply_says_what_made_it(engine):
+    request = Request("Say yes.", Decoding(max_new_tokens=3))
+    ((_, reply),) = engine.generate([request])
+    assert (reply.input_tokens, reply.setup.device) == (len(encode(engine.tokenizer, request)), "cpu")
+    assert f"transformers {transformers.__version__}" in reply.setup.library
+
+
+@pytest.mark.parametrize(
+    ("prompt", "generated", "thought", "answer"),
+    [
+        ("model\n", "<|channel>thought\nMaybe A.<channel|>B<turn|>", "Maybe A.", "B"),
+        ("model\n<|channel>thought\n<channel|>", "B<turn|>", None, "B"),
+        ("model\n<|channel>thought\n", "Maybe A.", "Maybe A.", ""),
+        ("assistant\n<think>\n", "Maybe A.</think>B", "Maybe A.", "B"),
+    ],
+)
+def test_the_tokens_that_set_a_thought_apart_are_kept(prompt, generated, thought, answer):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMALL_MODEL)
+    tokenizer.add_tokens(["<|channel>", "<channel|>", "<turn|>", "<think>", "</think>"], special_tokens=True)
+    reply = ReplyDecoder(tokenizer, Setup()).reply(tokenizer.encode(prompt), tokenizer.encode(generated), "stop", None)
+    assert part_thought(reply.text)[:2] == (thought, answer)
 
 
 def test_the_context_is_never_cut_in_silence(engine):
