@@ -122,6 +122,11 @@ def test_the_start_of_a_discussion_is_no_answer(reply, question):
     assert read_choice(reply, FORMULAS, question).rule == "unreadable"
 
 
+def test_options_may_be_given_by_letter():
+    by_letter = {"B": "人参", "A": "党参"}
+    assert [read_choice(reply, by_letter).letters for reply in ("A. 人参", "人参")] == ["", "B"]
+
+
 def test_a_tick_belongs_to_its_own_line():
     assert read_choice("A. 麻黄汤 ✅\nB. 桂枝汤", FORMULAS, ASKS_TRUE).letters == "A"
 

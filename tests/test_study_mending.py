@@ -88,7 +88,7 @@ def test_items_with_dismissed_flags_get_their_answers(root, study):
         tcmqa("tcmqa study invite Early --fill")
 
     decide(root, f"keep {once}", f"keep {by_all}", f"exclude {excluded}", f"correct {corrected} --question 改正的题干")
-    assert list(short()) == ["unassigned"]
+    assert list(short()) == ["unassigned", "reworded"]
     assert set(short()["unassigned"]["items"]) == {once, by_all, corrected}
     assert subset_size(root) == 4
     follow_status(study)
@@ -268,3 +268,13 @@ def test_a_version_1_study_is_read_unchanged_and_can_be_mended(tmp_path, monkeyp
         tcmqa(f"tcmqa review keep {item_id} --reason Mistaken")
     follow_status(study)
     assert status()["complete"] == found["items"]
+
+
+def test_status_names_items_that_are_gone_or_shown_in_an_old_text(root, study):
+    listed = items(8)
+    decide(root, f"correct {listed[1]['id']} --question 改正的题目")
+    write_jsonl(root / "sources" / "bank.jsonl", listed[1:])
+    assert {kind: len(short()[kind]["items"]) for kind in ("gone", "reworded")} == {"gone": 1, "reworded": 1}
+    everyone_works(study)
+    assert set(short()) == {"gone"}
+    assert "no longer in any source" in publish(root).value("SELECT reason FROM problems")

@@ -217,7 +217,6 @@ def export(
 
     path = _study(project, study)
     file = file or Path(f"{path.stem}-responses.csv")
-    say(
-        f"Wrote {export_responses(path, file):,} responses to {file}. This "
-        "project reads the study itself, without the file."
-    )
+    say(f"Wrote {export_responses(path, file):,} responses to {file}, for another project; this one reads the study.")
+    if file.resolve().is_relative_to(open_project(project).responses):
+        say("Move it out of responses/, or it will bring back any response that `study redo` sets aside.", "yellow")

@@ -40,10 +40,22 @@ _SEPARATORS = re.compile(r"[,、;。\n|+]")
 _BULLET = re.compile(r"^[\s*\-•]*(?:\d{1,2}[.)](?!\d)\s?|\|\s?\d{1,2}\s?\|)?")
 _INSTRUCTION = re.compile(
     r"^(?:先煎|后下|包煎|另煎|烊化|冲服?|兑服|打碎|捣碎|研[末细]|轧细|去[皮心核节]|为引|引|共|约|剂|付|帖)$"
-    r"|水煎|煎服|每[日次天]|[一\d]日|分.{0,3}次|[送温口冲顿]服|服用|早晚|^[上以]上?\w{0,3}味"
+    r"|水煎|煎服|每[日次天]|[一\d]日|分.{0,3}次|[送温口冲顿]服|服用|早晚|^忌|^服$|^[上以]上?\w{0,3}味"
     r"|(?:加减|加味|化裁|..汤)$|^(?:序号|药[名物材味]|中药|[剂用]量|功效|作用|备注|用法)$"
 )
-_COURSE = re.compile(r"[x×]?\d{1,3}\s?(?:[剂付帖]|分钟|小时|min)")
+_COURSE = re.compile(
+    r"""(?:[每一]?[日天]服?|共|连服|分)?\ ?[x×]?
+    (?:\d{1,3}|[一二三四五六七八九十两]{1,3})\ ?(?:[剂付帖次]|分钟|小时|min)  # 日1剂; 七剂; 日2次
+    """,
+    re.VERBOSE,
+)
+_OLD_COUNT = "[一二三四五六七八九]|[1-9]"
+_COMPOUND_WEIGHT = re.compile(  # 一两二钱; 二钱五分
+    rf"""(?<![\d.十])(?=(?:{_OLD_COUNT})[两钱](?:{_OLD_COUNT})[钱分])
+    (?:(?P<两>{_OLD_COUNT})两)?(?:(?P<钱>{_OLD_COUNT})钱)?(?:(?P<分>{_OLD_COUNT})分)?""",
+    re.VERBOSE,
+)
+_PREPARED_SO = re.compile(r"(?<=[g克钱两])(?:先煎|后下|包煎|另煎|烊化|冲服|兑服|打碎)")  # 薄荷6g后下桔梗6g
 _FIELDS = Columns(
     {
         "herb": "herb name 药名 中药 药物 药材 名称",
@@ -90,8 +102,16 @@ def _named(name: str, dose: str) -> list[Herb]:
 
 def _with_plain_numbers(text: str) -> str:
     """Before the text is cut at its commas."""
-    text = _COMMA_IN_NUMBER.sub(_plain_number, text)
+    text = _COMPOUND_WEIGHT.sub(_in_grams, _COMMA_IN_NUMBER.sub(_plain_number, text))
+    text = _PREPARED_SO.sub(" ", text)
     return _EACH_AFTER_DOSE.sub(r"各\1", _EACH_IN_BRACKETS.sub(r"\1", text))
+
+
+def _in_grams(weight: re.Match[str]) -> str:
+    """After 钱, 分 is a tenth of it. Alone it may as well be a share, and has no weight."""
+    factors = {"两": GRAMS["两"], "钱": GRAMS["钱"], "分": GRAMS["钱"] / 10}
+    counts = {unit: count for unit, count in weight.groupdict().items() if count}
+    return f"{sum(factors[unit] * numeral_value(count) for unit, count in counts.items()):g}g"
 
 
 def _plain_number(number: re.Match[str]) -> str:

@@ -37,6 +37,7 @@ _NO_ITEM = {
     "rejected": "its item is a bank's row that was rejected",
     "mismatch": "its id and its question disagree, as when a bank is renumbered; give its question and options",
 }
+_LEFT_THE_CORPUS = "its item is no longer in any source; `tcmqa study status` names it"
 
 
 @step
@@ -64,7 +65,8 @@ def responses(project: Project) -> Stage:
     def build() -> Output:
         collector = _Collector(project)
         for path in studies:
-            collector.add(f"study {path.stem}", (Row(at, row) for at, row in enumerate(response_rows(path), 1)))
+            stored = (Row(at, row) for at, row in enumerate(response_rows(path), 1))
+            collector.add(f"study {path.stem}", stored, is_a_file=False)
         for name, sha256 in files.items():
             try:
                 with project.snapshot(project.root / name, sha256, "a file under responses/") as file:
@@ -104,7 +106,7 @@ class _Collector:
     def report(self, origin: str, line: int | None, kind: str, reason: str) -> None:
         self.problems.append({"origin": origin, "line": line, "kind": kind, "reason": reason})
 
-    def add(self, origin: str, rows: Iterable[Row]) -> None:
+    def add(self, origin: str, rows: Iterable[Row], is_a_file: bool = True) -> None:
         assert self._lookup
         readable: list[tuple[int, dict[str, Any], Reference]] = []
         for row in rows:
@@ -118,7 +120,7 @@ class _Collector:
         items = self._lookup.find_all([reference for _, _, reference in readable])
         for (line, fields, _), found in zip(readable, items, strict=True):
             if isinstance(found, NotFound):
-                self.report(origin, line, found.kind, _NO_ITEM[found.kind])
+                self.report(origin, line, found.kind, _NO_ITEM[found.kind] if is_a_file else _LEFT_THE_CORPUS)
                 continue
             try:
                 self._add_row(origin, line, fields, found)

@@ -18,7 +18,7 @@ def study_standing(project: Project, study: Path) -> Standing:
     items = dict.fromkeys(study_items(study), _GONE)
     for drawn_id in items:
         if item_id := current.get(drawn_id):
-            items[drawn_id] = ItemStanding(statuses[item_id], frozenset(voters.get(item_id, ())))
+            items[drawn_id] = ItemStanding(statuses[item_id], frozenset(voters.get(item_id, ())), item_id != drawn_id)
     return Standing(project.config.study.raters, items)
 
 

@@ -56,6 +56,18 @@ def shortfalls(study: Path, gaps: Gaps, runs: list[Run], raters: int, usual_load
             f"and so to leave the subset: {_listed(gaps.surplus)}."
         )
         found.append(Shortfall("too many answers", problem, None, gaps.surplus))
+    if gaps.gone:
+        problem = (
+            f"No longer in any source, so that their answers do not count: {_listed(gaps.gone)}. If you reworded "
+            "one, put its source back and use `tcmqa review correct`, which keeps its id valid."
+        )
+        found.append(Shortfall("gone", problem, None, gaps.gone))
+    if gaps.reworded:
+        problem = (
+            f"Corrected since the study froze them, and still shown in their old text: {_listed(gaps.reworded)}. "
+            "Their answers count for the corrected item; exclude one whose meaning has changed."
+        )
+        found.append(Shortfall("reworded", problem, None, gaps.reworded))
     if gaps.awaited:
         found.append(_awaited(gaps))
     return found

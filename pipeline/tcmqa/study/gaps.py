@@ -17,6 +17,8 @@ class Gaps:
     unassigned: Counter[str] = field(default_factory=Counter)  # by item: answers that nobody is asked for
     flagged: list[str] = field(default_factory=list)  # need no answer until their flags are dismissed
     surplus: list[str] = field(default_factory=list)  # have, or will have, too many answers
+    gone: list[str] = field(default_factory=list)  # no source has them any more
+    reworded: list[str] = field(default_factory=list)  # still to be answered, in a text that has since been corrected
 
 
 def find_gaps(db: sqlite3.Connection, standing: Standing) -> Gaps:
@@ -24,6 +26,12 @@ def find_gaps(db: sqlite3.Connection, standing: Standing) -> Gaps:
     gaps = Gaps(places.total(), awaited=_unanswered(db, revoked=False))
     lacking = _lacking(db, standing, places)
     gaps.flagged = [item_id for item_id, item in standing.items.items() if item.status == "flagged"]
+    gaps.gone = [item_id for item_id, item in standing.items.items() if item.status == "gone"]
+    gaps.reworded = [
+        item_id
+        for item_id, item in standing.items.items()
+        if item.is_reworded and item.counts and len(item.voters) < standing.raters
+    ]
     gaps.surplus = [item_id for item_id, count in lacking.items() if count < 0]
     for name, held in _unanswered(db, revoked=True).items():
         counting = [item_id for item_id in held if item_id in lacking]

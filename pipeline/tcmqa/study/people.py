@@ -107,8 +107,8 @@ def _take_place(db: sqlite3.Connection, name: str, alias: str) -> _Seat:
     if not places:
         placed = db.execute("SELECT count(*) FROM practitioners WHERE has_place").fetchone()[0]
         raise UsageError(
-            f"the study has {placed} places, and that is too few; nobody was invited. To stand in for someone, "
-            "use --replaces; for items that lack a rater, --fill"
+            f"the study has {placed} places, and too few of them are open; nobody was invited. To stand in for "
+            "someone, use --replaces; for items that lack a rater, --fill; for another study, --study"
         )
     block = min(places)
     person = _add(db, name, alias, block, has_place=True)

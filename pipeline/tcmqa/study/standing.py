@@ -9,6 +9,7 @@ from dataclasses import dataclass
 class ItemStanding:
     status: str  # as in the table `items`; "gone" once no source has the item
     voters: frozenset[str]  # the pseudonyms of all who answered it, in any study or response file
+    is_reworded: bool = False  # its text has been corrected or merged since the study froze it
 
     @property
     def counts(self) -> bool:

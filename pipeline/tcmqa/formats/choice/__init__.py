@@ -1,6 +1,6 @@
 """Read a reply to a choice item: the literal scan, and the careful reading."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tcmqa.formats.choice.cleaning import plain_text
 from tcmqa.formats.choice.polarity import may_ask_several, polarity_of
@@ -20,13 +20,15 @@ def scan(reply: str, options: int = 5) -> str:
 
 
 def read_choice(
-    reply: str, options: Sequence[str] = (), question: str | None = None, *, several: bool = False
+    reply: str, options: Sequence[str] | Mapping[str, str] = (), question: str | None = None, *, several: bool = False
 ) -> ChoiceReading:
     """What a person would say the reply chose, and the rule that decided.
 
-    `options` are in the order shown to the model. Without `question`, a reply that depends on it is unreadable.
-    With `several`, the item is known to have several answers, so a reply is searched for further parts of its own.
+    `options` are in the order shown to the model, or by letter. Without `question`, a reply that depends on it is
+    unreadable. With `several`, the item has several answers, so a reply is searched for further parts of its own.
     """
+    if isinstance(options, Mapping):
+        options = [options[letter] for letter in sorted(options)]
     letters = LETTERS[: len(options) or 5]
     text = own_part(plain_text(without_thinking(reply)), options, question)
     outline, references = find_references(text, options, letters)

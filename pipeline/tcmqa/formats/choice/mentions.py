@@ -36,6 +36,7 @@ _AFTER_RUN = re.compile(r"\W|$|[均都皆是为因项选正错不符解属两三
 _ARTICLE = re.compile(
     r"""A\ (?!(?:and|or|but|because|since|as|given|due
     |is|are|was|would|could|should|does|has|fits|seems|treats)\b)[a-z\d]{2}  # A patient, but not A is
+    | A\ (?![A-J]+\b)[A-Z][A-Za-z-]+\ [a-z]                       # A Chinese doctor, but not A Mahuang Tang
     """,
     re.VERBOSE,
 )
