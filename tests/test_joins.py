@@ -46,11 +46,53 @@ def test_where_the_question_cannot_tell_a_renumbered_row_is_reported(root):
     listed = [drawer(0), drawer(1, question="下列正确的是"), drawer(2, question="下列正确的是"), drawer(3), drawer(4)]
     bank(root, listed)
     recorded(root, "m", perfect(listed[:4], "question") + perfect(listed[4:]))
-    assert score(root, "m") == 1
     renumber(root, [listed[-1], *listed[:-1]])
     results = publish(root)
     assert kinds_of_problem(results) == ["mismatch"] * 3
     assert results.rows("SELECT rank, value, n FROM leaderboard") == [{"rank": None, "value": 1, "n": 2}]
+
+
+def test_rows_with_ids_alone_stay_joined_as_they_first_were(root):
+    listed = cabinet(root)
+    recorded(root, "m", perfect(listed))
+    write_jsonl(root / "responses" / "r.jsonl", [{"practitioner": "p", "item": "d1", "answer": "B"}])
+    assert score(root, "m") == 1
+    turned = drawer(1, options=listed[1]["options"][::-1], answer="D")
+    bank(root, [drawer(0, question="药柜第0格里存放的是"), turned, *listed[2:]])
+    results = publish(root)
+    assert ranked(results, "m") == metric(results, "practitioners", "response_accuracy")["value"] == 1
+    assert kinds_of_problem(results) == ["moved"] * 2
+    renumber(root, listed[:0:-1])
+    results = publish(root)
+    assert (ranked(results, "m"), metric(results, "m")["n"]) == (1, 9)
+
+
+@pytest.mark.parametrize(
+    "layout", [lambda texts: {"options": texts}, lambda texts: dict(zip("ABCDE", texts, strict=True))]
+)
+def test_options_beside_an_id_say_in_which_order_it_was_asked(root, layout):
+    asked = {"id": "d0", **layout(cabinet(root, 1)[0]["options"][::-1])}
+    recorded(root, "m", [asked | {"output": "E"}])
+    write_jsonl(root / "responses" / "r.jsonl", [asked | {"practitioner": "p", "answer": "E"}])
+    results = publish(root)
+    assert ranked(results, "m") == metric(results, "practitioners", "response_accuracy")["value"] == 1
+
+
+def test_two_columns_that_could_hold_the_reply_are_pointed_out(root):
+    rows = [row | {"prediction": "A"} for row in perfect(cabinet(root))]
+    recorded(root, "m", rows)
+    recorded(root, "mapped", rows, 'columns = { output = "prediction" }')
+    results = publish(root)
+    assert results.rows("SELECT model, kind FROM problems") == [{"model": "m", "kind": "unclear column"}]
+    assert ranked(results, "mapped") == 0.2
+
+
+def test_whole_numbers_as_pandas_writes_them(root):
+    cabinet(root, 2)
+    (root / "responses").mkdir()
+    (root / "responses" / "r.csv").write_text("practitioner,item,answer,flagged\n7,d0,A,0.0\n7.0,d0,A,\n8.0,d1,,1.0\n")
+    results = publish(root)
+    assert results.value("SELECT list(flagged ORDER BY flagged) FROM responses") == [False, True]
 
 
 def test_shared_options_do_not_vouch_for_an_id(root):
@@ -75,6 +117,7 @@ def test_an_id_holds_beside_a_whole_prompt_or_an_instruction(root, wording):
     [
         {"output": math.nan},
         {"output": "NaN"},
+        {"output": "Error code: 429 - {'error': 'busy'}"},
         {"output": "Error code: 429", "error": "RateLimitError"},
         {"output": "", "error": True},
         {"output": "", "finish_reason": "insufficient_system_resource"},
@@ -82,7 +125,8 @@ def test_an_id_holds_beside_a_whole_prompt_or_an_instruction(root, wording):
 )
 def test_a_recorded_failure_is_no_wrong_answer(root, failed):
     rows = [
-        row | {"error": no} for row, no in zip(perfect(cabinet(root, 5)), (None, "", False, math.nan, 0), strict=True)
+        row | {"error": no}
+        for row, no in zip(perfect(cabinet(root, 5)), (None, "0.0", False, math.nan, 0), strict=True)
     ]
     recorded(root, "m", [*rows[:4], rows[4] | failed])
     assert publish(root).rows("SELECT rank, value, coverage FROM leaderboard") == [

@@ -10,6 +10,7 @@ import pytest
 from cabinet import cabinet, completion, drawer, error, knowing, number_in, publish_despite_failures
 from support import bank, command, configure, publish, write_jsonl
 from tcmqa import init
+from tcmqa.errors import UsageError
 from tcmqa.export import export_release
 from tcmqa.release import public
 from tcmqa.release.summary import input_warnings, model_warnings
@@ -82,6 +83,17 @@ def test_closed_text_stays_in_the_release(root, server, tmp_path):
     assert "closed.jsonl: 2 rejected" in text
 
 
+def test_export_refuses_where_the_config_means_to_withhold_more(root, tmp_path):
+    cabinet(root, 2)
+    results = publish(root)
+    configure(root, '[sources."bank.jsonl"]\nredistribute = false\n')
+    with pytest.raises(UsageError, match="open in this release"):
+        export_release(results, tmp_path / "export")
+    configure(root, '[sources."Bank.jsonl"]\nredistribute = false\n')
+    with pytest.raises(UsageError, match="matches no source"):
+        export_release(publish(root), tmp_path / "export")
+
+
 def test_export_warns_of_sources_with_no_licence(root, tmp_path):
     for number, name in enumerate(("open", "closed", "unknown")):
         bank(root, [drawer(number)], f"{name}.jsonl")
@@ -102,4 +114,6 @@ def test_git_takes_no_names_and_no_secret(tmp_path, present):
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     taken = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=tmp_path, text=True)
     expected = {".gitignore", "tcmqa.toml", "sources/bank.jsonl", "pins/option_orders.parquet"}
-    assert set(taken.split()) == expected | (set() if present else {"run.log"})
+    assert {path for path in taken.split() if not path.startswith("pins/joins/")} == expected | (
+        set() if present else {"run.log"}
+    )

@@ -18,6 +18,7 @@ from cabinet import (
 )
 from support import configure, metric, publish
 from tcmqa.engines.server.providers import switches_for
+from tcmqa.release.summary import model_warnings
 
 REASONING = 'protocols = ["reasoning"]\n'
 STANDARD = {"model", "messages", "temperature", "max_tokens"}
@@ -123,6 +124,14 @@ def test_a_lower_token_limit_is_taken_and_shown(root, server):
         error(400, "Range of max_tokens should be [1, 2000]") if body["max_tokens"] > 2000 else None
     )
     assert "|tokens:2000|" in metric(publish(root), "served")["signature"]
+
+
+def test_a_request_that_went_without_its_limit_is_shown_so(root, server):
+    too_long = error(400, "This model's maximum context length is 4096 tokens")
+    server.interfere = lambda body: too_long if number_in(body) == 3 and "max_tokens" in body else None
+    results = publish(root)
+    assert "|tokens:16 or rest of the context|" in metric(results, "served")["signature"]
+    assert any("not all made alike" in told for told in model_warnings(results))
 
 
 def test_a_model_that_thinks_only_when_streamed(root, server):

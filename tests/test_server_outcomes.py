@@ -161,6 +161,19 @@ def test_a_model_that_thinks_although_told_not_to_fails_with_advice(root, server
 
 def test_a_model_that_rambles_is_not_taken_for_one_that_thinks(root, server):
     server.answer = lambda prompt: (f"这道题应当选{knowing(prompt)}，因为", "length")
+    results = publish(root)
+    assert ranked(results) == 1
+    assert any("They may be thoughts" in told for told in model_warnings(results))
+
+
+def test_a_gateways_error_in_place_of_the_text_is_a_failure(root, server):
+    configure(root, server.entry(settings="retries = 0\nconcurrency = 1"))
+    server.interfere = lambda body: (
+        completion("[ERROR] Connection reset", usage=(0, 0))
+        if len(server.requests) == 4
+        else completion(key_of(number_in(body)), usage=(60, 2))
+    )
+    assert "the model did not write it" in publish_despite_failures(root)[1]["served"]
     assert score(root) == 1
 
 
@@ -209,9 +222,10 @@ def test_the_thoughts_first_token_gives_no_reading(root, server):
         (lambda prompt: len(prompt) if len(prompt) <= 1024 else 514, 0.8),
         (lambda prompt: min(len(prompt), 128), 0.7),
         (len, 1),
+        (lambda prompt: len(prompt) // 64 * 64, 1),
         (lambda prompt: 7, 1),
     ],
-    ids=["cut to the context", "cut to half of it", "a tiny context", "whole", "made-up counts"],
+    ids=["cut to the context", "cut to half of it", "a tiny context", "whole", "rounded counts", "made-up counts"],
 )
 def test_a_prompt_that_the_server_cut_is_too_long(root, server, count, expected):
     long_ones = [drawer(n, question=f"药柜第{n}格" + "很长的题" * size) for n, size in ((7, 200), (8, 290), (9, 900))]

@@ -13,6 +13,8 @@ _ITEMS = """
         list_sort(list_distinct(list(item_sources.task))) AS tasks
     FROM items JOIN item_sources USING (item_id) GROUP BY ALL
 """
+# Parts of a signature whose change another cause names.
+_NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed")
 _REPLIES = (
     "SELECT item_id || protocol || rotation AS asked, shard || shard_row "
     "AS stored, output FROM predictions WHERE model = ?"
@@ -116,15 +118,7 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
         for side in settings:
             for signed in side.values():
                 signed["settings"] = signed.pop("model", {}).get("settings")
-                for name in (
-                    "revision",
-                    "dtype",
-                    "engine",
-                    "setup",
-                    "asked",
-                    "bootstrap",
-                    "sent",
-                ):  # named above or below
+                for name in _NAMED_ELSEWHERE:
                     signed.pop(name, None)
         changed += _differences(settings[0], settings[1])
         yield from (Cause(f"{model}: {change}", model) for change in changed)

@@ -76,8 +76,14 @@ def show_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[objec
 
 
 class _Bars(progress.Listener):
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
     def notice(self, message: str) -> None:
-        say(message, "yellow", errors)
+        """Once, although each step of a run may come upon it."""
+        if message not in self._said:
+            self._said.add(message)
+            say(message, "yellow", errors)
 
     @contextmanager
     def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:

@@ -44,7 +44,7 @@ def show_summary(project: Project, results: Results) -> None:
         say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
     _show_warnings(model_warnings(results))
     if not project.config.scored_models:
-        say("No model is configured. Add one with `tcmqa models add NAME`.")
+        say("No model is configured for scoring. Add one with `tcmqa models add NAME`.")
     if partial:
         say(partial, "bold yellow")
     release = project.results / f"{results.name}.duckdb"

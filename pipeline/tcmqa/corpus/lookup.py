@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from tcmqa.corpus.identity import identify_choice, order_between
+from tcmqa.corpus.identity import followed_by, identify_choice, order_between
 from tcmqa.corpus.recognition import corpus
 from tcmqa.corpus.validation import valid_items
 from tcmqa.extraction import extracted_records, tidying
@@ -56,6 +56,14 @@ class Lookup:
             rows = [row._replace(question=None) for row in rows]
         is_renumbered = any(self._shows_renumbering(row) for row in rows if row.id and row.question)
         return [self._find(row, is_renumbered and row.id not in self._ours) for row in rows]
+
+    def is_our_id(self, given_id: str | None) -> bool:
+        return given_id in self._ours
+
+    def carried(self, earlier: Found) -> Found | None:
+        """The same item and order, under the id that it has now; None if it is gone."""
+        now = self._ours.get(earlier.item_id)
+        return now and Found(now.item_id, followed_by(earlier.order, now.order))
 
     def _is_one_instruction(self, rows: Sequence[Reference]) -> bool:
         """A column such as `instruction` may hold the same words for every item, and so no question."""

@@ -13,6 +13,7 @@ from tcmqa.errors import UsageError
 from tcmqa.export import data
 from tcmqa.export.lm_eval_task import write_lm_eval_task
 from tcmqa.export.tables import as_markdown, markdown_text, write_tables
+from tcmqa.release.public import check_closed_sources
 from tcmqa.release.results import Results
 from tcmqa.release.summary import partial_notice
 from tcmqa.report.board import boards
@@ -41,6 +42,7 @@ def export_release(results: Results, folder: Path) -> int:
         raise UsageError(f"{folder} holds files that are not an earlier export's; name a new folder")
     if not results.value("SELECT count(*) FROM tasks"):
         raise UsageError("the release has no scored items to export")
+    check_closed_sources(results)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tcmqa.export"), trim_blocks=True, keep_trailing_newline=True
     )

@@ -5,8 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from tcmqa.corpus.first_joins import MOVED, join_rows
 from tcmqa.corpus.limiting import asked_items
-from tcmqa.corpus.lookup import Found, NotFound, Reference, lookup
+from tcmqa.corpus.lookup import Found, NotFound, Reference
 from tcmqa.errors import ModelError
 from tcmqa.models.replies import REPLY_FIELDS, located
 from tcmqa.predictions.prompts import OPEN_PROTOCOL, rotations
@@ -18,9 +19,9 @@ _MOST_REPORTED = 10_000
 def join_recorded(project: Project, key: str, shards: dict[str, Path]) -> tuple[pa.Table, list[dict[str, Any]]]:
     """The replies that count, and what was wrong with the others. Of several replies to an item, the first counts."""
     join = _Join(project, key)
-    tables = [join.add(name, located(shard)) for name, shard in shards.items()]
+    tables = [join.add(name, shard) for name, shard in shards.items()]
     if not any(map(len, tables)) and join.problems and join.rows:
-        first = join.problems[0]
+        first = next((problem for problem in join.problems if problem["kind"] != "unclear column"), join.problems[0])
         raise ModelError(
             f"none of its replies fits an item. {first['origin']}, line {first['line']}: {first['reason']}"
         )
@@ -38,13 +39,18 @@ class _Join:
         self._seen: dict[tuple[str, str, int], str | None] = {}
         self.problems: list[dict[str, Any]] = []
 
-    def add(self, name: str, stored: pa.Table) -> pa.Table:
+    def add(self, name: str, shard: Path) -> pa.Table:
+        stored = located(shard)
         names = (*Reference._fields, "protocol", "rotation", "problem", "line")
         *references, protocols_named, turns, problems, lines = (
             stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored)
             for column in names
         )
-        items = lookup(self._project).find_all(list(map(Reference, *references)))
+        items, moved = join_rows(self._project, list(map(Reference, *references)), shard.parent.name)
+        for row in sorted(moved):
+            self._report(name, stored["line"][row].as_py(), "moved", MOVED)
+        for row in stored.select(["line", "remark"]).drop_null().to_pylist():
+            self._report(name, row["line"], "unclear column", row["remark"])
         joined: list[tuple[int, str, str, int, str]] = []
         for row, (item, given_id, protocol, rotation, problem, line) in enumerate(
             zip(items, references[0], protocols_named, turns, problems, lines, strict=True)

@@ -2,6 +2,7 @@
 
 import glob
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from tcmqa.engines.interface import TOP_LOGPROBS
 from tcmqa.engines.server import providers
 from tcmqa.errors import InputError, ModelError
 from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
-from tcmqa.extraction.banks.options import question_and_options
+from tcmqa.extraction.banks.options import stated_item
 from tcmqa.models.replies import REPLY_FIELDS, storable
 from tcmqa.project import Project, step
 from tcmqa.storage.files import digest, file_hash, locked, visible_files
@@ -40,10 +41,12 @@ _COLUMNS = QUESTION_COLUMNS | {
 # Part of a stored file's name. Raise it when rows are read differently, or the old reading would stay in use.
 _READER_VERSION = 2
 # How pandas and spreadsheets write a missing value as text.
-_NOT_A_NUMBER = ("nan", "#n/a", "<na>")
-_NO_ERROR = ("", "none", "null", "false", "0", "no", "na", "n/a", "-", "{}", "[]", *_NOT_A_NUMBER)
+_NOT_A_NUMBER = ("nan", "null", "#n/a", "<na>")
+# What scripts write in place of a reply: ERROR, or the message of the openai package's exception.
+_WRITTEN_ERROR = r"^\s*(?:\[?ERROR\b|Error code: \d{3} )"
+_NO_ERROR = ("", "none", "false", "0", "no", "na", "n/a", "-", "{}", "[]", *_NOT_A_NUMBER)
 RECORDED = text_schema(
-    "id source question protocol problem",
+    "id source question protocol problem remark",
     options=pa.list_(pa.string()),
     line=pa.int32(),
     rotation=pa.int32(),
@@ -102,14 +105,27 @@ def _read(path: Path, columns: Columns) -> pa.Table:
     is_sheet = path.suffix.lower() in (".csv", ".tsv", ".xlsx")
     batches, rows, has_output = [], [], False
     for row in read_rows(path, columns):
-        has_output |= "output" in columns.plan(row.values)
         rows.append(_recorded(row, columns, is_sheet))
+        if not has_output and "output" in columns.plan(row.values):
+            has_output = True
+            rows[-1]["remark"] = _rival_columns(row, columns)
         if len(rows) == 20_000:
             batches.append(pa.Table.from_pylist(rows, RECORDED))
             rows = []
     if not has_output:
         raise InputError('no column holds the replies; name it `output`, or map it: columns = { output = "…" }')
     return pa.concat_tables([*batches, pa.Table.from_pylist(rows, RECORDED)])
+
+
+def _rival_columns(row: Row, columns: Columns) -> str | None:
+    """In a training set's layout, `output` holds the key, and a model that is read from it is always right."""
+    rivals = columns.rivals("output", row.values)
+    if not rivals:
+        return None
+    return (
+        f'replies are read from the column "{columns.plan(row.values)["output"]}", but "{rivals[0]}" could hold them '
+        'too. Say which does: columns = { output = "…" }'
+    )
 
 
 def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
@@ -120,8 +136,7 @@ def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
         return recorded
     try:
         output, finish = _outcome(fields, is_sheet)
-        if fields.get("question") or fields.get("options"):
-            recorded["question"], recorded["options"] = question_and_options(fields)
+        recorded["question"], recorded["options"] = stated_item(fields)
         top = _top_tokens(fields.get("logprobs"))
     except InputError as error:
         return recorded | {"problem": str(error)}
@@ -143,9 +158,11 @@ def _outcome(fields: dict[str, Any], is_sheet: bool) -> tuple[str, str]:
         return text, "too_long"
     if finish == "refused" or finish in providers.FILTERED:
         return text, "refused"
-    if cell_text(fields.get("error")).lower() not in _NO_ERROR or finish in providers.GAVE_UP:
+    has_error = (cell_id(fields.get("error")) or "").lower() not in _NO_ERROR
+    if has_error or finish in providers.GAVE_UP or re.match(_WRITTEN_ERROR, text):
         raise InputError("its request failed")
-    if str(given).strip().lower() in _NOT_A_NUMBER or (given is None and not is_sheet):
+    is_null = given == "None" if is_sheet else given is None
+    if is_null or str(given).strip().lower() in _NOT_A_NUMBER:
         raise InputError("it has no output")
     return text, "length" if finish in providers.CUT_OFF else "stop"
 
@@ -174,6 +191,8 @@ def _read_columns(path: Path, columns: Columns) -> pa.Table | None:
     """Whole columns at once, for the plain layout that large files have. None if the file needs reading by row."""
     with open_parquet(path) as file:
         plan = columns.plan(file.schema_arrow.names)
+        if columns.rivals("output", file.schema_arrow.names):
+            return None
         if not {"id", "output"} <= set(plan) <= {"id", "source", "output", "logprobs"} or not all(
             column in file.schema_arrow.names for column in plan.values()
         ):
@@ -185,7 +204,8 @@ def _read_columns(path: Path, columns: Columns) -> pa.Table | None:
             found = {name: values.cast(pa.string()) for name, values in found.items()}
         except (pa.ArrowException, OSError):
             return None
-    if found["output"].null_count or pc.any(pc.is_in(pc.utf8_lower(found["output"]), pa.array(_NOT_A_NUMBER))).as_py():
+    may_have_failed = f"{_WRITTEN_ERROR}|^(?i:{'|'.join(_NOT_A_NUMBER)})$"
+    if found["output"].null_count or pc.any(pc.match_substring_regex(found["output"], may_have_failed)).as_py():
         return None
     if top is not None:
         is_plain = pa.types.is_map(top.type) and pa.types.is_floating(top.type.item_type) and not top.items.null_count

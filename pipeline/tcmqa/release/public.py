@@ -5,6 +5,9 @@ A release's own file holds the text of every source, for its maintainer. Whateve
 
 from typing import Any
 
+from tcmqa.config import CONFIG_NAME, load_config
+from tcmqa.config.settings import matches
+from tcmqa.errors import UsageError
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.summary import input_warnings, model_warnings
 
@@ -70,6 +73,26 @@ def warnings_on_input(results: Results) -> list[str]:
 
 def warnings_on_models(results: Results) -> list[str]:
     return model_warnings(results, with_reasons=not results.value("SELECT 1 FROM documents WHERE NOT redistribute"))
+
+
+def check_closed_sources(results: Results) -> None:
+    """Refuse where the config means to withhold more than the release does."""
+    if not (results.root / CONFIG_NAME).exists():
+        return
+    config = load_config(results.root)
+    sources = results.rows("SELECT path, redistribute FROM documents ORDER BY path")
+    for source in sources:
+        if source["redistribute"] and not config.source(source["path"]).redistribute:
+            remedy = "run, and name a new release" if results.is_named else "`tcmqa run` first"
+            raise UsageError(f"{source['path']} is now redistribute = false, but is open in this release; {remedy}")
+    if results.is_named:  # it may be older than the sources that a pattern is for
+        return
+    for pattern, spec in config.sources.items():
+        if not spec.redistribute and not any(matches(pattern, source["path"]) for source in sources):
+            raise UsageError(
+                f'[sources."{pattern}"] has redistribute = false but matches no source, so it withholds nothing; '
+                "mend or remove it, and run again"
+            )
 
 
 def unlicensed_sources(results: Results) -> list[str]:

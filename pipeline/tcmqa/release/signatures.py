@@ -58,7 +58,9 @@ def model_signature(project: Project, result: ModelResult, protocol: str, parts:
             "setup": digest(identity)[:8],
             "prompt": digest(asked)[:8],
         }
-        shown |= _merged([_as_shown(project, result, protocol, setup) for setup in setups])
+        variants = [_as_shown(project, result, protocol, setup) for setup in setups]
+        shown |= _merged(variants)
+        full["mixed"] = [name for name in variants[0] if shown[name] != variants[0][name]]
     if not all(part.is_choice for part in parts):
         shown |= {
             "rules": rules.name,
@@ -81,7 +83,7 @@ def _as_shown(project: Project, result: ModelResult, protocol: str, setup: Setup
     if spec.named_engine == "openai" and not setup.sent:
         sent = fields.with_settings(sent, spec.settings)
     return {
-        "tokens": fields.token_limit(sent),
+        "tokens": fields.token_limit(sent) or "rest of the context",
         "temperature": float(sent["temperature"]) if isinstance(sent["temperature"], int) else sent["temperature"],
         "logprobs": sent.get("top_logprobs", 0) if setup.sent else None,
         "sent": digest(sent)[:8] if setup.sent else None,

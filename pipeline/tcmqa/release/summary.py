@@ -1,5 +1,6 @@
 """What a reader of a release should be told before trusting its numbers."""
 
+import json
 import re
 from collections.abc import Callable, Container
 from itertools import groupby
@@ -31,7 +32,8 @@ def model_warnings(results: Results, *, with_reasons: bool = True) -> list[str]:
     for model in results.rows("FROM models WHERE status != 'complete'"):
         reason = f": {model['reason']}" if with_reasons else ""
         warnings.append(f"{model['model']} {_standing(results, model)}{reason}")
-    return warnings + _reply_warnings(results) + _score_warnings(results) + subset_warnings(results)
+    warnings += _reply_warnings(results) + _setup_warnings(results)
+    return warnings + _score_warnings(results) + subset_warnings(results)
 
 
 def _standing(results: Results, model: dict) -> str:
@@ -46,15 +48,17 @@ def _reply_warnings(results: Results) -> list[str]:
     query = f"""
         SELECT model, count(*) AS replies,
             count_if(finish IN ('stop', 'length') AND regexp_full_match(output, '\\s*') AND reasoning IS NULL) AS empty,
-            count_if(reasoning IS NOT NULL AND NOT list_contains($1::TEXT[], protocol)) AS thought
+            count_if(reasoning IS NOT NULL AND NOT list_contains($1::TEXT[], protocol)) AS thought,
+            count_if(finish = 'length' AND thought IS NULL AND NOT list_contains($1::TEXT[], protocol)
+                AND NOT regexp_matches(output, '^\\PL*(答案\\PL*)?[A-J]+(\\P{{Latin}}|$)')) AS rambling
         FROM {PREDICTIONS} WHERE item_id IN (SELECT item_id FROM items WHERE scored) GROUP BY model ORDER BY model
     """
-    recorded = {row["model"] for row in results.rows("SELECT model FROM models WHERE engine = 'recorded'")}
+    engines = {row["model"]: row["engine"] for row in results.rows("FROM models")}
     warnings = []
     for row in results.rows(query, thinking_protocols(results.settings["protocols"])):
         if row["empty"]:
             remedy = "`tcmqa run --ask-again empty` asks for just those again"
-            if row["model"] in recorded:
+            if engines[row["model"]] == "recorded":
                 remedy = "say so in an `error` column"
             empty = f"{row['model']}: {row['empty']} of its replies are empty, and score 0"
             warnings.append(f"{empty}. If those requests failed, {remedy}")
@@ -62,6 +66,23 @@ def _reply_warnings(results: Results) -> list[str]:
             warnings.append(
                 f"{row['model']} thought in {row['thought']} of its replies although told not to; only what follows "
                 "the thought is read, and its score is not comparable with those of models that answer at once"
+            )
+        # An engine in our own process sees whether the chat template opens a thought.
+        if row["rambling"] > _OFTEN_UNREADABLE * row["replies"] and engines[row["model"]] in ("openai", "recorded"):
+            warnings.append(
+                f"{row['model']}: {row['rambling']} of its replies start with no letter and are cut off. They may be "
+                "thoughts, whose letters are then scored; read some, and consider the reasoning protocol"
+            )
+    return warnings
+
+
+def _setup_warnings(results: Results) -> list[str]:
+    warnings = []
+    for row in results.rows("FROM signatures ORDER BY model, protocol"):
+        if mixed := json.loads(row["settings"]).get("mixed"):
+            warnings.append(
+                f"{row['model']} ({row['protocol']}): its replies were not all made alike. Its signature names each "
+                f"value of: {', '.join(mixed)}"
             )
     return warnings
 

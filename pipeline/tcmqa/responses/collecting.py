@@ -10,9 +10,10 @@ from typing import Any
 import pyarrow as pa
 
 from tcmqa.corpus import corpus, valid_items
-from tcmqa.corpus.lookup import Found, NotFound, Reference, lookup
+from tcmqa.corpus.first_joins import MOVED, join_rows
+from tcmqa.corpus.lookup import Found, NotFound, Reference
 from tcmqa.errors import InputError
-from tcmqa.extraction.banks.options import question_and_options
+from tcmqa.extraction.banks.options import stated_item
 from tcmqa.project import Project, step
 from tcmqa.responses.rows import RESPONSE_COLUMNS, read_response
 from tcmqa.storage.files import file_hash, visible_files
@@ -89,7 +90,7 @@ def _reference(fields: dict[str, Any]) -> Reference:
     if not cell_text(fields.get("practitioner")):
         raise InputError("it names no practitioner")
     try:
-        question, options = question_and_options(fields) if fields.get("question") else (None, None)
+        question, options = stated_item(fields)
     except InputError:
         raise InputError("its question and options cannot be read") from None
     return Reference(cell_id(fields.get("item")), cell_text(fields.get("source")), question, options)
@@ -101,13 +102,11 @@ class _Collector:
         self.columns = Columns(RESPONSE_COLUMNS)
         self.found: dict[tuple[str, str], dict[str, Any]] = {}
         self.problems: list[dict[str, Any]] = []
-        self._lookup = lookup(project) if response_files(project) or study_paths(project) else None
 
     def report(self, origin: str, line: int | None, kind: str, reason: str) -> None:
         self.problems.append({"origin": origin, "line": line, "kind": kind, "reason": reason})
 
     def add(self, origin: str, rows: Iterable[Row], is_a_file: bool = True) -> None:
-        assert self._lookup
         readable: list[tuple[int, dict[str, Any], Reference]] = []
         for row in rows:
             try:
@@ -117,7 +116,9 @@ class _Collector:
                 readable.append((row.line, fields, _reference(fields)))
             except InputError as error:
                 self.report(origin, row.line, "unreadable", error.cause)
-        items = self._lookup.find_all([reference for _, _, reference in readable])
+        items, moved = join_rows(self._project, [reference for _, _, reference in readable], origin)
+        for at in sorted(moved):
+            self.report(origin, readable[at][0], "moved", MOVED)
         for (line, fields, _), found in zip(readable, items, strict=True):
             if isinstance(found, NotFound):
                 self.report(origin, line, found.kind, _NO_ITEM[found.kind] if is_a_file else _LEFT_THE_CORPUS)
@@ -131,7 +132,7 @@ class _Collector:
         response, remarks = read_response(fields, found.order)
         for remark in remarks:
             self.report(origin, line, "partly read", remark)
-        person = pseudonym(self._project, cell_text(fields["practitioner"]))
+        person = pseudonym(self._project, str(cell_id(fields["practitioner"])))
         response |= {"item_id": found.item_id, "practitioner": person, "origin": origin, "line": line}
         first = self.found.setdefault((found.item_id, person), response)
         if first["answer"] is None and response["answer"]:

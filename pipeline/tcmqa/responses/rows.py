@@ -6,7 +6,7 @@ from typing import Any
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
 from tcmqa.study.domains import MOST_DOMAINS, RATINGS, domain_named
-from tcmqa.tabular import cell_text, split_list
+from tcmqa.tabular import cell_id, cell_text, split_list
 from tcmqa.text.letters import LETTERS, parse_letters, remap
 from tcmqa.text.normalise import fold
 
@@ -35,7 +35,7 @@ def _given(value: Any) -> str:
 
 def read_response(fields: dict[str, Any], order: str) -> tuple[dict[str, Any], list[str]]:
     """The response, and what had to be left out of it. Raises `InputError` if nothing of it can be used."""
-    flag = _given(fields.get("flagged")).lower()
+    flag = _given(cell_id(fields.get("flagged"))).lower()  # pandas writes a 0/1 column with blanks as 0.0/1.0
     if flag and flag not in _YES | _NO:
         raise InputError("`flagged` is neither true nor false")
     remarks: list[str] = []

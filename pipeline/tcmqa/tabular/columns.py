@@ -44,6 +44,14 @@ class Columns:
             self._plans[header] = plan
         return self._plans[header]
 
+    def rivals(self, field: str, header: Iterable[str]) -> list[str]:
+        """The other columns whose names would also do for a field that the user has not mapped."""
+        header = tuple(header)
+        if field in self._mapping:
+            return []
+        usual, chosen = set(self._usual[field]), self.plan(header).get(field)
+        return [column for column in header if column != chosen and not usual.isdisjoint(_keys(column))]
+
     def fields(self, values: dict[str, Any]) -> dict[str, Any]:
         return {field: _look_up(values, column) for field, column in self.plan(values).items()}
 

@@ -3,14 +3,15 @@
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 
 import aiohttp
 import tenacity
 
-from tcmqa.engines.interface import ModelHandle, Reply, Request
+from tcmqa.engines.interface import ModelHandle, Reply, Request, Setup
 from tcmqa.engines.server.answers import Rejected, RequestFailed, read_answer
-from tcmqa.engines.server.fields import Fields, request_body, token_limit, without_limit
+from tcmqa.engines.server.fields import Fields, request_body, shown, token_limit, without_limit
 from tcmqa.errors import ModelError
 
 _LONGEST_WAIT_SECONDS = 600
@@ -32,6 +33,7 @@ class Client:
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError(f"the environment variable {variable} holds characters that no API key has")
         self._session: aiohttp.ClientSession | None = None
+        self._counts_tokens = False
 
     async def close(self) -> None:
         if self._session:
@@ -42,8 +44,9 @@ class Client:
         reply = await self._persist(request, fields, tries_if_rejected)
         if reply.finish == "too_long" and token_limit(fields):
             # The prompt alone may fit: without a limit, servers generate into the room that is left.
-            return await self._persist(request, without_limit(fields), tries_if_rejected)
-        return reply
+            fields = without_limit(fields)
+            reply = await self._persist(request, fields, tries_if_rejected)
+        return replace(reply, setup=Setup(sent=shown(fields)))
 
     async def _persist(self, request: Request, fields: Fields, tries_if_rejected: int) -> Reply:
         def is_spent(state: tenacity.RetryCallState) -> bool:
@@ -68,10 +71,17 @@ class Client:
         try:
             # An error may quote the key. A reply is left alone: a short key would match innocent text.
             is_error = response.status != 200 or '"error"' in text or '"choices"' not in text
-            return read_answer(response.status, self._redacted(text) if is_error else text, fields)
+            return self._by_the_model(read_answer(response.status, self._redacted(text) if is_error else text, fields))
         except RequestFailed as error:
             error.retry_after = _seconds(response.headers.get("retry-after"))
             raise
+
+    def _by_the_model(self, reply: Reply) -> Reply:
+        """A gateway may send its own error as the reply's text. It then counts no tokens, though it otherwise does."""
+        if self._counts_tokens and reply.is_generated and reply.output_tokens == 0:
+            raise RequestFailed("the reply has no tokens by the server's count, so the model did not write it")
+        self._counts_tokens |= bool(reply.output_tokens)
+        return reply
 
     def _open_session(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(

@@ -12,7 +12,8 @@ from tcmqa.engines.server.fields import Fields, with_limit
 _SMALLEST_CONTEXT = 500
 # No tokenizer does better than this on any script, so a lower count is worth a look at any size.
 _MOST_BYTES_PER_TOKEN = 10
-_PADDING = "请仔细阅读下面的内容，然后按照要求作答。Read the text below, and then do as it says.\n"
+# Long enough to show in a count that is rounded.
+_PADDING = "请仔细阅读下面的内容，然后按照要求作答。Read the text below, and then do as it says.\n" * 4
 _SHORT_PROMPT = "你好"
 _TRIAL_TOKENS = 16
 _SLACK = 2  # tokens; a cut may fall between other tokens

@@ -5,15 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Coroutine, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tcmqa.engines.interface import Decoding, Failure, ModelHandle, Reply, Request, Setup
+from tcmqa.engines.interface import Decoding, Failure, ModelHandle, Reply, Request
 from tcmqa.engines.server.answers import Hopeless, Rejected, RequestFailed
 from tcmqa.engines.server.client import Client
 from tcmqa.engines.server.cut_prompts import CutPrompts
-from tcmqa.engines.server.fields import Fields, shown, token_limit, with_settings
+from tcmqa.engines.server.fields import Fields, token_limit, with_settings
 from tcmqa.engines.server.settling import Settler
 from tcmqa.errors import ModelError
 from tcmqa.progress import notice
@@ -108,7 +107,7 @@ class ServerEngine:
     async def _checked(self, request: Request, sent: Fields, reply: Reply) -> Reply:
         if await self._cut_prompts.was_cut(request, sent, reply):
             return Reply("", "too_long", input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
-        return replace(reply, setup=Setup(sent=shown(sent)))
+        return reply
 
     def _remember(self, decoding: Decoding, fields: Fields) -> None:
         if token_limit(fields) != decoding.max_new_tokens:

@@ -33,6 +33,13 @@ def question_and_options(fields: dict[str, Any]) -> tuple[str, list[str]]:
     return _find_run(question) or (question, [])
 
 
+def stated_item(fields: dict[str, Any]) -> tuple[str | None, list[str] | None]:
+    """What a reply or response repeats of its item: the question, the options, both or neither."""
+    if not any(cell_text(fields.get(name)) for name in ("question", "options", "A")):
+        return None, None
+    return question_and_options(fields)
+
+
 def text_of(value: Any) -> str:
     if isinstance(value, list):  # several mapped columns
         return "\n".join(filter(None, map(text_of, value)))
