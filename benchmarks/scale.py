@@ -100,6 +100,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             root, count = Path(folder), int(synthetic.PAPER_ITEMS * factor)
             items = synthetic.make_project(root, count)
+            (root / "pins").mkdir()  # or the files that are read ahead would look like an earlier run's
             reading, _ = timed(sys.executable, "-c", _IMPORT, root)
             seconds, samples = measured_run(root)
             peak = max(size for _, size in samples) / 1e9
