@@ -89,13 +89,14 @@ def recorded_shards(project: Project, key: str) -> dict[str, Path]:
     for name, sha256 in recorded_files(project, key).items():
         folder = project.replies / f"recorded-{digest(sha256, mapping, _READER_VERSION)}"
         with locked(project.lock(folder.name)):
-            if not intact_shards(folder):
+            stored = intact_shards(folder)
+            if not stored:
                 try:
                     with project.snapshot(project.root / name, sha256, name) as file:
-                        append_shard(folder, _read(file, Columns(_COLUMNS, mapping)))
+                        stored = [append_shard(folder, _read(file, Columns(_COLUMNS, mapping)))]
                 except InputError as error:
                     raise ModelError(f"{name}: {error}") from None
-            shards[name] = intact_shards(folder)[-1]
+        shards[name] = stored[-1]
     return shards
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tcmqa.engines.interface import Reply, Request
 from tcmqa.engines.server.client import Client
-from tcmqa.engines.server.fields import Fields, with_limit
+from tcmqa.engines.server.fields import TRIAL_TOKENS, Fields, with_limit
 
 _SMALLEST_CONTEXT = 500
 # No tokenizer does better than this on any script, so a lower count is worth a look at any size.
@@ -15,7 +15,6 @@ _MOST_BYTES_PER_TOKEN = 10
 # Long enough to show in a count that is rounded.
 _PADDING = "请仔细阅读下面的内容，然后按照要求作答。Read the text below, and then do as it says.\n" * 4
 _SHORT_PROMPT = "你好"
-_TRIAL_TOKENS = 16
 _SLACK = 2  # tokens; a cut may fall between other tokens
 
 
@@ -50,4 +49,4 @@ class CutPrompts:
         return size > self._longest_whole and (counted >= _SMALLEST_CONTEXT or counted * _MOST_BYTES_PER_TOKEN < size)
 
     async def _count(self, request: Request, fields: Fields) -> int | None:
-        return (await self._client.ask(request, with_limit(fields, _TRIAL_TOKENS))).input_tokens
+        return (await self._client.ask(request, with_limit(fields, TRIAL_TOKENS))).input_tokens

@@ -11,6 +11,7 @@ Fields = dict[str, Any]
 Wish = list[Fields]
 
 LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
+TRIAL_TOKENS = 16  # for a request whose text nobody reads
 _OWN_SEED = "of the request"
 _OUR_SCHEMA = {"type": "json_schema"}
 # All are sent, or vLLM fills them in from the checkpoint's generation_config.

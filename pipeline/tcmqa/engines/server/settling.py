@@ -16,6 +16,7 @@ from tcmqa.engines.server import providers
 from tcmqa.engines.server.answers import Rejected, RequestFailed
 from tcmqa.engines.server.client import Client
 from tcmqa.engines.server.fields import (
+    TRIAL_TOKENS,
     Fields,
     Wish,
     enforces_schema,
@@ -28,7 +29,6 @@ from tcmqa.engines.server.fields import (
 )
 from tcmqa.text.thoughts import part_thought
 
-_TRIAL_TOKENS = 16
 _TOKENS_FOR_A_THOUGHT = 2000
 _STARTS_WITH_A_LETTER = re.compile(r"\W{0,4}(?:答案\W{0,3})?[A-J](?![a-z]| [a-z])")
 # "max_tokens is too large: 8192. This model supports at most 4096", "Range of max_tokens should be [1, 2000]"
@@ -75,7 +75,7 @@ class Settler:
 
     async def _build_up(self) -> Fields:
         limit = self._request.decoding.max_new_tokens
-        accepted = await self._plainest(with_limit(required_fields(self._request.decoding), min(limit, _TRIAL_TOKENS)))
+        accepted = await self._plainest(with_limit(required_fields(self._request.decoding), min(limit, TRIAL_TOKENS)))
         for wish in self._wishes:
             accepted = await self._with_wish(accepted, wish)
         return with_limit(accepted, limit)
