@@ -10,8 +10,9 @@ from harness import DATA
 from tcmqa.corpus.validation import judge_records
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
-from tcmqa.extraction.record import records_table
+from tcmqa.extraction.record import Record
 from tcmqa.pages.reading import read_file
+from tcmqa_schemas.tables import as_table
 
 _PAPERS = (
     "real/pharmacology_bank",
@@ -34,7 +35,7 @@ def raw(path: Path) -> int:
 def ours(path: Path) -> int:
     *_, pages = read_file(path)
     assert pages
-    records = records_table(extract_paper(Paper(path.name, pages.lines), [], LayoutExtractor()).records)
+    records = as_table(Record, extract_paper(Paper(path.name, pages.lines), [], LayoutExtractor()).records)
     return len(judge_records(records, None).tables["verdicts"])
 
 

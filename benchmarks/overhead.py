@@ -21,7 +21,7 @@ class EngineClock(progress.Listener):
     seconds = 0.0
 
     @contextmanager
-    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
         started, own = time.perf_counter(), time.process_time()
         yield lambda done: None
         if label.startswith("Asking"):

@@ -20,11 +20,13 @@ from tcmqa_assets.instance import open_instance
 
 _IMPORT = """
 import sys
-from tcmqa.predictions.recorded_files import recorded_shards
+from tcmqa.predictions.recorded_files import recorded_files, recorded_shard
 from tcmqa.project import Project
+from tcmqa.stage import Workbench
 project = Project(sys.argv[1])
-for key in project.config.models:
-    recorded_shards(project, key)
+for spec in project.config.models.values():
+    for name, sha256 in recorded_files(project, spec).items():
+        recorded_shard(Workbench(project.root, "predictions", "", None), name, sha256, spec)
 """
 
 
@@ -83,7 +85,7 @@ def measure_changes(root: Path, items: list[dict], first: float) -> None:
         before = built_stages(root)
         change()
         seconds, _ = measured_run(root)
-        redone = [path.parts[path.parts[0] == "stages"] for path in built_stages(root) - before]
+        redone = [" of ".join(path.parts[:2]).removeprefix("stages of ") for path in built_stages(root) - before]
         listed = ", ".join(f"{stage} × {redone.count(stage)}" for stage in sorted(set(redone))) or "nothing"
         print(
             f"  changing {name}: {seconds:.1f} s, {seconds / first:.2f} of the first run; redone: {listed}", flush=True

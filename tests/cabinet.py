@@ -3,11 +3,6 @@
 import re
 
 from support import bank, publish
-from tcmqa.errors import ModelError
-from tcmqa.predictions import predict, stale_models
-from tcmqa.project import Project
-from tcmqa.release import publishing
-from tcmqa.release.results import Results
 
 HERBS = ["黄芪", "党参", "当归", "白术", "熟地", "川芎", "白芍", "茯苓", "甘草", "陈皮"]
 
@@ -52,17 +47,6 @@ def completion(content, finish="stop", first=None, usage=None, **message):
 
 def error(status, message, **more):
     return status, {"error": {"message": message, **more}}, {}
-
-
-def publish_despite_failures(root):
-    """The release, and each failed model's reason."""
-    failures = {}
-    for key in stale_models(Project(root)):
-        try:
-            predict(Project(root), key)
-        except ModelError as failure:
-            failures[key] = str(failure)
-    return Results(root, publishing.publish(Project(root)).stem), failures
 
 
 def ranked(results, model="served"):

@@ -1,4 +1,4 @@
-"""A run that is killed inside a named step: `killed_run.py PROJECT STEP SEED`."""
+"""A run killed inside each named step in turn: `killed_run.py PROJECT SEED STEP...`. Each prints how it ended."""
 
 import os
 import random
@@ -6,10 +6,11 @@ import signal
 import sys
 import threading
 
-import tcmqa
+import tcmqa.api
+import tcmqa_assets.launching  # noqa: F401  # imported once, for all the runs
 from tcmqa_assets.resources import ProjectResource
 
-project, step, seed = sys.argv[1:]
+project, seed, *steps = sys.argv[1:]
 opened = ProjectResource.opened
 
 
@@ -24,5 +25,10 @@ def opened_until_killed(self, context):
 
 
 ProjectResource.opened = opened_until_killed
-tcmqa.run(project)
-threading.Event().wait(1)  # a step that was quick must still end in the kill
+for step in steps:  # noqa: B007
+    if not (child := os.fork()):
+        tcmqa.run(project)
+        threading.Event().wait(1)  # a step that was quick must still end in the kill
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+    sys.stdin.readline()

@@ -8,15 +8,18 @@ import numpy as np
 import synthetic
 from harness import DATA, SMALL_MODEL, TCMQA
 from synthetic import write_jsonl
-from tcmqa.corpus.validation import judge_records
+from tcmqa.corpus.validation import Judgement, judge_records
+from tcmqa.errors import ModelError
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
-from tcmqa.extraction.record import records_table
+from tcmqa.extraction.record import Record
+from tcmqa.graph import CORPUS_STAGES
 from tcmqa.pages import Line
-from tcmqa.predictions import predict, stale_models
+from tcmqa.predictions.running import ModelState, model_state, predict
 from tcmqa.project import Project
-from tcmqa.release import publishing
+from tcmqa.release.publishing import release
 from tcmqa.release.results import Results
+from tcmqa_schemas.tables import as_table
 
 __all__ = ["DATA", "SMALL_MODEL", "TCMQA", "write_jsonl"]
 
@@ -42,11 +45,33 @@ def recorded(root, key, rows, settings=""):
         config.write(f'\n[models.{key}]\nengine = "recorded"\npath = "{key}.jsonl"\n{settings}\n')
 
 
+def publish_despite_failures(root, limit=None):
+    """The pipeline without Dagster and the report, for tests of the library. Also each failed model's reason."""
+    project, failures = Project(root, limit), {}
+    for stage in CORPUS_STAGES:
+        stage(project, try_again=True)
+    for key in stale_models(project):
+        try:
+            predict(project, key)
+        except ModelError as failure:
+            failures[key] = str(failure)
+    return released(root, limit), failures
+
+
 def publish(root, limit=None):
-    """The pipeline without Dagster and the report, for tests of the library."""
-    for key in stale_models(Project(root, limit)):
-        predict(Project(root, limit), key)
-    return Results(root, publishing.publish(Project(root, limit)).stem)
+    results, failures = publish_despite_failures(root, limit)
+    for reason in failures.values():
+        raise ModelError(reason)
+    return results
+
+
+def released(root, limit=None):
+    """From stored replies alone."""
+    return Results(root, release(Project(root, limit)).facts["name"])
+
+
+def stale_models(project):
+    return [key for key in project.config.scored_models if model_state(project, key) != ModelState.CURRENT]
 
 
 def metric(results, model, name="accuracy", slice_="all", task=None, protocol=None):
@@ -76,7 +101,7 @@ def paper(text, name="paper"):
 
 def judged(records, options=5):
     """The items as (question, options, answer), and the reasons for the rest."""
-    reasons = judge_records(records_table(records), options).tables["verdicts"]["reason"].to_pylist()
+    reasons = [row.reason for row in judge_records(as_table(Record, records), options).tables[Judgement]]
     kept = [(r.question, r.options, r.answer) for r, reason in zip(records, reasons, strict=True) if not reason]
     return kept, [reason for reason in reasons if reason]
 

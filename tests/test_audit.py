@@ -5,7 +5,7 @@ import duckdb
 import pytest
 
 from support import metric, publish, write_jsonl
-from tcmqa.audit import invariants, reviewing
+from tcmqa.audit import reviewing
 from tcmqa.audit.comparing import compare
 from tcmqa.audit.tracing import recompute, trace
 from tcmqa.audit.verifying import verify
@@ -49,8 +49,6 @@ def test_every_number_joins_to_exactly_its_rows(simulated):
     } <= names
     for view in results.rows("SHOW TABLES"):
         results.rows(f'FROM "{view["name"]}" LIMIT 1')
-    for check in (invariants.unaccounted_records, invariants.items_without_source, invariants.unequal_rankings):
-        assert check(Project(simulated)) == []
 
 
 def test_lineage_over_several_tasks(simulated):

@@ -7,7 +7,7 @@ import pytest
 
 from stand_ins import Hub
 from support import ORGANS, bank, command, configure, publish
-from tcmqa.documents import catalogue
+from tcmqa.documents.catalogue import catalogue, documents
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.rows import bank_records
 from tcmqa.project import Project
@@ -20,7 +20,7 @@ CSV = f"题干,选项A,选项B,选项C,选项D,选项E,正确答案\n{Q},心,肝
 
 
 def records(root):
-    return bank_records(catalogue(Project(root))[0])
+    return bank_records(catalogue(Project(root), documents(Project(root)))[0])
 
 
 @pytest.mark.parametrize(

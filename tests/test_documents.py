@@ -168,7 +168,7 @@ def test_only_a_new_document_is_read(root):
     cache = Project(root).cache
     before = {
         path: path.stat().st_mtime_ns
-        for stage in ("pages", "stages/document")
+        for stage in ("parts/pages", "parts/extracted_records")
         for path in (cache / stage).rglob("*.parquet")
     }
     synthetic.write_pdf(root / "sources" / "second.pdf", items(3, seed=1))

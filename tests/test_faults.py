@@ -17,14 +17,8 @@ from support import TCMQA, bank, command, configure, items, publish, recorded, w
 from tcmqa.audit.verifying import verify
 from tcmqa.errors import StorageError
 from tcmqa.release.results import Results
-from tcmqa_assets import corpus, publishing
 
 NUMBERS = "FROM published ORDER BY metric_id"
-STEPS = (
-    [asset.key.path[0] for asset in corpus.ASSETS]
-    + ["predictions"]
-    + [asset.key.path[0] for asset in publishing.ASSETS]
-)
 
 
 def change(root):
@@ -48,20 +42,14 @@ def test_killed_in_every_stage(root, undisturbed):
     """Each run takes up what the killed one before it left. TCMQA_FAULT_SEED chooses other moments."""
     with duckdb.connect(str(root / "results" / "latest.duckdb"), read_only=True) as reader:
         before = reader.execute(NUMBERS).fetchall()
-        for step in STEPS:
-            killed = subprocess.run(
-                [
-                    sys.executable,
-                    Path(__file__).with_name("killed_run.py"),
-                    root,
-                    step,
-                    os.environ.get("TCMQA_FAULT_SEED", "0"),
-                ],
-                capture_output=True,
-            )
-            assert killed.returncode == -9, killed.stderr.decode()
-            with Results(root) as results:
-                assert results.value("SELECT count(*) FROM leaderboard") == 1
+        steps, seed = [stage.name for stage in STAGES], os.environ.get("TCMQA_FAULT_SEED", "0")
+        script = [sys.executable, Path(__file__).with_name("killed_run.py"), root, seed, *steps]
+        with subprocess.Popen(script, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as runs:
+            for step in steps:
+                assert runs.stdout.readline() == "-9\n", step
+                with Results(root) as results:
+                    assert results.value("SELECT count(*) FROM leaderboard") == 1
+                print(file=runs.stdin, flush=True)
         assert command("run", "--project", root).returncode == 0
         assert reader.execute(NUMBERS).fetchall() == before
     assert Results(root).rows(NUMBERS) == undisturbed

@@ -8,14 +8,13 @@ import pytest
 
 from cabinet import cabinet, drawer, ranked, score
 from support import ORGANS, bank, configure, metric, publish, recorded, write_jsonl
-from tcmqa.corpus import corpus
-from tcmqa.documents import catalogue
+from tcmqa.corpus.whole import corpus
+from tcmqa.documents.catalogue import source_files
 from tcmqa.errors import TcmqaError
-from tcmqa.predictions.recorded_files import recorded_files, recorded_shards
+from tcmqa.predictions.stored import predictions, stored_replies
 from tcmqa.project import Project
 from tcmqa.release.summary import model_warnings
-from tcmqa.responses import responses
-from tcmqa.responses.collecting import response_files
+from tcmqa.responses.collecting import response_files, responses
 
 
 def perfect(listed, *columns):
@@ -159,9 +158,9 @@ def test_a_model_is_partial_only_where_it_lacks_scored_items(root):
 @pytest.mark.parametrize(
     ("name", "hashing", "reading"),
     [
-        ("sources/bank.jsonl", catalogue, corpus),
-        ("sources/paper.txt", catalogue, corpus),
-        ("m.jsonl", lambda project: recorded_files(project, "m"), lambda project: recorded_shards(project, "m")),
+        ("sources/bank.jsonl", source_files, corpus),
+        ("sources/paper.txt", source_files, corpus),
+        ("m.jsonl", lambda project: stored_replies(project, "m"), lambda project: predictions(project, "m")),
         ("responses/r.jsonl", response_files, responses),
     ],
 )

@@ -6,12 +6,11 @@ import duckdb
 import pytest
 
 from cabinet import cabinet, drawer, id_of, score
-from support import bank, publish, recorded
+from support import bank, publish, recorded, released
 from tcmqa.audit.reviewing import decide
 from tcmqa.errors import StorageError
 from tcmqa.models.pinning import pinned_model
 from tcmqa.project import Project
-from tcmqa.release import publishing
 from tcmqa.scoring.hard import forget_hard_subsets
 
 HARD = "SELECT list(item_id ORDER BY item_id) FROM slices WHERE slice = 'hard'"
@@ -49,13 +48,13 @@ def test_with_no_release_to_recover_from_the_run_refuses(root, shuffled_later):
 
 def test_a_models_revision_is_recovered_without_the_hub(root):
     (root / "tcmqa.toml").write_text('[models.m]\nname = "lab/model"\n')
-    with duckdb.connect(str(publishing.publish(Project(root)).resolve())) as db:
+    with duckdb.connect(str(released(root).path)) as db:
         db.execute("UPDATE models SET engine = 'vllm', dtype = 'bfloat16', revision = 'abc'")
-    handle = pinned_model(Project(root), "m").handle
+    handle = pinned_model(Project(root), "m", Project(root).config.models["m"]).handle
     assert (handle.engine, handle.dtype, handle.revision) == ("vllm", "bfloat16", "abc")
     shutil.rmtree(root / "pins")
     (root / "tcmqa.toml").write_text('[models.m]\nname = "lab/another"\n')
-    assert pinned_model(Project(root), "m") is None
+    assert pinned_model(Project(root), "m", Project(root).config.models["m"]) is None
 
 
 def test_a_hard_subset_is_marked_on_its_items_and_recovered_until_rebuilt(root):

@@ -3,13 +3,11 @@ import time
 
 import pytest
 
-from support import ORGANS, bank, configure, items, metric, publish, recorded, write_jsonl
+from support import ORGANS, bank, configure, items, metric, publish, recorded, released, write_jsonl
 from tcmqa.audit.verifying import verify
 from tcmqa.errors import ModelError
-from tcmqa.predictions import predict
+from tcmqa.predictions.running import predict
 from tcmqa.project import Project
-from tcmqa.release import publishing
-from tcmqa.release.results import Results
 from tcmqa.release.summary import model_warnings
 
 
@@ -31,7 +29,7 @@ def test_force_appends_and_a_changed_prompt_asks_again(root, server):
     before = publish(root)
     shards = set(root.glob("replies/*/*.parquet"))
     server.answer = lambda prompt: "又一次"
-    assert predict(Project(root), "served", force=True).asked == 3
+    assert predict(Project(root), "served", force=True) == 3
     assert publish(root).value("SELECT list(DISTINCT output) FROM predictions") == ["又一次"]
     assert shards < set(root.glob("replies/*/*.parquet"))
     assert verify(before).ok
@@ -57,12 +55,12 @@ def test_a_failed_request_is_retried_or_fails_the_model_but_is_never_scored(root
     assert time.monotonic() - started >= 1
     assert server.headers[0]["Authorization"] == "Bearer sk-secret-123"
     recorded(root, "other", [{"id": item["id"], "output": "A"} for item in listed])
-    results = Results(root, publishing.publish(Project(root)).stem)
+    results = released(root)
     assert [row["model"] for row in results.rows("FROM leaderboard")] == ["other"]
     assert "served failed" in model_warnings(results)[0]
     assert not any(b"sk-secret" in path.read_bytes() for path in root.rglob("*") if path.is_file())
     server.interfere = lambda body: None
-    assert predict(Project(root), "served").asked == 2
+    assert predict(Project(root), "served") == 2
 
 
 def test_a_server_without_logprobs_and_with_a_small_context(root, server, monkeypatch):

@@ -12,11 +12,10 @@ from cabinet import (
     key_of,
     knowing,
     number_in,
-    publish_despite_failures,
     ranked,
     score,
 )
-from support import configure, metric, publish
+from support import configure, metric, publish, publish_despite_failures
 from tcmqa.engines.server.providers import switches_for
 from tcmqa.release.summary import model_warnings
 

@@ -17,14 +17,13 @@ from cabinet import (
     key_of,
     knowing,
     number_in,
-    publish_despite_failures,
     ranked,
     score,
 )
-from support import TCMQA, bank, command, configure, metric, publish
+from support import TCMQA, bank, command, configure, metric, publish, publish_despite_failures, stale_models
 from tcmqa.audit.reviewing import decide
 from tcmqa.audit.verifying import verify
-from tcmqa.predictions import predict, stale_models
+from tcmqa.predictions.running import predict
 from tcmqa.project import Project
 from tcmqa.release.summary import model_warnings
 
@@ -67,7 +66,7 @@ def test_a_failure_is_never_stored(root, server, answer):
         {"rank": None, "value": 1, "coverage": 0.9}
     ]
     server.interfere = lambda body: None
-    assert predict(Project(root), "served").asked == 1
+    assert predict(Project(root), "served") == 1
 
 
 @pytest.mark.parametrize(
@@ -110,7 +109,7 @@ def test_a_model_that_is_refused_on_most_items_has_failed(root, server):
         assert "refused 6 of 10" in failures["served"]
         assert results.rows("FROM leaderboard") == []
     server.interfere = lambda body: None
-    assert predict(Project(root), "served", ask_again=("refused",)).asked == 6
+    assert predict(Project(root), "served", ask_again=("refused",)) == 6
     assert score(root) == 1
 
 
@@ -281,4 +280,4 @@ def test_ctrl_c_does_not_wait_for_a_hung_server(root, server):
         released.set()
         run.kill()
     server.interfere = lambda body: None
-    assert predict(Project(root), "served").asked == 6
+    assert predict(Project(root), "served") == 6

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +11,7 @@ from tcmqa.errors import UsageError
 from tcmqa.project import Project
 from tcmqa.scoring.study_pool import study_pool
 from tcmqa.study import answering, people
-from tcmqa.study.creating import create_study, draw_blocks
+from tcmqa.study.creating import Candidate, create_study, draw_blocks
 from tcmqa.study.database import opened, response_rows
 from tcmqa.study.status import export_responses, study_status
 
@@ -43,11 +44,13 @@ def signed_in(port, person):
 
 
 def test_the_sample_is_stratified_and_seeded():
-    pool = [{"item_id": str(at), "stratum": "aaaaaabbbc"[at % 10]} for at in range(10_000)]
+    pool = [
+        Candidate(SimpleNamespace(item_id=str(at), kind=kind), (kind,)) for at, kind in enumerate("aaaaaabbbc" * 1000)
+    ]
     blocks = draw_blocks(pool, 6000, 150, 0)
     assert blocks == draw_blocks(pool[::-1], 6000, 150, 0) != draw_blocks(pool, 6000, 150, 1)
-    assert len({item["item_id"] for block in blocks for item in block}) == 6000
-    assert [Counter(item["stratum"] for item in block) for block in blocks] == [{"a": 90, "b": 45, "c": 15}] * 40
+    assert len({item.item_id for block in blocks for item in block}) == 6000
+    assert [Counter(item.kind for item in block) for block in blocks] == [{"a": 90, "b": 45, "c": 15}] * 40
 
 
 def test_blocks_places_and_drop_outs(root, study, invited, port):

@@ -14,7 +14,7 @@ from tcmqa.errors import UsageError
 from tcmqa.project import Project
 from tcmqa.release.results import Results
 from tcmqa.release.subset_warnings import subset_warnings
-from tcmqa.report import publish_report
+from tcmqa.report.writing import publish_report
 from tcmqa.study.database import study_items
 
 

@@ -87,7 +87,7 @@ def check_engine(root, settings):
     requests = [
         Request("Pick one.", Decoding(40, schema=json.dumps(wanted))) for wanted in (schema, load_schema("extraction"))
     ]
-    with open_engine(pin_model(Project(root), "m").handle) as engine:
+    with open_engine(pin_model(Project(root), "m", Project(root).config.models["m"]).handle) as engine:
         replies = dict(engine.generate(requests))
     jsonschema.validate(json.loads(replies[0].text), schema)
     assert "".join(replies[1].text.split()).startswith('{"items":[')

@@ -6,7 +6,7 @@ import dagster as dg
 
 from tcmqa.config import Config, load_config
 from tcmqa.errors import UsageError
-from tcmqa_assets import checks, corpus, inference, jobs, publishing, schedules, sensors
+from tcmqa_assets import inputs, jobs, published, schedules, sensors, stages
 from tcmqa_assets.cluster import celery_executor
 from tcmqa_assets.resources import ProjectResource
 
@@ -17,8 +17,7 @@ def build_definitions(root: Path, limit: int | None = None) -> dg.Definitions:
     except UsageError:  # the UI still loads; sensors and runs say what is wrong
         config = Config()
     return dg.Definitions(
-        assets=[*corpus.ASSETS, inference.predictions, *publishing.ASSETS],
-        asset_checks=checks.CHECKS,
+        assets=[*inputs.ASSETS, *stages.ASSETS, published.published_tables],
         jobs=[jobs.build_corpus, jobs.ask_model, jobs.publish_results, schedules.watch_publishers],
         sensors=sensors.SENSORS,
         schedules=[schedules.hub_schedule(config.watch)],

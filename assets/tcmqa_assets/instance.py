@@ -5,14 +5,12 @@ from typing import Any
 
 import dagster as dg
 import yaml
-from filelock import FileLock, Timeout
 
 from tcmqa.project import Project
 from tcmqa.storage.files import locked, replacing, write_text
-from tcmqa_assets.inference import MODELS, POOL
 
-COMMAND_TAG = {"tcmqa/command": "run"}
-UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+MODELS = dg.DynamicPartitionsDefinition(name="models")
+POOL = "models"
 
 
 def instance_home(project: Project) -> Path:
@@ -34,6 +32,8 @@ def open_instance(project: Project) -> dg.DagsterInstance:
         # The default limit alone does not hold on a fresh instance.
         instance.event_log_storage.set_concurrency_slots(POOL, project.config.cluster.parallel_models)
         instance.add_dynamic_partitions(str(MODELS.name), project.config.scored_models)
+        for removed in set(instance.get_dynamic_partitions(str(MODELS.name))) - set(project.config.scored_models):
+            instance.delete_dynamic_partition(str(MODELS.name), removed)
     return instance
 
 
@@ -47,21 +47,3 @@ def _settings(project: Project) -> dict[str, Any]:
         "concurrency": {"pools": {"granularity": "run", "default_limit": project.config.cluster.parallel_models}},
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
     } | (yaml.safe_load(own.read_text(encoding="utf-8")) or {} if own.exists() else {})
-
-
-def is_command_running(project: Project) -> bool:
-    lock = project.lock("run.lock")
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(lock, timeout=0):
-            return False
-    except Timeout:
-        return True
-
-
-def clear_dead_runs(instance: dg.DagsterInstance, of_the_ui: bool = False) -> None:
-    """A killed run stays `started` and blocks the models' pool. Call only while no such run can be alive."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
-        by_command = COMMAND_TAG.items() <= run.tags.items()
-        if by_command != of_the_ui and (by_command or run.status != dg.DagsterRunStatus.QUEUED):
-            instance.report_run_failed(run, "Its process is gone")

@@ -12,16 +12,18 @@ from typing import Any
 
 import dagster as dg
 
+from tcmqa.corpus.whole import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
-from tcmqa.predictions import stale_models
+from tcmqa.predictions.running import ModelState, model_state
 from tcmqa.project import Project
-from tcmqa.storage.files import locked
+from tcmqa.storage.files import if_free, locked
 from tcmqa.worker import Worker
-from tcmqa_assets import jobs
+from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
-from tcmqa_assets.instance import COMMAND_TAG, clear_dead_runs, instance_home, open_instance
+from tcmqa_assets.instance import instance_home, open_instance
 from tcmqa_assets.resources import PROJECT_VARIABLE
+from tcmqa_assets.runs import COMMAND_TAG, clear_dead_runs
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -34,10 +36,19 @@ def run_pipeline(project: Project, models: list[str], force: bool, ask_again: li
         launcher.run_stage(jobs.build_corpus.name)
         due = models or project.config.scored_models
         if not (models or force or ask_again):
-            due = stale_models(Project(project.root, project.limit))
+            due = _models_with_work(instance, Project(project.root, project.limit))
         failures = launcher.ask_models(due, {"force": force, "ask_again": ask_again})
         launcher.run_stage(jobs.publish_results.name)
     return failures
+
+
+def _models_with_work(instance: dg.DagsterInstance, project: Project) -> list[str]:
+    """Unlike the sensors, the command tries a failed model again."""
+    if not corpus.found(project):  # a source has just been saved
+        return project.config.scored_models
+    wanted = {wish.model for wish in wishes.model_wishes(instance, project)}
+    keys = project.config.scored_models
+    return [key for key in keys if key in wanted or model_state(project, key) == ModelState.FAILED]
 
 
 class _Launcher:
@@ -98,8 +109,10 @@ def _failure(result: Any) -> TcmqaError | None:
 
 def open_ui(project: Project, port: int) -> None:
     """Becomes `dagster dev` on this project, which also runs the daemon for sensors and schedules."""
-    with open_instance(project) as instance, locked(project.lock("ui"), "the UI that is already open on this project"):
-        clear_dead_runs(instance, of_the_ui=True)
+    _hold_ui_lock(project)
+    with open_instance(project) as instance, if_free(project.lock("run")) as is_free:
+        if is_free:
+            clear_dead_runs(instance, seconds_to_start=0)
     scripts = Path(sys.executable).parent
     variables = {"DAGSTER_HOME": str(instance_home(project)), PROJECT_VARIABLE: str(project.root)}
     variables["PATH"] = f"{scripts}{os.pathsep}{os.environ.get('PATH', '')}"
@@ -108,6 +121,20 @@ def open_ui(project: Project, port: int) -> None:
     # Dagster stops by SIGINT, which a shell ignores for a background job.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.execve(sys.executable, [sys.executable, *arguments], os.environ | variables)
+
+
+def _hold_ui_lock(project: Project) -> None:
+    """For as long as this process lives, also after it has become Dagster. Two daemons would start each run twice."""
+    import fcntl  # not on every system, and only the UI needs it
+
+    path = project.lock("ui.lock")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise UsageError("`tcmqa ui` is already open on this project; use that one, or stop it first") from None
+    os.set_inheritable(descriptor, True)
 
 
 def run_worker(project: Project, name: str) -> None:

@@ -3,19 +3,22 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from tcmqa import progress
 from tcmqa.config import CONFIG_NAME
 from tcmqa.errors import UsageError, explain
 from tcmqa.project import Project
+from tcmqa_assets.runs import CAUSE_TAG
 
 PROJECT_VARIABLE = "TCMQA_PROJECT"
 _LOG_EVERY_SECONDS = 15
+_CAUSE_CHARACTERS = 300
 
 
 def default_root() -> Path:
@@ -35,7 +38,7 @@ class _Log(progress.Listener):
         self._log.warning(message)
 
     @contextmanager
-    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
         done, logged_at = 0, time.monotonic()
 
         def advance(more: int) -> None:
@@ -53,15 +56,31 @@ class ProjectResource(dg.ConfigurableResource):
 
     root: str
     limit: int | None = None
+    _look: Project | None = PrivateAttr(None)
+    _recorded: set[Any] = PrivateAttr(default_factory=set)
+
+    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
+        self._look, self._recorded = None, set()
+
+    @property
+    def recorded(self) -> set[Any]:
+        """The inputs and stages that this run has told Dagster of."""
+        return self._recorded
 
     def load(self) -> Project:
         return Project(self.root, self.limit)
 
     @contextmanager
     def opened(self, context: Any) -> Iterator[Project]:
-        """Sends progress to the run's log, and shows a failure by its plain message."""
+        """One look for the whole run, so that a file saved meanwhile cannot set its steps at odds.
+
+        Sends progress to the run's log, and shows a failure by its plain message.
+        """
         try:
             with progress.listening(_Log(context.log)):
-                yield self.load()
+                self._look = self._look or self.load()
+                yield self._look
         except Exception as error:
+            with suppress(Exception):  # as on a full disk, which is then the cause to tell
+                context.instance.add_run_tags(context.run.run_id, {CAUSE_TAG: explain(error)[:_CAUSE_CHARACTERS]})
             raise dg.Failure(explain(error), {"wrong_usage": isinstance(error, UsageError)}) from error

@@ -1,37 +1,38 @@
-"""Keep the leaderboard current: changed sources rebuild the corpus, that or a changed entry asks a model, and
-anything new is published."""
+"""Keep the leaderboard current. Each sensor compares what is built with what is wanted, and remembers nothing."""
 
-import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import dagster as dg
 
-from tcmqa import freshness
-from tcmqa.errors import TcmqaError
+from tcmqa.code_version import look_at_code_again
+from tcmqa.corpus.whole import corpus
+from tcmqa.predictions.running import ModelState, last_attempt, model_state
 from tcmqa.project import Project
-from tcmqa_assets import jobs
-from tcmqa_assets.inference import MODELS
-from tcmqa_assets.instance import UNFINISHED, clear_dead_runs, is_command_running
+from tcmqa.storage.files import if_free
+from tcmqa_assets import jobs, wishes
+from tcmqa_assets.instance import MODELS
 from tcmqa_assets.resources import ProjectResource
+from tcmqa_assets.runs import clear_dead_runs, unfinished_runs
 
-_SETTINGS = {"minimum_interval_seconds": 15, "default_status": dg.DefaultSensorStatus.RUNNING}
-Evaluate = Callable[[dg.SensorEvaluationContext, Project], dg.SensorResult]
+_SETTINGS = {"minimum_interval_seconds": 5, "default_status": dg.DefaultSensorStatus.RUNNING}
+Evaluate = Callable[[dg.DagsterInstance, Project], dg.SensorResult]
 
 
 def _watching(job: object) -> Callable[[Evaluate], dg.SensorDefinition]:
+    """A mistake in the config or the decisions is raised, and so fails the tick."""
+
     def define(evaluate: Evaluate) -> dg.SensorDefinition:
         @wraps(evaluate, assigned=("__name__", "__doc__"), updated=())
         def tick(context: dg.SensorEvaluationContext, project: ProjectResource) -> dg.SensorResult:
-            try:
-                opened = project.load()
-                if is_command_running(opened):
-                    return dg.SensorResult(skip_reason="`tcmqa run` is at work")
+            look_at_code_again()
+            opened = project.load()
+            with if_free(opened.lock("run")) as is_free:
+                if not is_free:
+                    return _skip("`tcmqa run` is at work")
                 clear_dead_runs(context.instance)
-                return evaluate(context, opened)
-            except TcmqaError as error:
-                return dg.SensorResult(skip_reason=str(error))
+            return evaluate(context.instance, opened)
 
         del tick.__wrapped__  # Dagster reads the signature to supply the resource
         return dg.sensor(job=job, description=evaluate.__doc__, **_SETTINGS)(tick)  # type: ignore[arg-type]
@@ -39,49 +40,61 @@ def _watching(job: object) -> Callable[[Evaluate], dg.SensorDefinition]:
     return define
 
 
-def _when_changed(context: dg.SensorEvaluationContext, job_name: str, state: str) -> dg.SensorResult:
-    """The cursor, not a run key, remembers the state: a run key is never requested twice, even if a state returns."""
-    if state == context.cursor:
-        return dg.SensorResult(skip_reason="nothing has changed")
-    if context.instance.get_runs_count(dg.RunsFilter(job_name=job_name, statuses=UNFINISHED)):
-        return dg.SensorResult(skip_reason="the last run is still going")
-    return dg.SensorResult([dg.RunRequest()], cursor=state)
+def _skip(reason: str, **more: Any) -> dg.SensorResult:
+    return dg.SensorResult(skip_reason=reason, **more)
+
+
+def _granted(instance: dg.DagsterInstance, wish: wishes.Wish | None) -> dg.SensorResult:
+    if not wish:
+        return _skip("up to date")
+    reason = wish.held_back(instance)
+    return _skip(reason) if reason else dg.SensorResult([wish.request()])
+
+
+def _has_corpus(project: Project) -> bool:
+    return corpus.found(project) is not None
 
 
 @_watching(jobs.build_corpus)
-def sources_changed(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorResult:
-    """Rebuilds the corpus when a source, its settings or a decision changes."""
-    if freshness.built_corpus(project):
-        return dg.SensorResult(skip_reason="the corpus is up to date", cursor="built")
-    return _when_changed(context, jobs.build_corpus.name, freshness.sources_state(project))
+def sources_changed(instance: dg.DagsterInstance, project: Project) -> dg.SensorResult:
+    """Builds the corpus whenever it is not that of the sources, their settings and the corrections."""
+    if any(run.job_name == jobs.build_corpus.name for run in unfinished_runs(instance)):
+        return _skip("the last run is still going")
+    return _granted(instance, wishes.corpus_wish(instance, project))
 
 
 @_watching(jobs.ask_model)
-def models_changed(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorResult:
-    """Gives each model entry a partition, and asks it when the entry or the corpus has changed."""
-    keys, known = project.config.scored_models, context.instance.get_dynamic_partitions(str(MODELS.name))
+def models_changed(instance: dg.DagsterInstance, project: Project) -> dg.SensorResult:
+    """Gives each model entry a partition, and runs those whose replies are not those of the corpus."""
+    keys, known = project.config.scored_models, instance.get_dynamic_partitions(str(MODELS.name))
     partitions: list[Any] = [
         MODELS.build_add_request([key for key in keys if key not in known]),
         MODELS.build_delete_request([key for key in known if key not in keys]),
     ]
-    if not (corpus := freshness.built_corpus(project)):
-        return dg.SensorResult(skip_reason="waiting for the corpus", dynamic_partitions_requests=partitions)
-    seen = json.loads(context.cursor or "{}")
-    states = {key: freshness.model_state(project, key, corpus) for key in keys}
-    due = freshness.due_models(project, [key for key in keys if seen.get(key) != states[key]])
-    return dg.SensorResult(
-        [dg.RunRequest(partition_key=key) for key in due],
-        cursor=json.dumps(states),
-        dynamic_partitions_requests=partitions,
-    )
+    running = unfinished_runs(instance)
+    if not _has_corpus(project) or any(run.job_name == jobs.build_corpus.name for run in running):
+        return _skip("waiting for the corpus", dynamic_partitions_requests=partitions)
+    busy = {run.tags.get("dagster/partition") for run in running}
+    held_back = {wish: wish.held_back(instance) for wish in wishes.model_wishes(instance, project)}
+    if requests := [wish.request() for wish, reason in held_back.items() if not reason and wish.model not in busy]:
+        return dg.SensorResult(requests, dynamic_partitions_requests=partitions)
+    reasons = [reason or f"{wish.model} is being asked" for wish, reason in held_back.items()]
+    for key in keys:
+        if model_state(project, key) == ModelState.FAILED:
+            reasons.append(f"{key} failed, and waits for a change or a backfill: {last_attempt(project, key).error}")
+    return _skip("; ".join(reasons) or "up to date", dynamic_partitions_requests=partitions)
 
 
 @_watching(jobs.publish_results)
-def results_changed(context: dg.SensorEvaluationContext, project: Project) -> dg.SensorResult:
-    """Publishes when a model has finished or failed, or responses, decisions or settings have changed."""
-    if not (corpus := freshness.built_corpus(project)):
-        return dg.SensorResult(skip_reason="waiting for the corpus")
-    return _when_changed(context, jobs.publish_results.name, freshness.results_state(project, corpus))
+def results_changed(instance: dg.DagsterInstance, project: Project) -> dg.SensorResult:
+    """Publishes whenever the release is not that of the project, once no model is due."""
+    if not _has_corpus(project):
+        return _skip("waiting for the corpus")
+    if due := [str(wish.model) for wish in wishes.model_wishes(instance, project) if not wish.held_back(instance)]:
+        return _skip(f"waiting for {', '.join(due)}")
+    if unfinished_runs(instance):
+        return _skip("a run is still going")
+    return _granted(instance, wishes.results_wish(instance, project))
 
 
 SENSORS = [sources_changed, models_changed, results_changed]

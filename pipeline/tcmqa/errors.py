@@ -22,7 +22,11 @@ class ModelError(TcmqaError):
 
 
 class StorageError(TcmqaError):
-    """Stored data that is damaged or was written by a newer version."""
+    """Stored data that cannot be read."""
+
+
+class NewerFormatError(StorageError):
+    """Stored data from a newer version."""
 
 
 _ADVICE = "Free some space and run again; the last release and the stored replies are intact"

@@ -8,7 +8,7 @@ class Listener:
     """Hears nothing; the command line and the assets override what they show."""
 
     @contextmanager
-    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
         yield lambda done: None
 
     def notice(self, message: str) -> None:
@@ -28,10 +28,10 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
-def track(label: str, total: int) -> Iterator[Callable[[int], None]]:
+def track(label: str, total: int, is_slow: bool = False) -> Iterator[Callable[[int], None]]:
     """Yield a function that takes the number of newly finished units."""
     with ExitStack() as stack:
-        advances = [stack.enter_context(listener.track(label, total)) for listener in _listeners]
+        advances = [stack.enter_context(listener.track(label, total, is_slow)) for listener in _listeners]
 
         def advance(done: int) -> None:
             for tell in advances:

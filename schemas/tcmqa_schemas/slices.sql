@@ -1,17 +1,18 @@
 -- Which scored items belong to which slice, and the practitioners' subset.
 
 CREATE TABLE items AS
-SELECT *,
+SELECT * REPLACE (
     CASE
         WHEN len(options) = 0 THEN NULL
         WHEN len(answer) = 1 THEN 1 / len(options)
         ELSE 1 / (pow(2, len(options)) - len(options) - 1)
     END AS chance
+)
 FROM corpus_items;
 
 -- A flag without an answer is no vote.
 CREATE TABLE responses AS
-SELECT given.*, given.answer = items.answer AS correct
+SELECT given.* REPLACE (given.answer = items.answer AS correct)
 FROM given JOIN items USING (item_id);
 
 CREATE TABLE subset AS

@@ -8,19 +8,22 @@ from typing import Any
 import pyarrow.compute as pc
 
 from tcmqa.config import CONFIG_NAME
-from tcmqa.corpus import valid_items
-from tcmqa.documents import catalogue
+from tcmqa.corpus.validation import ValidRecord, valid_items
+from tcmqa.documents.catalogue import catalogue, documents
 from tcmqa.documents.pairing import pair_by_name
 from tcmqa.errors import UsageError
-from tcmqa.extraction import extracted_records
+from tcmqa.extraction.stage import extracted_records
 from tcmqa.project import Project
+from tcmqa_schemas.corpus import DocumentOutcome, Leftover, Rejection
+
+_SHOWN = "document_id page line number question options answer explanation difficulty extractor ocr warnings"
 
 
 def inspect_file(root: Path, file: Path, options: int | None = None) -> dict[str, Any]:
     """A source of the project, under its settings; or any other file, with the keys beside it."""
     if (root / CONFIG_NAME).exists() and options is None:
         project = Project(root)
-        for document in catalogue(project):
+        for document in catalogue(project, documents(project)):
             if document.path == file.as_posix() or document.file.resolve() == file.resolve():
                 return _inspect(project, document.path)
     file = file if file.exists() else root / "sources" / file
@@ -37,24 +40,11 @@ def inspect_file(root: Path, file: Path, options: int | None = None) -> dict[str
 
 def _inspect(project: Project, path: str) -> dict[str, Any]:
     extracted, judged = extracted_records(project), valid_items(project)
-    document = next(row for row in extracted.rows("documents") if row["path"] == path)
-    shown = [
-        "page",
-        "line",
-        "number",
-        "question",
-        "options",
-        "answer",
-        "explanation",
-        "difficulty",
-        "extractor",
-        "ocr",
-        "warnings",
-    ]
+    document = next(row for row in extracted.table(DocumentOutcome).to_pylist() if row["path"] == path)
     tables = {
-        "taken": judged.table("valid", ["document_id", *shown]),
-        "rejected": judged.table("rejections"),
-        "left over": extracted.table("leftovers"),
+        "taken": judged.table(ValidRecord, *_SHOWN.split()),
+        "rejected": judged.table(Rejection),
+        "left over": extracted.table(Leftover),
     }
     entries = [
         {"outcome": outcome} | row

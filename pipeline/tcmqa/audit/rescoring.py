@@ -17,7 +17,7 @@ from tcmqa.predictions.prompts import thinking_protocols
 from tcmqa.predictions.stored import as_predictions
 from tcmqa.progress import track
 from tcmqa.release.results import PREDICTIONS, Results
-from tcmqa.responses.scored_set import derive_slices
+from tcmqa.responses.scored_set import Majority, derive_slices
 from tcmqa.scoring.per_item import ITEM_COLUMNS, reading_rules, score_predictions
 from tcmqa.storage.files import has_hash
 from tcmqa.storage.parquet import with_column
@@ -85,14 +85,9 @@ def _read_otherwise(published: pa.Table, again: pa.Table) -> np.ndarray:
 
 
 def _majority(results: Results) -> pa.Table:
-    tables = (
-        "SELECT * EXCLUDE (chance) FROM items",
-        "FROM item_sources",
-        "FROM documents",
-        "SELECT * EXCLUDE (correct) FROM responses",
-    )
-    items, sources, documents, given = map(results.arrow, tables)
-    return derive_slices(items, sources, documents, given, results.settings["study"]["raters"])["majority"]
+    tables = [results.arrow(f"FROM {name}") for name in ("items", "item_sources", "documents", "responses")]
+    items, sources, documents, given = tables
+    return derive_slices(items, sources, documents, given, results.settings["study"]["raters"])[Majority]
 
 
 def _as_stored(results: Results, listed: pa.Table) -> pa.Table:
@@ -129,7 +124,9 @@ def _compare(what: str, published: pa.Table, again: pa.Table) -> list[str]:
         f"{what} for item {published['item_id'][row]} differs in {name}"
         for row, name in list(differing.items())[:_MOST_NAMED]
     ]
-    return named + [f"{what} differs for {len(differing) - _MOST_NAMED} more items"] * (len(differing) > _MOST_NAMED)
+    if len(differing) > _MOST_NAMED:
+        named.append(f"{what} differs for {len(differing) - _MOST_NAMED} more items")
+    return named
 
 
 def _same(ours: pa.Array, theirs: pa.Array) -> np.ndarray:

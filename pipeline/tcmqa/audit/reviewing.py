@@ -12,8 +12,10 @@ from tcmqa.corpus.distinct import corrected_answer
 from tcmqa.errors import UsageError
 from tcmqa.project import Project
 from tcmqa.release.results import Results
-from tcmqa.responses import responses
+from tcmqa.responses.collecting import responses
 from tcmqa.text.letters import LETTERS
+from tcmqa_schemas.corpus import Item, Response
+from tcmqa_schemas.tables import as_records
 
 # A model's word counts if its interval lies this far above chance, and this share of such models must agree.
 _WELL_ABOVE_CHANCE = 0.1
@@ -95,10 +97,10 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
 
 def _flag_reasons(project: Project) -> dict[str, list[str | None]]:
     """From the project, not the release, which holds no free text of practitioners."""
-    given = responses(project).table("responses", ["item_id", "flagged", "reason"])
     reasons = defaultdict(list)
-    for row in given.filter(given["flagged"]).to_pylist():
-        reasons[row["item_id"]].append(row["reason"])
+    for item_id, is_flagged, reason in responses(project).columns(Response, "item_id", "flagged", "reason"):
+        if is_flagged:
+            reasons[item_id].append(reason)
     return reasons
 
 
@@ -114,9 +116,9 @@ def _placed(results: Results, item_ids: list[str]) -> dict[str, dict[str, Any]]:
 def decide(project: Project, results: Results, reference: str, action: str, reason: str, **correction: Any) -> str:
     """Append a decision, which the next run applies. Letters are those that the item shows."""
     item_id = find_item(results, reference)
-    item = results.rows("FROM items WHERE item_id = ?", item_id)[0]
+    (item,) = as_records(Item, results.arrow("FROM items WHERE item_id = ?", item_id))
     correction = {name: value for name, value in correction.items() if value}
-    letters = LETTERS[: len(item["options"])]
+    letters = LETTERS[: len(item.options)]
     if "answer" in correction and not corrected_answer(item, correction["answer"], letters):
         raise UsageError(
             f'"{correction["answer"]}" cannot be the answer of an item with the options {", ".join(letters)}'
@@ -125,12 +127,12 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
         raise UsageError(f"item {item_id} has no option {min(unknown)}")
     if action == "correct" and not correction:
         raise UsageError("say what to correct: --answer, --question or --option")
-    if item["derived_from"] and action == "correct":
+    if item.derived_from and action == "correct":
         raise UsageError(
-            f"item {item_id} is built from item {item['derived_from']}; correct that one, or exclude this one"
+            f"item {item_id} is built from item {item.derived_from}; correct that one, or exclude this one"
         )
-    if action == "keep" and item["status"] == "conflict":
-        action, correction = "correct", {"answer": item["answer"]}  # so that the file says which key was chosen
+    if action == "keep" and item.status == "conflict":
+        action, correction = "correct", {"answer": item.answer}  # so that the file says which key was chosen
     if not reason.strip():
         raise UsageError("a decision needs a --reason")
     entry = tomlkit.table()

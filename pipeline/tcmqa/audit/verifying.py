@@ -13,6 +13,8 @@ from tcmqa.metrics.computing import compute_numbers
 from tcmqa.release.results import Results
 from tcmqa.release.writing import table_digests
 from tcmqa.storage.files import file_hash, has_hash, visible_files
+from tcmqa_schemas.results import PublishedNumber
+from tcmqa_schemas.tables import as_table
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def verify(results: Results) -> Verification:
     rescored = rescore(results)
     differences += rescored.differences
     with results.cursor() as db:
-        numbers = compute_numbers(db, resampling_of(results))["numbers"]
+        numbers = as_table(PublishedNumber, compute_numbers(db, resampling_of(results)).tables[PublishedNumber])
     differences += _compare_numbers(results, numbers)
     return Verification(len(numbers), len(files), differences, rescored.read_otherwise)
 

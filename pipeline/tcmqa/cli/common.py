@@ -86,8 +86,7 @@ class _Bars(progress.Listener):
             say(message, "yellow", errors)
 
     @contextmanager
-    def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
-        is_slow = label.startswith(("Asking", "Reading"))
+    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
         if not errors.is_terminal and is_slow:
             say(f"{label}: {total}", to=errors)
         columns = (

@@ -41,7 +41,7 @@ def view(project: ProjectOption = None, release: ReleaseOption = "latest", port:
 def release(name: str, project: ProjectOption = None) -> None:
     """Keep the current results for good, with their report, sources and replies."""
     from tcmqa.release.naming import keep_release
-    from tcmqa.report import write_report
+    from tcmqa.report.writing import write_report
 
     with open_results(project) as results:
         folder = keep_release(results, name, write_report)
@@ -124,16 +124,17 @@ def hard(
 ) -> None:
     """Show the hard subsets, which stay fixed until rebuilt."""
     from tcmqa.scoring.hard import forget_hard_subsets, hard_subsets
+    from tcmqa_schemas.corpus import HardSubset
 
     opened = open_project(project)
     if rebuild:
         forget_hard_subsets(opened)
     with progress_bars():
-        subsets = hard_subsets(opened).rows("subsets")
+        subsets = hard_subsets(opened).rows(HardSubset)
     show_table(
         "Hard subsets",
         ["task", "items", "chosen by"],
-        ([s["task"], s["size"], ", ".join(s["models"] or ["its source"])] for s in subsets),
+        ([s.task, s.size, ", ".join(s.models or ["its source"])] for s in subsets),
     )
     if not subsets:
         say(

@@ -8,8 +8,8 @@ from tcmqa.cli.common import say, show_table
 from tcmqa.project import Project
 from tcmqa.release.results import Results
 from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
-from tcmqa.report import report_folder
-from tcmqa.responses.collecting import origin_of, response_files
+from tcmqa.report.writing import report_folder
+from tcmqa.responses.collecting import response_files
 
 _MOST_WARNINGS = 30
 
@@ -18,8 +18,8 @@ def show_summary(project: Project, results: Results) -> None:
     partial = partial_notice(results)
     show_table("Funnel", ["step", "count"], ((row["step"], f"{row['count']:,}") for row in results.rows("FROM funnel")))
     warnings = input_warnings(results)
-    for path, sha256 in response_files(project).items():  # the release holds no such name; the terminal may
-        warnings = [warning.replace(origin_of(sha256), path) for warning in warnings]
+    for file in response_files(project):  # the release holds no such name; the terminal may
+        warnings = [warning if file.is_study else warning.replace(file.origin, file.path) for warning in warnings]
     _show_warnings(warnings)
     if not results.value("SELECT count(*) FROM documents"):
         say(f"There is nothing in {project.sources} yet.")

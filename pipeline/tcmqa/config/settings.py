@@ -118,6 +118,14 @@ class Protocols(Section):
         return self.reasoning if name == "reasoning" else self.tcmqa
 
 
+class Prompting(Section):
+    """The settings that decide what models are asked."""
+
+    protocols: Protocols
+    prompts: dict[str, str]
+    joint: bool
+
+
 class Extract(Section):
     model: str | None = None
     mode: Literal["layout", "assisted", "llm"] | None = None
@@ -211,13 +219,16 @@ class Config(Section):
         """A model with `protocols = []` only extracts."""
         return sorted(key for key, spec in self.models.items() if spec.protocols)
 
-    def source(self, path: str) -> SourceSpec:
-        """The settings of a path under sources/: globs and folders in the order written, then its own entry."""
-        merged: dict[str, Any] = {}
-        for pattern, spec in sorted(self.sources.items(), key=lambda entry: entry[0] == path):
-            if matches(pattern, path):
-                merged |= spec.model_dump(exclude_unset=True)
-        return SourceSpec(**merged)
+    @property
+    def prompting(self) -> Prompting:
+        return Prompting(protocols=self.protocols, prompts=self.prompts, joint=self.scoring.joint)
+
+    @property
+    def published_settings(self) -> dict[str, Any]:
+        """What a release records of the config. A model's entry may name a host, and goes into its signature."""
+        sources = {pattern: spec.model_dump(exclude_defaults=True) for pattern, spec in self.sources.items()}
+        sections = {"protocols", "prompts", "extract", "dedup", "scoring", "study", "hard", "recognition", "report"}
+        return self.model_dump(include=sections) | {"sources": sources}
 
     @model_validator(mode="after")
     def _references(self) -> Self:
@@ -238,6 +249,15 @@ class Config(Section):
             except ValueError as error:
                 raise ValueError(f"prompts.{name} {error}") from None
         return self
+
+
+def settings_of(path: str, sources: dict[str, SourceSpec]) -> SourceSpec:
+    """For a path under sources/: globs and folders in the order written, then its own entry."""
+    merged: dict[str, Any] = {}
+    for pattern, spec in sorted(sources.items(), key=lambda entry: entry[0] == path):
+        if matches(pattern, path):
+            merged |= spec.model_dump(exclude_unset=True)
+    return SourceSpec(**merged)
 
 
 def matches(pattern: str, path: str) -> bool:

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from tcmqa.config.loading import TOML_VERSION, load_toml, validated
 from tcmqa.config.settings import Section
-from tcmqa.project import Project, step
+from tcmqa.project import Folders
 from tcmqa.storage.files import locked, write_text
 from tcmqa.text.encodings import decode
 from tcmqa.text.letters import LETTERS
@@ -34,7 +34,7 @@ class Decision(Section):
         return self
 
 
-class Check(Section):
+class PageCheck(Section):
     item: str
     verdict: Literal["pending", "ok", "wrong"] = "pending"
     note: str | None = None
@@ -43,16 +43,15 @@ class Check(Section):
 class Decisions(Section):
     version: int = TOML_VERSION
     decision: list[Decision] = []
-    check: list[Check] = []
+    check: list[PageCheck] = []
 
 
-@step
-def load_decisions(project: Project) -> Decisions:
+def load_decisions(project: Folders) -> Decisions:
     return load_toml(project.decisions, Decisions) if project.decisions.exists() else Decisions()
 
 
 @contextmanager
-def editing_decisions(project: Project, table: Literal["decision", "check"]) -> Iterator[list[Any]]:
+def editing_decisions(project: Folders, table: Literal["decision", "check"]) -> Iterator[list[Any]]:
     with locked(project.lock("decisions")):
         text = decode(project.decisions.read_bytes()) if project.decisions.exists() else f"version = {TOML_VERSION}\n"
         document = tomlkit.parse(text)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from tcmqa.config.settings import Recognition
 from tcmqa.models.hub import folder_facts, hub_facts
 from tcmqa.models.pinning import local_folder
-from tcmqa.project import Project
+from tcmqa.stage import Workbench
 from tcmqa.storage.files import read_json, write_json
 from tcmqa.storage.releases import rows_of_last_release
 from tcmqa.worker import Worker
@@ -17,35 +18,32 @@ from tcmqa.worker import Worker
 _BATCH = 64
 
 
-def encoder_revision(project: Project) -> str:
-    settings, path = project.config.recognition, project.pins / "encoder.json"
-    if folder := local_folder(project, settings.encoder):
+def encoder_revision(work: Workbench, settings: Recognition) -> str:
+    if folder := local_folder(work, settings.encoder):
         return folder_facts(folder).revision
-    entry = [settings.encoder, settings.revision]
+    path, entry = work.pin(work.pins / "encoder.json"), [settings.encoder, settings.revision]
     pin = read_json(path)
     if not pin or pin["entry"] != entry:
-        recovered = None if pin else _published_revision(project)
+        recovered = None if pin else _published_revision(work, settings)
         pin = {"entry": entry, "revision": recovered or hub_facts(settings.encoder, settings.revision).revision}
         write_json(path, pin)
     return pin["revision"]
 
 
-def _published_revision(project: Project) -> str | None:
-    settings = project.config.recognition
-    for row in rows_of_last_release(project.root, "SELECT settings FROM release"):
+def _published_revision(work: Workbench, settings: Recognition) -> str | None:
+    for row in rows_of_last_release(work.root, "SELECT settings FROM release"):
         then = json.loads(row["settings"])
         if (then["recognition"]["encoder"], then["recognition"]["revision"]) == (settings.encoder, settings.revision):
             return then.get("encoder_revision")
     return None
 
 
-def embed(project: Project, texts: list[str]) -> np.ndarray:
+def embed(work: Workbench, settings: Recognition, texts: list[str]) -> np.ndarray:
     """Unit vectors, one row per text."""
-    name = project.config.recognition.encoder
-    folder = local_folder(project, name)
+    folder = local_folder(work, settings.encoder)
+    revision = None if folder else encoder_revision(work, settings)
     with closing(Worker()) as worker:
-        batches = worker.stream(_embed, str(folder or name), None if folder else encoder_revision(project), texts)
-        return np.concatenate(list(batches))
+        return np.concatenate(list(worker.stream(_embed, str(folder or settings.encoder), revision, texts)))
 
 
 def _embed(name: str, revision: str | None, texts: list[str]) -> Iterator[Any]:

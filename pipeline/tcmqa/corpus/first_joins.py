@@ -11,8 +11,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from tcmqa.corpus.lookup import Found, NotFound, Reference, lookup
-from tcmqa.project import Project
+from tcmqa.stage import Workbench
 from tcmqa.storage.files import digest, replacing
+from tcmqa.storage.outputs import Built
 from tcmqa.storage.parquet import read_parquet, text_schema, write_parquet
 
 _JOINS = text_schema("item_id option_order", row=pa.int32())
@@ -24,14 +25,14 @@ class Joined(NamedTuple):
     moved: set[int]  # the rows that would now be joined otherwise
 
 
-def join_rows(project: Project, rows: Sequence[Reference], file: object) -> Joined:
+def join_rows(work: Workbench, corpus: Built, rows: Sequence[Reference], file: object) -> Joined:
     """`file` stands for the file's content and how it was read, so a changed file is joined anew."""
-    finder = lookup(project)
+    finder = lookup(corpus)
     items = finder.find_all(rows)
     loose = [at for at, row in enumerate(rows) if not row.options and not finder.is_our_id(row.id)]
     if not loose:
         return Joined(items, set())
-    path = project.pins / "joins" / f"{digest(file, len(rows))}.parquet"
+    path = work.pin(work.pins / "joins" / f"{digest(file, len(rows))}.parquet")
     first = _read(path)
     differing = [at for at, found in first.items() if items[at] != found and not _is_doubt(items[at])]
     earlier = {at: finder.carried(first[at]) for at in differing}

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from tcmqa.corpus.decisions import Decision, load_decisions
-from tcmqa.project import Project, step
+from tcmqa.corpus.decisions import Decision, Decisions, load_decisions
+from tcmqa.project import Project
+from tcmqa.stage import Observed
 from tcmqa.storage.files import digest, locked, read_json, write_json
 from tcmqa.storage.releases import rows_of_last_release
 from tcmqa.text.letters import LETTERS, parse_letters, remap
@@ -17,20 +18,26 @@ _PUBLISHED = """
 """
 
 
-@step
-def decisions_with_keys(project: Project) -> list[Decision]:
+@Observed
+def decisions(project: Project) -> Decisions:
     """`tcmqa review` writes a decision's `keys`. One without gets those of the release that its author last saw."""
-    decisions = load_decisions(project).decision
-    lacking = [decision for decision in decisions if decision.keys is None and decision.action != "exclude"]
+    written = load_decisions(project)
+    lacking = [decision for decision in written.decision if decision.keys is None and decision.action != "exclude"]
     if not lacking:
-        return decisions
+        return written
     path = project.pins / "decided_keys.json"
     with locked(project.lock("decided-keys")):
         pinned: dict[str, list[str]] = (read_json(path) or {}).get("keys", {})
         if new := _as_published(project, [decision for decision in lacking if _name(decision) not in pinned]):
             pinned |= new
             write_json(path, {"keys": pinned})
-    return [d if d.keys is not None else d.model_copy(update={"keys": pinned.get(_name(d))}) for d in decisions]
+    known = [d.model_copy(update={"keys": pinned.get(_name(d))}) if d.keys is None else d for d in written.decision]
+    return written.model_copy(update={"decision": known})
+
+
+@Observed
+def corrections(project: Project) -> list[Decision]:
+    return [decision for decision in decisions(project).decision if decision.action == "correct"]
 
 
 def _name(decision: Decision) -> str:

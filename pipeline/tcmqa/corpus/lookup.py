@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from tcmqa.corpus.identity import followed_by, identify_choice, order_between
-from tcmqa.corpus.recognition import corpus
-from tcmqa.corpus.validation import valid_items
-from tcmqa.extraction import extracted_records, tidying
+from tcmqa.extraction import tidying
 from tcmqa.extraction.banks.rows import QUESTION_NUMBER
-from tcmqa.project import Project
+from tcmqa.storage.outputs import Built
 from tcmqa.text.letters import LETTERS
 from tcmqa.text.normalise import comparable, fold
+from tcmqa_schemas.corpus import Alias, DocumentOutcome, Item, ItemSource, Rejection
 
 
 class Found(NamedTuple):
@@ -40,13 +39,9 @@ _NO_SUCH_QUESTION = NotFound("unknown", "no item has its question and options")
 
 
 class Lookup:
-    def __init__(self, project: Project) -> None:
-        self._corpus, self._valid = corpus(project), valid_items(project)
-        self._documents = extracted_records(project).rows("documents", ["document_id", "path", "sha256"])
-        aliases = self._corpus.table("aliases").to_pydict()
-        self._ours = dict(
-            zip(aliases["alias_id"], map(Found, aliases["item_id"], aliases["option_order"]), strict=True)
-        )
+    def __init__(self, corpus: Built) -> None:
+        self._corpus, self._documents = corpus, corpus.rows(DocumentOutcome)
+        self._ours = {alias.alias_id: Found(alias.item_id, alias.option_order) for alias in corpus.rows(Alias)}
         self._answers: dict[tuple[str | None, str | None], Found | NotFound] = {}
         self._named: dict[str, set[str]] = {}
 
@@ -152,7 +147,7 @@ class Lookup:
             rows = [row for row in rows if row[0] in self._documents_named(source)]
         targets = {found for _, found in rows}
         if len(targets) > 1:
-            paths = sorted(row["path"] for row in self._documents if row["document_id"] in dict(rows))
+            paths = sorted(row.path for row in self._documents if row.document_id in dict(rows))
             advice = "add a `source` column" if len(paths) > 1 else "give the row's question and options"
             return NotFound("ambiguous", f"the id {given_id} stands for several items in {', '.join(paths)}; {advice}")
         if not targets:
@@ -171,57 +166,50 @@ class Lookup:
 
     def _as_printed(self, copy_id: str, arrangement: str, found: Found) -> Found:
         """The options have since been corrected, so the way leads through the printed copy."""
-        printed = self._valid.table("valid", ["copy_id", "arrangement"]).to_pydict()
-        row = printed["copy_id"].index(copy_id)
-        order = self._corpus.table("item_sources", ["option_order"])["option_order"][row].as_py()
-        return Found(found.item_id, "".join(order[printed["arrangement"][row].index(rank)] for rank in arrangement))
+        copies = self._corpus.columns(ItemSource, "copy_id", "arrangement", "option_order")
+        _, printed, order = next(copy for copy in copies if copy[0] == copy_id)
+        return Found(found.item_id, "".join(order[printed.index(rank)] for rank in arrangement))
 
     def _documents_named(self, source: str) -> set[str]:
         if source not in self._named:
             name = source.replace("\\", "/").removeprefix("sources/")
-            exact = [row for row in self._documents if name in (row["path"], row["document_id"])]
+            exact = [row for row in self._documents if name in (row.path, row.document_id)]
             loose = [
-                row
-                for row in self._documents
-                if name in (PurePosixPath(row["path"]).name, PurePosixPath(row["path"]).stem)
+                row for row in self._documents if name in (PurePosixPath(row.path).name, PurePosixPath(row.path).stem)
             ]
-            hashes = {row["sha256"] for row in exact or loose}  # a duplicate file stands for the one that was read
-            self._named[source] = {row["document_id"] for row in self._documents if row["sha256"] in hashes}
+            hashes = {row.sha256 for row in exact or loose}  # a duplicate file stands for the one that was read
+            self._named[source] = {row.document_id for row in self._documents if row.sha256 in hashes}
         return self._named[source]
 
     @cached_property
     def _banks(self) -> dict[str, list[tuple[str, Found | None]]]:
         """Rejected rows count too: their id must not be taken for another bank's."""
         rows: dict[str, list[tuple[str, Found | None]]] = defaultdict(list)
-        for copy in self._corpus.rows("item_sources", ["source_id", "document_id", "item_id", "option_order"]):
-            rows[copy["source_id"]].append((copy["document_id"], Found(copy["item_id"], copy["option_order"])))
-        for rejected in self._valid.rows("rejections", ["source_id", "document_id"]):
-            rows[rejected["source_id"]].append((rejected["document_id"], None))
+        copies = self._corpus.columns(ItemSource, "source_id", "document_id", "item_id", "option_order")
+        for source_id, document_id, item_id, order in copies:
+            rows[source_id].append((document_id, Found(item_id, order)))
+        for source_id, document_id in self._corpus.columns(Rejection, "source_id", "document_id"):
+            rows[source_id].append((document_id, None))
         return rows
 
     @cached_property
-    def _items(self) -> list[dict[str, Any]]:
-        return self._corpus.rows("items", ["item_id", "question", "options", "derived_from"])
-
-    @cached_property
     def _options(self) -> dict[str, list[str]]:
-        return {item["item_id"]: item["options"] for item in self._items}
+        return dict(self._corpus.columns(Item, "item_id", "options"))
 
     @cached_property
     def _derived(self) -> dict[str, Found]:
-        derived = (item for item in self._items if item["derived_from"])
-        return {
-            identify_choice(item["question"], item["options"]).item_id: Found(item["item_id"], "") for item in derived
-        }
+        derived = (item for item in self._corpus.rows(Item) if item.derived_from)
+        return {identify_choice(item.question, item.options).item_id: Found(item.item_id, "") for item in derived}
 
     @cached_property
     def _questions(self) -> dict[str, list[tuple[str, Found]]]:
         """Each copy and its document, under the item's question and under the one that it prints."""
-        current = {item["item_id"]: comparable(item["question"]) for item in self._items}
+        current = {item_id: comparable(text) for item_id, text in self._corpus.columns(Item, "item_id", "question")}
+        listed = self._corpus.columns(ItemSource, "item_id", "document_id", "option_order", "printed_question")
         copies = defaultdict(list)
-        for copy in self._corpus.rows("item_sources", ["item_id", "document_id", "option_order", "printed_question"]):
-            for wording in {current[copy["item_id"]], comparable(copy["printed_question"] or "")} - {""}:
-                copies[wording].append((copy["document_id"], Found(copy["item_id"], copy["option_order"])))
+        for item_id, document_id, order, printed in listed:
+            for wording in {current[item_id], comparable(printed or "")} - {""}:
+                copies[wording].append((document_id, Found(item_id, order)))
         return copies
 
     @cached_property
@@ -239,13 +227,12 @@ def _wordings(question: str) -> tuple[str, str]:
     return question, tidying.without_type_marks(question[number.end() if number else 0 :])
 
 
-_latest: dict[tuple[Any, ...], Lookup] = {}
+_latest: dict[Path, Lookup] = {}
 
 
-def lookup(project: Project) -> Lookup:
+def lookup(corpus: Built) -> Lookup:
     """Kept between partitions, since every recorded model needs the same one."""
-    state = (corpus(project).folder, valid_items(project).folder)
-    if state not in _latest:
+    if corpus.folder not in _latest:
         _latest.clear()
-        _latest[state] = Lookup(project)
-    return _latest[state]
+        _latest[corpus.folder] = Lookup(corpus)
+    return _latest[corpus.folder]

@@ -4,15 +4,13 @@ Replies and responses that name an item by id hold letters in that order. It mus
 arrives with its options shuffled, when the first copy is removed, or when the file that pins it is lost.
 """
 
-from pathlib import Path
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.corpus.identity import identify_choice
 from tcmqa.errors import StorageError
 from tcmqa.progress import notice
-from tcmqa.project import Project
+from tcmqa.stage import Workbench
 from tcmqa.storage.files import replacing
 from tcmqa.storage.parquet import read_parquet, text_schema, write_parquet
 from tcmqa.storage.releases import from_last_release
@@ -26,19 +24,15 @@ _PUBLISHED = """
 """
 
 
-def orders_path(project: Project) -> Path:
-    return project.pins / "option_orders.parquet"
-
-
 class OptionOrders:
-    def __init__(self, project: Project) -> None:
-        self._path = orders_path(project)
+    def __init__(self, work: Workbench) -> None:
+        self._path = work.pin(work.pins / "option_orders.parquet")
         table = read_parquet(self._path) if self._path.exists() else _ORDERS.empty_table()
         self._arrangements = dict(zip(table["item_id"].to_pylist(), table["arrangement"].to_pylist(), strict=True))
         self._stored = len(self._arrangements)
         self._lost_aliases: dict[str, list[str]] = {}
-        published = from_last_release(project.root, _PUBLISHED)
-        self._is_lost = published is None and not project.pins.exists() and _has_joined_rows(project)
+        published = from_last_release(work.root, _PUBLISHED)
+        self._is_lost = published is None and not work.pins.exists() and _has_joined_rows(work)
         if published is not None:
             self._recover(
                 published.filter(pc.invert(pc.is_in(published["alias_id"], table["item_id"].combine_chunks())))
@@ -74,9 +68,9 @@ class OptionOrders:
                 write_parquet(pa.table(columns, schema=_ORDERS), temporary)
 
 
-def _has_joined_rows(project: Project) -> bool:
+def _has_joined_rows(work: Workbench) -> bool:
     """Whether an earlier run has read recorded replies or responses."""
-    return any(project.replies.glob("recorded-*")) or any(project.studies.glob("*.json"))
+    return any(work.replies.glob("recorded-*")) or any(work.studies.glob("*.json"))
 
 
 def _matched(item_id: str, shown: list[str], options: list[str], printed: str) -> str:

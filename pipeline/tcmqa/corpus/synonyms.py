@@ -5,7 +5,8 @@ import re
 from tcmqa.errors import InputError, UsageError
 from tcmqa.formats import Rules
 from tcmqa.formats.matching import normal_label
-from tcmqa.project import Project, step
+from tcmqa.project import Project
+from tcmqa.stage import Observed
 from tcmqa.text.encodings import decode
 
 _CELL_SEPARATOR = re.compile(r"[,，;；\t、]")
@@ -23,7 +24,7 @@ def read_label_file(project: Project, setting: str, path: str) -> list[list[str]
     return [row for row in rows if any(row) and not row[0].startswith("#")]
 
 
-@step
+@Observed
 def matching_rules(project: Project) -> Rules:
     """A line of the table is a label and a synonym of it; further cells are remarks. Synonymy is transitive."""
     settings = project.config.scoring

@@ -1,54 +1,92 @@
 """The schema filter. Every record is either kept or rejected with its place and reason."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 import jsonschema
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.corpus.identity import identify_choice, identify_open
-from tcmqa.documents import catalogue
-from tcmqa.extraction import extracted_records
+from tcmqa.extraction.record import Record
+from tcmqa.extraction.stage import Stretch, extracted_records
 from tcmqa.formats.interface import CHOICE_FORMATS
 from tcmqa.formats.registry import decode_answer, open_formats
-from tcmqa.project import Project, step
-from tcmqa.storage.files import digest, remove
-from tcmqa.storage.parquet import text_schema, with_column
-from tcmqa.storage.stages import Output, Stage
+from tcmqa.stage import Workbench, blocking, stage, warning
+from tcmqa.storage.outputs import Built, Output
+from tcmqa.storage.parquet import with_column
 from tcmqa.text.letters import LETTERS
 from tcmqa.text.normalise import comparable
 from tcmqa_schemas import load_schema
+from tcmqa_schemas.corpus import DocumentOutcome, Rejection
+from tcmqa_schemas.tables import PRIVATE, TableRow, as_records, as_table, table
 
 EXAM_TASK = "exam"
-REJECTIONS = text_schema("document_id source_id stage reason text", page=pa.int32(), line=pa.int32())
-_VERDICTS = text_schema("reason copy_id options_id arrangement")
 _JUDGED = ["question", "options", "answer", "format", "task", "hints", "problem"]
+_MANY_REJECTED = 0.1  # of a document's records
 
 
-@step
-def valid_items(project: Project) -> Stage:
-    extracted = extracted_records(project)
-    specs = {document.document_id: document.spec for document in catalogue(project)}
-    settings = {document_id: (spec.options, spec.task) for document_id, spec in specs.items()}
-    inputs = {"records": extracted.fingerprint, "settings": settings, "schema": digest(load_schema("item"))}
+@table("judgements")
+class Judgement(TableRow):
+    """What the filter says of a record"""
 
-    def build() -> Output:
-        records = _with_tasks(extracted.table("records"))
-        verdicts, start = [_VERDICTS.empty_table()], 0
-        for document_id, size, fingerprint in extracted.facts["stretches"]:
-            own = {"records": (fingerprint, size), "settings": settings[document_id], "schema": inputs["schema"]}
-            judge = partial(judge_records, records.slice(start, size), specs[document_id].options)
-            verdicts.append(project.stage(f"verdicts/{document_id}", own, judge).table("verdicts"))
-            start += size
-        for folder in (project.cache / "stages" / "verdicts").glob("*"):
-            if folder.name not in specs:
-                remove(folder)
-        return _split(records, pa.concat_tables(verdicts))
+    reason: Annotated[str | None, "Why it is rejected"]
+    copy_id: Annotated[str, "The id of its text as printed"] = ""
+    options_id: Annotated[str, "The same for the same set of options"] = ""
+    arrangement: Annotated[str, "Each printed option's letter in sorted order"] = ""
 
-    return project.stage("valid_items", inputs, build)
+
+@table("valid")
+class ValidRecord(Record):
+    """A record that fits the item schema"""
+
+    copy_id: Annotated[str, "The id of its text as printed"] = ""
+    options_id: Annotated[str, "The same for the same set of options", PRIVATE] = ""
+    arrangement: Annotated[str, "Each printed option's letter in sorted order", PRIVATE] = ""
+
+
+@blocking
+def every_record_is_kept_or_rejected(built: Built, extracted_records: Built) -> list[str]:
+    """Nothing is dropped without a recorded reason."""
+    found, kept, rejected = extracted_records.count(Record), built.count(ValidRecord), built.count(Rejection)
+    if found != kept + rejected:
+        return [f"{found} records, but {kept} kept and {rejected} rejected"]
+    unexplained = [row for row in built.rows(Rejection) if not row.reason]
+    return [f"the rejection at page {row.page}, line {row.line} has no reason" for row in unexplained]
+
+
+@warning
+def few_records_are_rejected(built: Built, extracted_records: Built) -> list[str]:
+    """No source loses more than a tenth of its records."""
+    paths = dict(extracted_records.columns(DocumentOutcome, "document_id", "path"))
+    reasons = defaultdict(list)
+    for document_id, reason in built.columns(Rejection, "document_id", "reason"):
+        reasons[document_id].append(reason)
+    found = []
+    for stretch in map(Stretch._make, extracted_records.facts["stretches"]):
+        own = reasons[stretch.document_id]
+        if len(own) > _MANY_REJECTED * stretch.size:
+            commonest = Counter(own).most_common(1)[0][0]
+            found.append(f"{paths[stretch.document_id]}: {len(own)} of {stretch.size} rejected, most as {commonest}")
+    return found
+
+
+@stage(
+    reads=[extracted_records],
+    tables=[ValidRecord, Rejection],
+    checks=[every_record_is_kept_or_rejected, few_records_are_rejected],
+)
+def valid_items(work: Workbench, extracted_records: Built) -> Output:
+    """One row per record that fits the item schema. The others are kept as rejections, with place and reason."""
+    records = _with_tasks(extracted_records.table(Record))
+    judgements, start = [as_table(Judgement, [])], 0
+    for stretch in map(Stretch._make, extracted_records.facts["stretches"]):
+        judge = partial(judge_records, records.slice(start, stretch.size), stretch.option_count)
+        judgements.append(work.part(stretch.document_id, stretch, judge).table(Judgement))
+        start += stretch.size
+    return _split(records, pa.concat_tables(judgements))
 
 
 def _with_tasks(records: pa.Table) -> pa.Table:
@@ -59,18 +97,17 @@ def _with_tasks(records: pa.Table) -> pa.Table:
 
 
 def judge_records(records: pa.Table, option_count: int | None) -> Output:
-    rows: list[tuple[str | None, ...]] = []
+    rows = []
     for record in records.select(_JUDGED).to_pylist():
         is_choice = record["format"] is None or record["format"] in CHOICE_FORMATS
         reason = record["problem"] or (_choice_fault(record, option_count) if is_choice else _open_fault(record))
         if reason:
-            rows.append((reason, None, None, None))
+            rows.append(Judgement(reason))
         elif is_choice:
-            rows.append((None, *identify_choice(record["question"], record["options"])))
+            rows.append(Judgement(None, *identify_choice(record["question"], record["options"])))
         else:
-            rows.append((None, *identify_open(record["question"], record["task"], record["hints"])))
-    columns = list(zip(*rows, strict=True)) or [()] * len(_VERDICTS)
-    return Output({"verdicts": pa.table([list(column) for column in columns], schema=_VERDICTS)})
+            rows.append(Judgement(None, *identify_open(record["question"], record["task"], record["hints"])))
+    return Output({Judgement: rows})
 
 
 @cache
@@ -120,21 +157,13 @@ def _open_fault(record: dict[str, Any]) -> str | None:
     return fault and f"its answer does not fit the format {record['format']}: {fault.message[:200]}"
 
 
-def _split(records: pa.Table, verdicts: pa.Table) -> Output:
-    for name in _VERDICTS.names:
-        records = records.append_column(name, verdicts[name])
+def _split(records: pa.Table, judgements: pa.Table) -> Output:
+    for name in judgements.column_names:
+        records = records.append_column(name, judgements[name])
     reasons = pc.coalesce(records["problem"], records["reason"])
-    rejections = [
-        {
-            **row,
-            "stage": "extraction" if row["problem"] else "schema",
-            "reason": row["problem"] or row["reason"],
-            "text": _as_text(row),
-        }
-        for row in records.filter(reasons.is_valid()).to_pylist()
-    ]
-    valid = records.filter(reasons.is_null()).drop_columns(["problem", "reason"])
-    return Output({"valid": _one_format_per_task(valid), "rejections": pa.Table.from_pylist(rejections, REJECTIONS)})
+    rejected = as_records(Record, records.filter(reasons.is_valid()))
+    rejections = list(map(_rejection, rejected, reasons.drop_null().to_pylist()))
+    return Output({ValidRecord: _one_format_per_task(records.filter(reasons.is_null())), Rejection: rejections})
 
 
 def _one_format_per_task(valid: pa.Table) -> pa.Table:
@@ -145,6 +174,8 @@ def _one_format_per_task(valid: pa.Table) -> pa.Table:
     return with_column(valid, "task", [f"{task}/{name}" if name and kinds[task] > 1 else task for task, name in pairs])
 
 
-def _as_text(record: dict[str, Any]) -> str:
-    options = [f"{letter}. {option}" for letter, option in zip(LETTERS, record["options"], strict=False)]
-    return "\n".join([record["question"], *options])[:4000]
+def _rejection(record: Record, reason: str) -> Rejection:
+    options = [f"{letter}. {option}" for letter, option in zip(LETTERS, record.options, strict=False)]
+    text = "\n".join([record.question, *options])[:4000]
+    step = "extraction" if record.problem else "schema"
+    return Rejection(record.document_id, record.page, record.line, reason, text, step, record.source_id)

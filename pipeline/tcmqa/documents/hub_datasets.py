@@ -5,14 +5,14 @@ from pathlib import Path
 
 from tcmqa.config import SourceSpec
 from tcmqa.errors import InputError
-from tcmqa.project import Project
+from tcmqa.project import Folders
 from tcmqa.storage.files import digest, read_json, write_json
 from tcmqa.tabular import TABLE_SUFFIXES
 
 
-def fetch_dataset(project: Project, name: str, spec: SourceSpec) -> dict[str, Path]:
+def fetch_dataset(folders: Folders, name: str, spec: SourceSpec) -> dict[str, Path]:
     """Its files, by the path that users see: the source's name, then the path in the dataset."""
-    folder = project.root / "datasets" / digest(spec.dataset, spec.revision, spec.files)
+    folder = folders.root / "datasets" / digest(spec.dataset, spec.revision, spec.files)
     pin = read_json(folder / "pin.json")
     if not pin or not all((folder / "files" / file).is_file() for file in pin["files"]):
         pin = _download(folder / "files", spec, pin["revision"] if pin else spec.revision)

@@ -1,5 +1,1 @@
 """Records from documents and question banks."""
-
-from tcmqa.extraction.stage import extracted_records
-
-__all__ = ["extracted_records"]

@@ -1,13 +1,14 @@
 """Extract every document. Each one's records are cached, so only new or changed documents cost anything."""
 
 from contextlib import ExitStack
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.documents import Document, catalogue
+from tcmqa.config.settings import Extract, ModelSpec
+from tcmqa.documents.catalogue import Document, catalogue, documents
 from tcmqa.errors import InputError, ModelError
 from tcmqa.extraction.banks.linglan import full_set_of
 from tcmqa.extraction.banks.rows import bank_records
@@ -15,100 +16,124 @@ from tcmqa.extraction.draft import Extractor
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.llm import LlmExtractor
 from tcmqa.extraction.papers import Extracted, Paper, extract_paper
-from tcmqa.extraction.record import LEFTOVERS, RECORDS, Record, records_table
-from tcmqa.formats.registry import format_names
+from tcmqa.extraction.record import Record
 from tcmqa.models.asking import Asker
-from tcmqa.models.pinning import pin_model
-from tcmqa.pages import pages, read_document
+from tcmqa.models.pinning import entry_of, pin_model, pin_path
+from tcmqa.pages.reading import pages, read_document
 from tcmqa.progress import track
-from tcmqa.project import Project, step
-from tcmqa.storage.files import remove
+from tcmqa.project import Project
+from tcmqa.stage import Observed, Workbench, stage, warning
+from tcmqa.storage.outputs import Built, Output
 from tcmqa.storage.parquet import with_column
-from tcmqa.storage.stages import Output, Stage
+from tcmqa_schemas.corpus import DocumentOutcome, Leftover
+from tcmqa_schemas.tables import as_table
 
-_DOCUMENTS = pa.schema(
-    [
-        *((name, pa.string()) for name in ("document_id", "path", "sha256")),
-        ("pages", pa.int32()),
-        *((name, pa.string()) for name in ("status", "reason", "license", "credit")),
-        ("redistribute", pa.bool_()),
-    ]
-)
 _READING_SETTINGS = {"format", "asks_for", "entity_types", "columns", "answer_base", "encoding"}
 
 
-@step
-def extracted_records(project: Project) -> Stage:
-    documents = catalogue(project)
-    readable = [document for document in documents if document.status == "ok" and not document.is_configured_key]
+class Stretch(NamedTuple):
+    """One document's rows of the table, so that the next stage can also work by document."""
+
+    document_id: str
+    size: int
+    fingerprint: str
+    option_count: int | None
+    task: str | None
+
+
+@dataclass(frozen=True)
+class ExtractingModel:
+    key: str
+    spec: ModelSpec
+    entry: dict[str, Any]  # changes with a local model's files
+
+
+@Observed
+def extracting_model(project: Project) -> ExtractingModel | None:
+    key = project.config.extract.model
+    if not key or project.config.extract.chosen_mode == "layout":
+        return None
+    return ExtractingModel(key, project.config.models[key], entry_of(project, project.config.models[key]))
+
+
+@warning
+def every_document_was_read(built: Built) -> list[str]:
+    """No source failed, and none gave nothing."""
+    return [f"{row.path}: {row.reason}" for row in built.rows(DocumentOutcome) if row.status in ("failed", "no items")]
+
+
+@stage(
+    reads=[documents, pages],
+    config=["extract"],
+    files=[extracting_model],
+    tables=[Record, DocumentOutcome, Leftover],
+    checks=[every_document_was_read],
+)
+def extracted_records(
+    work: Workbench, documents: Built, pages: Built, extract: Extract, extracting_model: ExtractingModel | None
+) -> Output:
+    """One row per printed question or bank row, as the layout extractor or the configured model read it."""
+    listed = catalogue(work, documents)
+    readable = [document for document in listed if document.status == "ok" and not document.is_configured_key]
     parts = {}
     with ExitStack() as stack, track("Extracting items", len(readable)) as advance:
-        extractor, identity = _extractor(project, stack)
+        extractor, identity = _extractor(work, extract, extracting_model, stack)
         for document in readable:
             try:
-                parts[document.document_id] = _extract_cached(project, document, extractor, identity)
+                parts[document.document_id] = _extract_cached(work, pages, document, extractor, identity)
             except ModelError as error:
-                raise ModelError(f"extracting {document.path} with {project.config.extract.model}: {error}") from None
+                raise ModelError(f"extracting {document.path} with {extract.model}: {error}") from None
             advance(1)
-    for folder in (project.cache / "stages" / "document").glob("*"):
-        if folder.name not in parts:
-            remove(folder)
-    inputs = {
-        "documents": [(d.path, d.sha256, d.status, d.reason, d.key_for, d.spec.model_dump()) for d in documents],
-        "parts": {document_id: part.fingerprint for document_id, part in parts.items()},
-    }
-    return project.stage("extracted_records", inputs, lambda: _combine(project, documents, parts))
+    return _combine(listed, pages, parts)
 
 
-def _extractor(project: Project, stack: ExitStack) -> tuple[Extractor, Any]:
-    settings = project.config.extract
-    if settings.chosen_mode == "layout" or not settings.model:
+def _extractor(
+    work: Workbench, settings: Extract, chosen: ExtractingModel | None, stack: ExitStack
+) -> tuple[Extractor, Any]:
+    if not chosen:
         return LayoutExtractor(), None
-    model = pin_model(project, settings.model)
-    asker = stack.enter_context(Asker(project, model))
+    work.pin(pin_path(work, chosen.key))
+    model = pin_model(work, chosen.key, chosen.spec)
+    asker = stack.enter_context(Asker(work, model))
     return LlmExtractor(asker.replies, settings), (model.identity, settings.model_dump(exclude={"page_timeout"}))
 
 
-def _extract_cached(project: Project, document: Document, extractor: Extractor, identity: Any) -> Stage:
-    read = [pages(project).get(part.document_id) for part in (document, *document.keys)]
+def _extract_cached(work: Workbench, pages: Built, document: Document, extractor: Extractor, identity: Any) -> Built:
+    read = [pages.parts.get(part.document_id) for part in (document, *document.keys)]
     inputs = {
-        "file": document.sha256,
-        "pages": [part.fingerprint if isinstance(part, Stage) else part for part in read],
-        "keys": [(key.document_id, key.path) for key in document.keys],
-        "settings": (
-            document.spec.model_dump(include=_READING_SETTINGS),
-            full_set_of(document.path),
-            bool(document.key_for),
-        ),
-        "extractor": format_names() if document.is_table else identity,
+        "file": (document.sha256, document.file.suffix),
+        "pages": [part and part.fingerprint for part in read],
+        "keys": [(key.document_id, key.path, key.status, key.reason) for key in document.keys],
+        "settings": document.spec.model_dump(include=_READING_SETTINGS),
+        "role": (full_set_of(document.path), bool(document.key_for)),
+        "extractor": None if document.is_table else identity,
     }
 
     def build() -> Output:
         try:
-            count, extracted = _extract(project, document, LayoutExtractor() if document.key_for else extractor)
+            count, extracted = _extract(work, pages, document, LayoutExtractor() if document.key_for else extractor)
         except InputError as error:
-            return Output({}, {"failure": str(error)})
-        tables = {
-            "records": records_table(extracted.records),
-            "leftovers": pa.Table.from_pylist(extracted.leftovers, LEFTOVERS),
-        }
+            return Output(facts={"failure": str(error)})
         whole = sum(len(record.options) > 1 for record in extracted.records)
-        return Output(tables, {"pages": count, "notes": extracted.notes, "with_options": whole})
+        return Output(
+            {Record: extracted.records, Leftover: [Leftover(**line) for line in extracted.leftovers]},
+            {"pages": count, "notes": extracted.notes, "with_options": whole},
+        )
 
-    return project.stage(f"document/{document.document_id}", inputs, build)
+    return work.part(document.document_id, inputs, build)
 
 
-def _extract(project: Project, document: Document, extractor: Extractor) -> tuple[int, Extracted]:
+def _extract(work: Workbench, pages: Built, document: Document, extractor: Extractor) -> tuple[int, Extracted]:
     if document.is_table:
-        with project.snapshot(document.file, document.sha256, document.path) as file:
+        with work.snapshot(document.file, document.sha256, document.path) as file:
             return 0, Extracted(bank_records(replace(document, file=file)))
-    read = read_document(project, document)
+    read = read_document(pages, document)
     keys = []
     for key in document.keys:
         try:
             if key.status != "ok":
                 raise InputError(str(key.reason))
-            key_pages = read_document(project, key)
+            key_pages = read_document(pages, key)
             if key_pages.problems:
                 raise InputError("page {}: {}".format(*key_pages.problems[0]))
         except InputError as error:  # going on without a correction would publish the answers that it corrects
@@ -121,61 +146,51 @@ def _extract(project: Project, document: Document, extractor: Extractor) -> tupl
     return read.count, extracted
 
 
-def _combine(project: Project, documents: list[Document], parts: dict[str, Stage]) -> Output:
-    by_path = {document.path: document for document in documents}
+def _combine(listed: list[Document], pages: Built, parts: dict[str, Built]) -> Output:
     records: dict[str, pa.Table] = {}
-    leftovers = [LEFTOVERS.empty_table()]
-    rows: list[dict[str, Any]] = []
-    for document in documents:
-        part = parts.get(document.document_id)
-        status, reason, count = _outcome(project, document, part)
+    leftovers = [as_table(Leftover, [])]
+    outcomes = []
+    for document in listed:
+        part, spec = parts.get(document.document_id), document.spec
+        status, reason, count = _outcome(document, pages, part)
         if part and status in ("ok", "no items"):
-            records[document.path] = part.table("records")
-            leftovers.append(part.table("leftovers"))
-        rights = document.spec.model_dump(include={"license", "credit", "redistribute"})
-        named = {"document_id": document.document_id, "path": document.path, "sha256": document.sha256}
-        rows.append(named | {"pages": count, "status": status, "reason": reason} | rights)
-    for row in rows:
-        full = full_set_of(row["path"])
-        if full in records and row["path"] in records:
-            records[full], records[row["path"]] = _mark_hard(records[full], records[row["path"]])
-            row["status"], row["reason"] = "membership", f"it marks the hard items of {full}"
-    tables = [_with_settings(table, by_path[path]) for path, table in records.items()]
-    # Each document's stretch of the table, so that the next stage can also work by document.
-    stretches = [
-        (by_path[path].document_id, len(table), parts[by_path[path].document_id].fingerprint)
-        for path, table in records.items()
-    ]
+            records[document.path] = part.table(Record)
+            leftovers.append(part.table(Leftover))
+        named = (document.document_id, document.path, document.sha256)
+        outcomes.append(DocumentOutcome(*named, count, status, reason, spec.license, spec.credit, spec.redistribute))
+    for outcome in outcomes:
+        full = full_set_of(outcome.path)
+        if full in records and outcome.path in records:
+            records[full], records[outcome.path] = _mark_hard(records[full], records[outcome.path])
+            outcome.status, outcome.reason = "membership", f"it marks the hard items of {full}"
+    tables, stretches = [as_table(Record, [])], []
+    for document in listed:
+        if (table := records.get(document.path)) is not None:
+            tables.append(_with_settings(table, document))
+            fingerprint, spec = parts[document.document_id].fingerprint, document.spec
+            stretches.append(Stretch(document.document_id, len(table), fingerprint, spec.options, spec.task))
     return Output(
-        {
-            "documents": pa.Table.from_pylist(rows, _DOCUMENTS),
-            "records": pa.concat_tables([RECORDS.empty_table(), *tables]),
-            "leftovers": pa.concat_tables(leftovers),
-        },
+        {Record: pa.concat_tables(tables), DocumentOutcome: outcomes, Leftover: pa.concat_tables(leftovers)},
         {"stretches": stretches},
     )
 
 
-def _outcome(project: Project, document: Document, part: Stage | None) -> tuple[str, str | None, int | None]:
+def _outcome(document: Document, pages: Built, part: Built | None) -> tuple[str, str | None, int | None]:
     """Status, reason and page count."""
     if document.status != "ok":
         return document.status, document.reason, None
     # A file named like a key that prints whole questions is a paper of its own.
     if document.key_for and not (part and part.facts.get("with_options")):
-        read = pages(project)[document.document_id]
-        failure = read if isinstance(read, str) else read.facts.get("failure")
-        if isinstance(read, str) or failure:
-            return "failed", failure, None
-        return "key", f"the answers to {document.key_for}", read.facts["pages"]
+        read = pages.parts[document.document_id].facts
+        if "failure" in read:
+            return "failed", read["failure"], None
+        return "key", f"the answers to {document.key_for}", read["pages"]
     assert part
     if "failure" in part.facts:
         return "failed", part.facts["failure"], None
-    if not part.counts["records"]:
-        return (
-            "no items",
-            "no questions were found; if it is a key, pair it with `keys` in the config",
-            part.facts["pages"],
-        )
+    if not part.count(Record):
+        advice = "no questions were found; if it is a key, pair it with `keys` in the config"
+        return "no items", advice, part.facts["pages"]
     return "ok", "; ".join(part.facts["notes"]) or None, part.facts["pages"]
 
 

@@ -1,7 +1,6 @@
 """Which numbers are published. The same code serves a run and `verify`."""
 
 import duckdb
-import pyarrow as pa
 
 from tcmqa.config.settings import PRACTITIONERS
 from tcmqa.metrics.comparisons import Task, against_practitioners, rank_over_tasks, rank_within
@@ -10,6 +9,7 @@ from tcmqa.metrics.evidence import Evidence, Scores, parts
 from tcmqa.metrics.ledger import Ledger
 from tcmqa.responses.scored_set import STUDY_PROTOCOL
 from tcmqa.scoring.choice import MARGIN_BINS
+from tcmqa.storage.outputs import Output
 from tcmqa.study.domains import RATINGS
 
 # These get every measure; narrower slices get the primary score alone.
@@ -17,7 +17,7 @@ _BROAD_SLICES = ("all", "single", "multi", "hard", "subset")
 _NOT_AVERAGED = ("letter_chosen", "margin")
 
 
-def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling) -> dict[str, pa.Table]:
+def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling) -> Output:
     """`db` has a release's tables, less those of numbers."""
     evidence, ledger = Evidence(db), Ledger(resampling)
     tasks = [Task(*row) for row in db.execute("SELECT task, measure, is_choice FROM tasks ORDER BY task").fetchall()]

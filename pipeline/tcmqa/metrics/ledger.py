@@ -1,22 +1,11 @@
 """The numbers of one release, as they are computed."""
 
-from dataclasses import fields
-
-import pyarrow as pa
+from dataclasses import asdict
 
 from tcmqa.metrics.definitions import Resampling, definition, number
-from tcmqa.metrics.numbers import Number, Place, Rows
-from tcmqa.storage.parquet import text_schema
-
-_PLACE = [column.name for column in fields(Place)]
-_NUMBERS = text_schema(
-    " ".join(["metric_id", "metric", *_PLACE]),
-    value=pa.float64(),
-    ci_low=pa.float64(),
-    ci_high=pa.float64(),
-    n=pa.int64(),
-)
-_PARTS = text_schema("metric_id part_id", other_value=pa.float64())
+from tcmqa.metrics.numbers import Number, Rows
+from tcmqa.storage.outputs import Output
+from tcmqa_schemas.results import MetricDefinition, MetricPart, PublishedNumber
 
 
 class Ledger:
@@ -35,27 +24,13 @@ class Ledger:
     def get(self, model: str, protocol: str, task: str, metric: str, slice_: str = "all") -> Number | None:
         return self._numbers.get((model, protocol, task, metric, slice_))
 
-    def tables(self) -> dict[str, pa.Table]:
+    def tables(self) -> Output:
         rows, parts = [], []
         for found in self._numbers.values():
-            metric_id = found.metric_id
-            measured = {"value": found.value, "ci_low": found.ci_low, "ci_high": found.ci_high, "n": found.n}
-            rows.append(
-                {
-                    "metric_id": metric_id,
-                    "metric": found.metric,
-                    **{n: getattr(found.place, n) for n in _PLACE},
-                    **measured,
-                }
-            )
-            parts += [{"metric_id": metric_id, "part_id": part, "other_value": other} for part, other in found.parts]
+            metric_id, place = found.metric_id, asdict(found.place)
+            measured = {name: getattr(found, name) for name in ("value", "ci_low", "ci_high", "n")}
+            rows.append(PublishedNumber(metric_id, metric=found.metric, signature=None, **place | measured))
+            parts += [MetricPart(metric_id, part, other) for part, other in found.parts]
         names = sorted({found.metric for found in self._numbers.values()})
-        described = [
-            {"metric": name, "description": definition(name).description, "unit": definition(name).unit}
-            for name in names
-        ]
-        return {
-            "numbers": pa.Table.from_pylist(rows, _NUMBERS),
-            "metric_parts": pa.Table.from_pylist(parts, _PARTS),
-            "metric_definitions": pa.Table.from_pylist(described, text_schema("metric description unit")),
-        }
+        described = [MetricDefinition(name, definition(name).description, definition(name).unit) for name in names]
+        return Output({PublishedNumber: rows, MetricPart: parts, MetricDefinition: described})

@@ -13,7 +13,7 @@ from tcmqa.errors import ModelError
 from tcmqa.models.pinning import PinnedModel
 from tcmqa.models.replies import as_shard, read_shard, reply_folder
 from tcmqa.progress import track
-from tcmqa.project import Project
+from tcmqa.project import Folders
 from tcmqa.storage.files import locked, remove, write_json
 from tcmqa.storage.shards import append_shard, intact_shards
 
@@ -29,6 +29,7 @@ class Again:
 
     everything: bool = False
     kinds: tuple[str, ...] = ()  # empty, refused, too_long
+    is_a_trial: bool = False  # under a limit, so that other stored replies will go on counting
 
     def __bool__(self) -> bool:
         return self.everything or bool(self.kinds)
@@ -46,7 +47,7 @@ NOTHING_AGAIN = Again()
 class Asker:
     """The engine starts only if something has to be asked."""
 
-    def __init__(self, project: Project, model: PinnedModel) -> None:
+    def __init__(self, project: Folders, model: PinnedModel) -> None:
         self._project, self._model = project, model
         self._folder = reply_folder(project, model)
         self._stack = ExitStack()
@@ -80,7 +81,7 @@ class Asker:
         if not wanted:
             return
         settled_path = self._folder / "settled.json"
-        if again.everything and not self._project.limit:  # no earlier reply will count beside the new ones
+        if again.everything and not again.is_a_trial:  # no earlier reply will count beside the new ones
             remove(settled_path)
         self._engine = self._engine or self._stack.enter_context(open_engine(self._model.handle, settled_path))
         before = self.asked
@@ -105,7 +106,7 @@ class Asker:
         unsaved: list[tuple[Request, Reply]] = []
         saved_at = time.monotonic()
         try:
-            with track(f"Asking {self._model.key}", len(requests)) as advance:
+            with track(f"Asking {self._model.key}", len(requests), is_slow=True) as advance:
                 for position, outcome in engine.generate(requests):
                     advance(1)
                     if isinstance(outcome, Reply) and thinks_unasked(requests[position], outcome):

@@ -72,7 +72,7 @@ def require_model(project: Project, key: str) -> None:
 def describe_models(project: Project) -> list[dict[str, Any]]:
     rows = []
     for key, spec in project.config.models.items():
-        pinned = pinned_model(project, key)
+        pinned = pinned_model(project, key, spec)
         parameters = pinned.parameters if pinned else spec.parameters
         rows.append(
             {

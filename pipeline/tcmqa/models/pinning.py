@@ -11,7 +11,7 @@ from tcmqa.config import ModelSpec
 from tcmqa.engines import ModelHandle
 from tcmqa.models.hub import family_of, folder_facts, hub_facts, model_files, size_in_name
 from tcmqa.progress import notice
-from tcmqa.project import Project, step
+from tcmqa.project import Folders
 from tcmqa.storage.files import digest, read_json, stat_signature, write_json
 from tcmqa.storage.releases import rows_of_last_release
 from tcmqa.worker import Worker
@@ -45,30 +45,28 @@ class PinnedModel:
         }
 
 
-def local_folder(project: Project, name: str) -> Path | None:
+def local_folder(project: Folders, name: str) -> Path | None:
     folder = project.root / Path(name).expanduser()
     return folder if folder.is_dir() else None
 
 
-def pinned_model(project: Project, key: str) -> PinnedModel | None:
+def pinned_model(project: Folders, key: str, spec: ModelSpec) -> PinnedModel | None:
     """None if the entry has not been resolved since it last changed."""
-    spec = project.config.models[key]
     name = spec.name or key
     if spec.named_engine in ("recorded", "openai"):
         handle = ModelHandle(spec, spec.named_engine, name, spec.revision)
         return PinnedModel(key, handle, spec.family or family_of(name), spec.parameters or size_in_name(name))
-    pin = read_json(_pin_path(project, key)) or _recovered_pin(project, key)
-    if not pin or pin["entry"] != _entry(project, spec):
+    pin = read_json(pin_path(project, key)) or _recovered_pin(project, key, spec)
+    if not pin or pin["entry"] != entry_of(project, spec):
         return None
     folder = local_folder(project, name)
     handle = ModelHandle(spec, pin["engine"], str(folder or name), pin["revision"], pin["dtype"], folder is not None)
     return PinnedModel(key, handle, spec.family or family_of(name), spec.parameters or pin["parameters"])
 
 
-def pin_model(project: Project, key: str) -> PinnedModel:
-    if model := pinned_model(project, key):
+def pin_model(project: Folders, key: str, spec: ModelSpec) -> PinnedModel:
+    if model := pinned_model(project, key, spec):
         return model
-    spec = project.config.models[key]
     assert spec.name
     folder = local_folder(project, spec.name)
     facts = folder_facts(folder) if folder else hub_facts(spec.name, spec.revision)
@@ -79,14 +77,13 @@ def pin_model(project: Project, key: str) -> PinnedModel:
     if not spec.engine:
         notice(f"{key}: no engine named; using {engine} ({dtype}) on the {'GPU' if on_gpu else 'CPU'}")
     decided = {"engine": engine, "dtype": dtype, "revision": facts.revision, "parameters": facts.parameters}
-    write_json(_pin_path(project, key), {"entry": _entry(project, spec), **decided})
-    return pin_model(project, key)
+    write_json(pin_path(project, key), {"entry": entry_of(project, spec), **decided})
+    return pin_model(project, key, spec)
 
 
-def _recovered_pin(project: Project, key: str) -> dict[str, Any] | None:
+def _recovered_pin(project: Folders, key: str, spec: ModelSpec) -> dict[str, Any] | None:
     """Without it, a lost pin would let the hub's newest revision stand in for the one that was published."""
-    spec = project.config.models[key]
-    published = _published_models(project).get(key)
+    published = next(iter(rows_of_last_release(project.root, "FROM models WHERE model = ?", key)), None)
     if not published or not published["revision"] or published["engine"] not in ("transformers", "vllm"):
         return None
     if spec.engine not in (None, published["engine"]) or spec.dtype not in (None, published["dtype"]):
@@ -97,22 +94,17 @@ def _recovered_pin(project: Project, key: str) -> dict[str, Any] | None:
         is_same = spec.name == published["name"] and spec.revision in (None, "main", published["revision"])
     if not is_same:
         return None
-    pin = {"entry": _entry(project, spec)} | {name: published[name] for name in _DECIDED}
-    write_json(_pin_path(project, key), pin)
+    pin = {"entry": entry_of(project, spec)} | {name: published[name] for name in _DECIDED}
+    write_json(pin_path(project, key), pin)
     notice(f"{key}: its pin was missing, and was recovered from the last release")
     return pin
 
 
-@step
-def _published_models(project: Project) -> dict[str, dict[str, Any]]:
-    return {row["model"]: row for row in rows_of_last_release(project.root, "FROM models")}
-
-
-def _pin_path(project: Project, key: str) -> Path:
+def pin_path(project: Folders, key: str) -> Path:
     return project.pins / "models" / f"{key}.json"
 
 
-def _entry(project: Project, spec: ModelSpec) -> dict[str, Any]:
+def entry_of(project: Folders, spec: ModelSpec) -> dict[str, Any]:
     folder = local_folder(project, spec.name or "")
     files = stat_signature(model_files(folder), folder) if folder else None
     return {"name": spec.name, "revision": spec.revision, "engine": spec.engine, "dtype": spec.dtype, "files": files}

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tcmqa.engines import Reply, Request
 from tcmqa.models.pinning import PinnedModel
-from tcmqa.project import Project
+from tcmqa.project import Folders
 from tcmqa.storage.files import digest
 from tcmqa.storage.parquet import read_parquet
 
@@ -25,7 +25,7 @@ REPLY_FIELDS = [
 _SCHEMA = pa.schema([("key", pa.string()), ("prompt", pa.string()), *REPLY_FIELDS])
 
 
-def reply_folder(project: Project, model: PinnedModel) -> Path:
+def reply_folder(project: Folders, model: PinnedModel) -> Path:
     return project.replies / digest(model.identity)
 
 

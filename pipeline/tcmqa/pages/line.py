@@ -1,20 +1,27 @@
 """A line of a document."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+import pyarrow as pa
+
+from tcmqa_schemas.tables import TableRow, table
 
 Box = tuple[float, float, float, float]
 FULL = 0.88  # of its column
 
 
-@dataclass(slots=True)
-class Line:
-    page: int
-    number: int  # on its PDF page, in reading order; in other documents, in the file
-    text: str
-    box: Box | None = None  # points from the page's top left
-    fill: float = 0.0  # how much of its column it spans; 0 where text is not wrapped
-    ocr: bool = False
-    furniture: str | None = None  # header, footer, page number or watermark
+@table("lines")
+class Line(TableRow):
+    """A line of a document"""
+
+    page: Annotated[int, "Its page, from 1"]
+    number: Annotated[int, "Its place on its PDF page, in reading order; in other documents, in the file"]
+    text: Annotated[str, "What it says"]
+    box: Annotated[Box | None, "In points from the page's top left", pa.list_(pa.float32())] = None
+    fill: Annotated[float, "How much of its column it spans; 0 where text is not wrapped", pa.float32()] = 0.0
+    ocr: Annotated[bool, "Whether it was read from a picture"] = False
+    furniture: Annotated[str | None, "header, footer, page number or watermark"] = None
 
     @property
     def is_full(self) -> bool:

@@ -6,115 +6,88 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
 
 from tcmqa import limits
-from tcmqa.documents import Document, catalogue
+from tcmqa.documents.catalogue import Document, catalogue, documents
 from tcmqa.errors import InputError, TcmqaError
 from tcmqa.pages.line import Line, Pages
 from tcmqa.pages.plain import read_plain, read_sheets
 from tcmqa.progress import track
-from tcmqa.project import Project, step
-from tcmqa.storage.files import code_hash, digest, remove
-from tcmqa.storage.stages import Output, Stage, ensure_stage, find_stage
-from tcmqa.worker import Worker, WorkerLost
+from tcmqa.stage import Workbench, stage
+from tcmqa.storage.outputs import Built, Output, ensure_output, find_output
+from tcmqa.worker import Worker
 
-_LINES = pa.schema(
-    [
-        ("page", pa.int32()),
-        ("number", pa.int32()),
-        ("text", pa.string()),
-        ("box", pa.list_(pa.float32())),
-        ("fill", pa.float32()),
-        ("ocr", pa.bool_()),
-        ("furniture", pa.string()),
-    ]
-)
 _MOST_READERS = 8
+# OCR is slow, so an upgrade reads a document again only if these folders have changed.
+_READING_CODE = ("pages", "text", "tabular")
 
 
-@step
-def pages(project: Project) -> dict[str, Stage | str]:
-    """By document id: its lines, or why the reader was lost. A lost reader is tried again by the next run."""
-    wanted = [d for d in catalogue(project) if d.status == "ok" and (d.key_for or not d.is_table)]
-    read: dict[str, Stage | str] = {}
-    new = []
-    for document in wanted:
-        if stage := find_stage(*_place(project, document)):
-            read[document.document_id] = stage
-        else:
-            new.append(document)
+@stage(reads=[documents], config=["extract.page_timeout"], tables=[Line])
+def pages(work: Workbench, documents: Built, page_timeout: float) -> Output:
+    """One row per line of a document, in reading order, with its page and box. Only new files are read."""
+    wanted = [d for d in catalogue(work, documents) if d.status == "ok" and (d.key_for or not d.is_table)]
+    read = {document.document_id: find_output(_folder(work, document)) for document in wanted}
+    new = [document for document in wanted if not _is_read(read[document.document_id])]
     if new:
-        read |= _read_all(project, new)
-    current = {document.document_id for document in wanted}
-    for folder in (project.cache / "pages").glob("*"):
-        if folder.name not in current:
-            remove(folder)
-    return read
+        read |= _read_all(work, new, page_timeout)
+    parts = {document_id: part for document_id, part in read.items() if part}
+    return Output(parts=parts, is_provisional=not all(map(_is_read, parts.values())))
 
 
-def page_summary(project: Project) -> list[dict[str, Any]]:
-    read = ((d.path, pages(project).get(d.document_id)) for d in catalogue(project))
-    stages = [(path, stage) for path, stage in read if isinstance(stage, Stage) and stage.counts]
-    return [{"path": path, "pages": stage.facts["pages"], "lines": stage.counts["lines"]} for path, stage in stages]
+def read_document(pages: Built, document: Document) -> Pages:
+    part = pages.parts[document.document_id]
+    if "failure" in part.facts:
+        raise InputError(part.facts["failure"])
+    return Pages(part.facts["pages"], part.rows(Line), [(page, problem) for page, problem in part.facts["problems"]])
 
 
-def read_document(project: Project, document: Document) -> Pages:
-    stage = pages(project)[document.document_id]
-    if isinstance(stage, str) or "failure" in stage.facts:
-        raise InputError(stage if isinstance(stage, str) else stage.facts["failure"])
-    columns = stage.table("lines").to_pydict()
-    lines = [Line(*values) for values in zip(*(columns[name] for name in _LINES.names), strict=True)]
-    return Pages(stage.facts["pages"], lines, [(page, problem) for page, problem in stage.facts["problems"]])
+def _is_read(part: Built | None) -> bool:
+    return part is not None and not part.is_provisional
 
 
-def _place(project: Project, document: Document) -> tuple[Path, dict[str, str]]:
-    settings = digest(document.file.suffix.lower(), document.spec.ocr, document.spec.encoding)
-    inputs = {"file": document.sha256, "settings": settings, "code": code_hash("pages", "text")}
-    return project.cache / "pages" / document.document_id, inputs
+def _folder(work: Workbench, document: Document) -> Path:
+    inputs = (document.sha256, document.file.suffix.lower(), document.spec.ocr, document.spec.encoding)
+    return work.part_folder(document.document_id, inputs, _READING_CODE)
 
 
-def _read_all(project: Project, documents: list[Document]) -> dict[str, Stage | str]:
-    size = min(os.cpu_count() or 1, _MOST_READERS, len(documents))
+def _read_all(work: Workbench, new: list[Document], patience: float) -> dict[str, Built]:
+    size = min(os.cpu_count() or 1, _MOST_READERS, len(new))
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
-    def read(document: Document) -> Stage | str:
+    def read(document: Document) -> Built:
         worker = idle.get()
         try:
-            return ensure_stage(*_place(project, document), lambda: _read_one(project, document, worker))
-        except WorkerLost as error:
-            return f"the reader crashed or hung on it: {error}"
+            return ensure_output(_folder(work, document), lambda: _read_one(work, document, worker, patience))
         finally:
             idle.put(worker)
 
-    with ExitStack() as stack, track("Reading documents", len(documents)) as advance:
+    with ExitStack() as stack, track("Reading documents", len(new), is_slow=True) as advance:
         for _ in range(size):
             idle.put(stack.enter_context(closing(Worker())))
         pool = ThreadPoolExecutor(size)
         stack.callback(pool.shutdown, cancel_futures=True)
-        futures = {pool.submit(read, document): document.document_id for document in documents}
+        futures = {pool.submit(read, document): document.document_id for document in new}
         for _ in as_completed(futures):
             advance(1)
         return {document_id: future.result() for future, document_id in futures.items()}
 
 
-def _read_one(project: Project, document: Document, worker: Worker) -> Output:
-    with project.snapshot(document.file, document.sha256, document.path) as file:
+def _read_one(work: Workbench, document: Document, worker: Worker, patience: float) -> Output:
+    """A failure is cached under the file's hash, so it must not hold the file's name."""
+    with work.snapshot(document.file, document.sha256, document.path) as file:
         arguments = (file, document.spec.ocr, document.spec.encoding)
         try:
             if file.suffix.lower() in (".pdf", ".docx"):
-                *_, result = worker.stream(read_file, *arguments, patience=project.config.extract.page_timeout)
+                *_, result = worker.stream(read_file, *arguments, patience=patience)
             else:
                 *_, result = read_file(*arguments)
         except InputError as error:
-            return Output({}, {"failure": str(error).replace(str(file), document.path)})
+            return Output(facts={"failure": str(error).replace(str(file), "the file")})
         except TcmqaError as error:
-            raise WorkerLost(str(error).replace(str(file), document.path)) from None
+            cause = str(error).replace(str(file), "the file")
+            return Output(facts={"failure": f"the reader crashed or hung on it: {cause}"}, is_provisional=True)
     assert result
-    lines = pa.table({name: [getattr(line, name) for line in result.lines] for name in _LINES.names}, _LINES)
-    return Output({"lines": lines}, {"pages": result.count, "problems": result.problems})
+    return Output({Line: result.lines}, {"pages": result.count, "problems": result.problems})
 
 
 def read_file(path: Path, ocr: str = "auto", encoding: str | None = None) -> Iterator[Pages | None]:

@@ -1,43 +1,43 @@
 """Join recorded replies to items."""
 
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from tcmqa.corpus.first_joins import MOVED, join_rows
-from tcmqa.corpus.limiting import asked_items
 from tcmqa.corpus.lookup import Found, NotFound, Reference
+from tcmqa.corpus.whole import asked_items
 from tcmqa.errors import ModelError
 from tcmqa.models.replies import REPLY_FIELDS, located
 from tcmqa.predictions.prompts import OPEN_PROTOCOL, rotations
-from tcmqa.project import Project
+from tcmqa.stage import Workbench
+from tcmqa.storage.outputs import Built
+from tcmqa_schemas.corpus import Problem
 
 _MOST_REPORTED = 10_000
 
 
-def join_recorded(project: Project, key: str, shards: dict[str, Path]) -> tuple[pa.Table, list[dict[str, Any]]]:
+def join_recorded(
+    work: Workbench, corpus: Built, model: str, protocols: list[str], shards: dict[str, Path]
+) -> tuple[pa.Table, list[Problem]]:
     """The replies that count, and what was wrong with the others. Of several replies to an item, the first counts."""
-    join = _Join(project, key)
+    join = _Join(work, corpus, model, protocols)
     tables = [join.add(name, shard) for name, shard in shards.items()]
     if not any(map(len, tables)) and join.problems and join.rows:
-        first = next((problem for problem in join.problems if problem["kind"] != "unclear column"), join.problems[0])
-        raise ModelError(
-            f"none of its replies fits an item. {first['origin']}, line {first['line']}: {first['reason']}"
-        )
+        first = next((problem for problem in join.problems if problem.kind != "unclear column"), join.problems[0])
+        raise ModelError(f"none of its replies fits an item. {first.origin}, line {first.line}: {first.reason}")
     return pa.concat_tables(tables), join.problems[:_MOST_REPORTED]
 
 
 class _Join:
-    def __init__(self, project: Project, key: str) -> None:
-        self._project = project
-        self._protocols = list(dict.fromkeys(project.config.models[key].protocols))
-        self._unrotated: list[str] = [protocol for protocol in self._protocols if protocol != "rotation"]
-        items = asked_items(project, ["item_id", "options"])
+    def __init__(self, work: Workbench, corpus: Built, model: str, protocols: list[str]) -> None:
+        self._work, self._corpus, self._model, self._protocols = work, corpus, model, protocols
+        self._unrotated = [protocol for protocol in protocols if protocol != "rotation"]
+        items = asked_items(corpus, work.limit, "item_id", "options")
         self._options = items["options"]
         self.rows = {item_id: row for row, item_id in enumerate(items["item_id"].to_pylist())}
         self._seen: dict[tuple[str, str, int], str | None] = {}
-        self.problems: list[dict[str, Any]] = []
+        self.problems: list[Problem] = []
 
     def add(self, name: str, shard: Path) -> pa.Table:
         stored = located(shard)
@@ -46,7 +46,7 @@ class _Join:
             stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored)
             for column in names
         )
-        items, moved = join_rows(self._project, list(map(Reference, *references)), shard.parent.name)
+        items, moved = join_rows(self._work, self._corpus, list(map(Reference, *references)), shard.parent.name)
         for row in sorted(moved):
             self._report(name, stored["line"][row].as_py(), "moved", MOVED)
         for row in stored.select(["line", "remark"]).drop_null().to_pylist():
@@ -84,11 +84,13 @@ class _Join:
     def _protocols_of(self, found: Found, named: str | None) -> list[str]:
         if not found.order:
             return [OPEN_PROTOCOL]
-        return self._unrotated if not named else [named] if named in self._protocols else []
+        if named:
+            return [named] if named in self._protocols else []
+        return self._unrotated
 
     def _rotated(self, found: Found, turn: int | None) -> tuple[int, str]:
         orders = rotations(self._options[self.rows[found.item_id]].as_py())
         return (turn, orders[turn]) if turn is not None and turn < len(orders) else (-1, "")
 
     def _report(self, name: str, line: int, kind: str, reason: str) -> None:
-        self.problems.append({"origin": name, "line": line, "kind": kind, "reason": reason})
+        self.problems.append(Problem(self._model, name, line, kind, reason))

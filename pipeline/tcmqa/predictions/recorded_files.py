@@ -17,7 +17,8 @@ from tcmqa.errors import InputError, ModelError
 from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
 from tcmqa.extraction.banks.options import stated_item
 from tcmqa.models.replies import REPLY_FIELDS, storable
-from tcmqa.project import Project, step
+from tcmqa.project import Folders
+from tcmqa.stage import Workbench
 from tcmqa.storage.files import digest, file_hash, locked, visible_files
 from tcmqa.storage.parquet import text_schema
 from tcmqa.storage.shards import append_shard, intact_shards
@@ -54,50 +55,40 @@ RECORDED = text_schema(
 )
 
 
-@step
-def recorded_files(project: Project, key: str) -> dict[str, str]:
-    """Path, as the config would name it, to hash."""
+def recorded_files(folders: Folders, spec: ModelSpec) -> dict[str, str]:
+    """Path, as the config would name it, to hash. `path` is a file, a folder, a glob, or a list of those."""
     found = {}
-    for path in recorded_paths(project, project.config.models[key], must_exist=True):
-        found[path.relative_to(project.root).as_posix() if path.is_relative_to(project.root) else str(path)] = (
-            file_hash(path)
-        )
+    for pattern in [spec.path] if isinstance(spec.path, str) else spec.path or []:
+        matched = _matching(folders.root, pattern)
+        if not matched:
+            raise ModelError(f'path = "{pattern}" matches no file in the project')
+        for path in matched:
+            name = path.relative_to(folders.root) if path.is_relative_to(folders.root) else path
+            found[name.as_posix()] = file_hash(path)
     return found
 
 
-def recorded_paths(project: Project, spec: ModelSpec, must_exist: bool = False) -> list[Path]:
-    """`path` is a file, a folder, a glob, or a list of those."""
-    paths = []
-    for pattern in [spec.path] if isinstance(spec.path, str) else spec.path or []:
-        named = project.root / Path(pattern).expanduser()
-        if named.is_dir():
-            matched = [path for path in visible_files(named) if path.suffix.lower() in TABLE_SUFFIXES]
-        else:
-            globbed = sorted(glob.glob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
-            matched = [named] if named.is_file() else [project.root / path for path in globbed]
-        if must_exist and not matched:
-            raise ModelError(f'path = "{pattern}" matches no file in the project')
-        paths += matched
-    return paths
+def _matching(root: Path, pattern: str) -> list[Path]:
+    named = root / Path(pattern).expanduser()
+    if named.is_dir():
+        return [path for path in visible_files(named) if path.suffix.lower() in TABLE_SUFFIXES]
+    if named.is_file():
+        return [named]
+    globbed = sorted(glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
+    return [root / path for path in globbed if (root / path).is_file()]
 
 
-@step
-def recorded_shards(project: Project, key: str) -> dict[str, Path]:
-    """Each file's shard, made on first sight of its content."""
-    mapping = project.config.models[key].columns
-    shards = {}
-    for name, sha256 in recorded_files(project, key).items():
-        folder = project.replies / f"recorded-{digest(sha256, mapping, _READER_VERSION)}"
-        with locked(project.lock(folder.name)):
-            stored = intact_shards(folder)
-            if not stored:
-                try:
-                    with project.snapshot(project.root / name, sha256, name) as file:
-                        stored = [append_shard(folder, _read(file, Columns(_COLUMNS, mapping)))]
-                except InputError as error:
-                    raise ModelError(f"{name}: {error}") from None
-        shards[name] = stored[-1]
-    return shards
+def recorded_shard(work: Workbench, name: str, sha256: str, spec: ModelSpec) -> Path:
+    """Made on first sight of the file's content."""
+    folder = work.replies / f"recorded-{digest(sha256, spec.columns, _READER_VERSION)}"
+    with locked(work.lock(folder.name)):
+        if stored := intact_shards(folder):
+            return work.pin(stored[-1])
+        try:
+            with work.snapshot(work.root / name, sha256, name) as file:
+                return work.pin(append_shard(folder, _read(file, Columns(_COLUMNS, spec.columns))))
+        except InputError as error:
+            raise ModelError(f"{name}: {error}") from None
 
 
 def _read(path: Path, columns: Columns) -> pa.Table:

@@ -1,127 +1,120 @@
-"""Bring one model's replies up to date, and remember how that went."""
+"""Bring one model's replies up to date, remember how that went, and tell whether it is due."""
 
-import time
-from dataclasses import dataclass
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 from tcmqa.engines import Request
-from tcmqa.errors import ModelError, StorageError, TcmqaError, explain
+from tcmqa.errors import ModelError, StorageError, explain
 from tcmqa.models.asking import Again, Asker
-from tcmqa.models.pinning import pin_model, pinned_model
-from tcmqa.predictions.prompts import decoding_of, parts_of, prompts
-from tcmqa.predictions.recorded_files import recorded_files
-from tcmqa.predictions.standing import standing_of
-from tcmqa.predictions.stored import predictions
+from tcmqa.models.pinning import pin_model
+from tcmqa.predictions.prompts import decoding_of
+from tcmqa.predictions.standing import Coverage, coverage_of
+from tcmqa.predictions.stored import predictions, stored_replies
 from tcmqa.progress import notice
 from tcmqa.project import Project
+from tcmqa.responses.scored_set import scored_set
 from tcmqa.storage.files import digest, read_json, write_json
-from tcmqa.storage.stages import Stage
+from tcmqa.storage.outputs import Built
+from tcmqa_schemas.results import Prompt
+
+
+class ModelState(Enum):
+    CURRENT = auto()
+    DUE = auto()  # it may have something to be asked
+    OUTDATED = auto()  # it has nothing to be asked, but how its last run ended no longer holds
+    FAILED = auto()  # and nothing has changed since
 
 
 @dataclass(frozen=True)
-class Predicted:
-    stage: Stage
-    asked: int
+class Attempt:
+    entry: str = ""
+    situation: str = ""  # all that could make another attempt end otherwise
+    error: str | None = None
 
 
-def predict(project: Project, key: str, force: bool = False, ask_again: tuple[str, ...] = ()) -> Predicted:
+def predict(project: Project, key: str, force: bool = False, ask_again: tuple[str, ...] = ()) -> int:
     """Ask for what is not stored; with `force` for everything; with `ask_again` for those kinds of stored reply.
 
-    A failure is recorded, then raised.
+    Returns how many replies were stored. A failure is recorded, then raised.
     """
-    try:
-        predicted = _predict(project, key, Again(force, ask_again))
-    except Exception as error:
-        _record(project, key, explain(error), None)
-        raise
-    _record(project, key, None, predicted.stage)
-    return predicted
-
-
-def _predict(project: Project, key: str, again: Again) -> Predicted:
-    asked, failure = _ask(project, key, again)
-    stage = predictions(project, key)
-    standing = standing_of(project, stage)
-    if failure and (standing.missing or again):
-        raise ModelError(failure)
-    if standing.fault:
-        raise ModelError(standing.fault)
+    before, again = predictions(project, key), Again(force, ask_again, bool(project.limit))
+    asked, failure = 0, None
+    if project.config.models[key].named_engine != "recorded":
+        asked, failure = _ask(project, key, before, again)
+        project.look_again_at(key)
+    after = predictions(project, key)
+    coverage = coverage_of(after, scored_set(project)) if after.facts["has_gaps"] else Coverage()
+    error = failure if failure and (again or _lacks_replies(project, key, coverage)) else coverage.fault
+    write_json(_attempt_path(project, key), asdict(Attempt(_entry(project, key), _situation(project, key), error)))
+    if error:
+        raise ModelError(error)
     if failure:
         notice(f"{key} lacks replies only to items that are not scored: {failure}")
-    return Predicted(stage, asked)
+    return asked
 
 
-def _ask(project: Project, key: str, again: Again) -> tuple[int, str | None]:
+def _ask(project: Project, key: str, predicted: Built, again: Again) -> tuple[int, str | None]:
     """How many replies were stored, and why not more."""
     spec = project.config.models[key]
-    if spec.named_engine == "recorded":
-        return 0, None
-    requests = []
-    for part in parts_of(spec):
-        decoding = decoding_of(project.config, part.protocol)
-        texts = prompts(project, part).table("prompts", ["prompt"])["prompt"].to_pylist()
-        requests += [Request(text, decoding) for text in texts]
-    with Asker(project, pin_model(project, key)) as asker:
-        try:
+    decodings = {name: decoding_of(project.config.prompting, name) for name in ("reasoning", *spec.protocols)}
+    requests = [Request(text, decodings[name]) for name, text in predicted.columns(Prompt, "protocol", "prompt")]
+    asker = None
+    try:
+        with Asker(project, pin_model(project, key, spec)) as asker:
             asker.fetch(requests, again)
-        except StorageError:
-            raise
-        except TcmqaError as error:
-            kept = f" The {asker.asked} replies before that are stored." if asker.asked else ""
-            return asker.asked, f"{str(error).rstrip('.')}.{kept}"
-        return asker.asked, None
+    except StorageError:
+        raise
+    except Exception as error:
+        if not asker or not asker.asked:
+            return 0, explain(error)
+        return asker.asked, f"{explain(error).rstrip('.')}. The {asker.asked} replies before that are stored."
+    return asker.asked, None
 
 
-def outcome_path(project: Project, key: str) -> Path:
-    return project.cache / "outcomes" / f"{key}.json"
+def model_state(project: Project, key: str) -> ModelState:
+    """This builds nothing."""
+    predicted, last = predictions.found(project, key), last_attempt(project, key)
+    if not predicted:
+        return ModelState.DUE
+    if not predicted.facts["has_gaps"] and stored_replies(project, key).is_pinned:
+        return ModelState.OUTDATED if last.error else ModelState.CURRENT
+    if last.situation != _situation(project, key):
+        return ModelState.DUE
+    if not (scored := scored_set.found(project)):
+        return ModelState.FAILED if last.error else ModelState.CURRENT
+    # Requests that failed for items which are not scored wait until those items count.
+    coverage = coverage_of(predicted, scored)
+    if coverage.fault or _lacks_replies(project, key, coverage):
+        return ModelState.FAILED if last.error else ModelState.DUE
+    return ModelState.OUTDATED if last.error else ModelState.CURRENT
+
+
+def last_attempt(project: Project, key: str) -> Attempt:
+    """Under the model's present entry."""
+    with suppress(StorageError, TypeError):
+        attempt = Attempt(**read_json(_attempt_path(project, key)) or {})
+        if attempt.entry == _entry(project, key):
+            return attempt
+    return Attempt()
+
+
+def _lacks_replies(project: Project, key: str, coverage: Coverage) -> bool:
+    """Such as asking could supply."""
+    stored = stored_replies(project, key)
+    return stored.spec.named_engine != "recorded" and (coverage.missing > 0 or not stored.is_pinned)
+
+
+def _attempt_path(project: Project, key: str) -> Path:
+    return project.cache / "attempts" / f"{key}.json"
 
 
 def _entry(project: Project, key: str) -> str:
     return digest(project.config.models[key].model_dump())
 
 
-def _record(project: Project, key: str, error: str | None, stage: Stage | None) -> None:
-    outcome: dict[str, object] = {"entry": _entry(project, key), "error": error, "at": time.time()}
-    if stage:
-        outcome |= {"files": _files(project, key), "missing": stage.facts["missing"]}
-    write_json(outcome_path(project, key), outcome)
-
-
-def _files(project: Project, key: str) -> dict[str, str] | None:
-    return recorded_files(project, key) if project.config.models[key].named_engine == "recorded" else None
-
-
-def _outcome(project: Project, key: str) -> dict:
-    try:
-        outcome = read_json(outcome_path(project, key)) or {}
-    except StorageError:
-        return {}
-    return outcome if outcome.get("entry") == _entry(project, key) else {}
-
-
-def last_failure(project: Project, key: str) -> str | None:
-    return _outcome(project, key).get("error")
-
-
-def stale_models(project: Project) -> list[str]:
-    """The models whose partition has work to do."""
-    return [key for key in project.config.scored_models if not _is_fresh(project, key)]
-
-
-def _is_fresh(project: Project, key: str) -> bool:
-    outcome = _outcome(project, key)
-    if not outcome or outcome["error"]:
-        return False
-    try:
-        if not pinned_model(project, key) or outcome["files"] != _files(project, key):
-            return False
-        stage = predictions(project, key)
-        standing = standing_of(project, stage)
-    except TcmqaError:
-        return False
-    if standing.fault:
-        return False
-    if outcome["files"] is not None:
-        return True
-    # Requests that failed for items which are not scored wait until those items count.
-    return not standing.missing and stage.facts["missing"] in (0, outcome.get("missing"))
+def _situation(project: Project, key: str) -> str:
+    has_api_key = bool(os.environ.get(project.config.models[key].api_key_env or ""))
+    return digest(predictions.key(project, key), has_api_key)

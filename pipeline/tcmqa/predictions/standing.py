@@ -7,14 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.engines.interface import THINKS_UNASKED
-from tcmqa.predictions.stored import MISSING, ONLY_A_THOUGHT, REFUSED
-from tcmqa.project import Project
-from tcmqa.responses import scored_set
-from tcmqa.storage.stages import Stage
+from tcmqa.predictions.stored import MISSING, ONLY_A_THOUGHT, REFUSED, DueReply
+from tcmqa.responses.scored_set import members_of
+from tcmqa.storage.outputs import Built
 
 
 @dataclass(frozen=True)
-class Standing:
+class Coverage:
     due: int = 0
     missing: int = 0
     missing_by_task: Counter[str] = field(default_factory=Counter)
@@ -30,15 +29,14 @@ class Standing:
         return f"{self.missing} {'reply is' if self.missing == 1 else 'replies are'} missing ({tasks})"
 
 
-def standing_of(project: Project, predicted: Stage) -> Standing:
-    if not predicted.facts["has_gaps"]:
-        return Standing()
-    members = scored_set(project).table("slices").filter(pc.field("slice") == "all").select(["task", "item_id"])
-    due = predicted.table("due")
+def coverage_of(predicted: Built, scored_set: Built) -> Coverage:
+    if "failure" in predicted.facts or not predicted.facts["has_gaps"]:
+        return Coverage(fault=predicted.facts.get("failure"))
+    members, due = members_of(scored_set, "all"), predicted.table(DueReply)
     due = due.filter(pc.is_in(due["item_id"], members["item_id"].combine_chunks()))
     missing = due.filter(pc.field("gap") == MISSING)
     tasks = Counter(missing.join(members, "item_id")["task"].to_pylist())
-    return Standing(len(due), len(missing), tasks, _fault(due.filter(pc.field("gap") != MISSING)))
+    return Coverage(len(due), len(missing), tasks, _fault(due.filter(pc.field("gap") != MISSING)))
 
 
 def _fault(answered: pa.Table) -> str | None:

@@ -1,88 +1,120 @@
 """A model's predictions, from stored replies alone. Nothing here asks a model."""
 
 from collections.abc import Collection
-from pathlib import Path
+from dataclasses import dataclass, field
+from typing import Annotated
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.corpus import corpus, valid_items
-from tcmqa.corpus.limiting import asked_items
+from tcmqa.config.settings import ModelSpec, Prompting
+from tcmqa.corpus.whole import asked_items, corpus
+from tcmqa.errors import ModelError
 from tcmqa.models.pinning import pinned_model
 from tcmqa.models.replies import REPLY_FIELDS, located, reply_folder
 from tcmqa.predictions.first_token import letter_columns
-from tcmqa.predictions.prompts import OPEN_PROTOCOL, parts_of, prompts, rotations, thinking_protocols
+from tcmqa.predictions.prompts import OPEN_PROTOCOL, parts_of, prompts_for, rotations, thinking_protocols
 from tcmqa.predictions.recorded import join_recorded
-from tcmqa.predictions.recorded_files import recorded_shards
+from tcmqa.predictions.recorded_files import recorded_files, recorded_shard
 from tcmqa.predictions.thinking import UNFINISHED, with_thoughts
 from tcmqa.project import Project
-from tcmqa.responses.collecting import PROBLEMS
+from tcmqa.stage import Observed, Workbench, stage
+from tcmqa.storage.files import file_hash
+from tcmqa.storage.outputs import Built, Output
 from tcmqa.storage.parquet import text_schema, with_column
 from tcmqa.storage.shards import intact_shards
-from tcmqa.storage.stages import Output, Stage
+from tcmqa_schemas.corpus import ItemId, Problem
+from tcmqa_schemas.results import InputFile, Prediction, Prompt, ProtocolName, Rotation
+from tcmqa_schemas.tables import TableRow, as_table, schema_of, table
 
-PREDICTIONS = text_schema(
-    "model protocol item_id option_order output finish reasoning thought shard",
-    shard_row=pa.int32(),
-    rotation=pa.int32(),
-    letter_logprobs=pa.list_(pa.float64()),
-    first_is_letter=pa.bool_(),
-    input_tokens=pa.int32(),
-    output_tokens=pa.int32(),
-)
 # Why a request that is due has no answer.
 MISSING, REFUSED, ONLY_A_THOUGHT = "missing", "refused", "only a thought"
-_DUE = text_schema("protocol item_id", rotation=pa.int32())
 _STORED = text_schema("key shard", shard_row=pa.int32(), **dict(REPLY_FIELDS))
 
 
-def predictions(project: Project, key: str) -> Stage:
-    """Its facts say how many replies are `missing`, and which `shards` and `setups` the others come from."""
-    if project.config.models[key].named_engine == "recorded":
-        return _recorded(project, key)
-    model = pinned_model(project, key)
-    shards = intact_shards(reply_folder(project, model)) if model else []
-    parts = [prompts(project, part) for part in parts_of(project.config.models[key])]
-    thinking = thinking_protocols(project.config.protocols.model_dump())
+@table("due")
+class DueReply(TableRow):
+    """A reply that the model should have"""
 
-    def build() -> Output:
-        asked = pa.concat_tables(part.table("prompts").drop_columns(["prompt"]) for part in parts)
-        newest_first = [
-            located(shard, ["key", *dict(REPLY_FIELDS)]).select(_STORED.names) for shard in reversed(shards)
-        ]
-        stored = pa.concat_tables([_STORED.empty_table(), *newest_first], promote_options="permissive")
-        positions = pc.index_in(asked["key"], stored["key"].combine_chunks())
-        replies = stored.take(positions.drop_null())
-        for name in ("protocol", "item_id", "rotation", "option_order"):
-            replies = replies.append_column(name, asked[name].filter(positions.is_valid()))
-        return _output(key, replies, asked.select(_DUE.names), thinking, [])
-
-    inputs = {"prompts": [part.fingerprint for part in parts], "shards": list(map(_name, shards)), "thinking": thinking}
-    return project.limited_stage(f"predictions/{key}", inputs, build)
+    protocol: ProtocolName
+    item_id: ItemId
+    rotation: Rotation
+    gap: Annotated[str, "missing, refused or only a thought; empty if there is an answer"]
 
 
-def _recorded(project: Project, key: str) -> Stage:
-    # The corpus first: a stored file tells it that an earlier run has pinned the option orders.
-    items = (corpus(project).fingerprint, valid_items(project).hashes["rejections"])
-    shards = recorded_shards(project, key)
-    protocols: list[str] = list(dict.fromkeys(project.config.models[key].protocols))
-    thinking = thinking_protocols(project.config.protocols.model_dump())
-    inputs = {
-        "items": items,
-        "shards": {name: _name(shard) for name, shard in shards.items()},
-        "protocols": protocols,
-        "thinking": thinking,
-    }
-
-    def build() -> Output:
-        replies, problems = join_recorded(project, key, shards)
-        return _output(key, replies, _due_of_recorded(project, protocols), thinking, problems)
-
-    return project.limited_stage(f"predictions/{key}", inputs, build)
+_DUE = schema_of(DueReply).remove(3)
 
 
-def _due_of_recorded(project: Project, protocols: list[str]) -> pa.Table:
-    items = asked_items(project, ["item_id", "options"])
+@dataclass(frozen=True)
+class StoredReplies:
+    spec: ModelSpec
+    shards: list[str] = field(default_factory=list)  # an engine's, oldest first, by path under replies/
+    files: dict[str, str] = field(default_factory=dict)  # recorded ones, with their hashes
+    failure: str | None = None
+    is_pinned: bool = True
+
+
+@Observed
+def stored_replies(project: Project, model: str) -> StoredReplies:
+    spec = project.config.models[model]
+    if spec.named_engine == "recorded":
+        try:
+            return StoredReplies(spec, files=recorded_files(project, spec))
+        except (ModelError, OSError) as error:
+            return StoredReplies(spec, failure=str(error))
+    if not (pinned := pinned_model(project, model, spec)):
+        return StoredReplies(spec, is_pinned=False)
+    shards = intact_shards(reply_folder(project, pinned))
+    return StoredReplies(spec, [shard.relative_to(project.replies).as_posix() for shard in shards])
+
+
+@stage(
+    reads=[corpus],
+    config=["prompting"],
+    files=[stored_replies],
+    tables=[Prediction, DueReply, Prompt, Problem, InputFile],
+    is_per_model=True,
+    takes_limit=True,
+)
+def predictions(
+    work: Workbench, model: str, corpus: Built, prompting: Prompting, stored_replies: StoredReplies
+) -> Output:
+    """One row per reply of this model. A stored reply is never asked for twice, unless the run config says so."""
+    thinking = thinking_protocols(prompting.protocols.model_dump())
+    if stored_replies.spec.named_engine == "recorded":
+        try:
+            return _recorded(work, model, corpus, stored_replies, thinking)
+        except ModelError as error:
+            return Output(facts={"failure": str(error), "has_gaps": True})
+    parts = {part.name: prompts_for(work, corpus, prompting, part) for part in parts_of(stored_replies.spec)}
+    asked = pa.concat_tables(part.table(Prompt, "key", "option_order", *_DUE.names) for part in parts.values())
+    newest_first = [
+        located(work.replies / shard, ["key", *dict(REPLY_FIELDS)]).select(_STORED.names)
+        for shard in reversed(stored_replies.shards)
+    ]
+    stored = pa.concat_tables([_STORED.empty_table(), *newest_first], promote_options="permissive")
+    positions = pc.index_in(asked["key"], stored["key"].combine_chunks())
+    replies = stored.take(positions.drop_null())
+    for name in ("option_order", *_DUE.names):
+        replies = replies.append_column(name, asked[name].filter(positions.is_valid()))
+    output = _output(work, model, replies, asked.select(_DUE.names), thinking, {})
+    output.parts = parts
+    return output
+
+
+def _recorded(work: Workbench, model: str, corpus: Built, stored: StoredReplies, thinking: list[str]) -> Output:
+    if stored.failure:
+        raise ModelError(stored.failure)
+    shards = {name: recorded_shard(work, name, sha256, stored.spec) for name, sha256 in stored.files.items()}
+    protocols: list[str] = list(dict.fromkeys(stored.spec.protocols))
+    replies, problems = join_recorded(work, corpus, model, protocols, shards)
+    due = _due_of_recorded(asked_items(corpus, work.limit, "item_id", "options"), protocols)
+    output = _output(work, model, replies, due, thinking, stored.files)
+    output.tables[Problem] = problems
+    return output
+
+
+def _due_of_recorded(items: pa.Table, protocols: list[str]) -> pa.Table:
     is_choice = pc.greater(pc.list_value_length(items["options"]), 0)
     choices = items.filter(is_choice)
 
@@ -101,10 +133,6 @@ def _due_of_recorded(project: Project, protocols: list[str]) -> pa.Table:
     return pa.concat_tables(tables)
 
 
-def _name(shard: Path) -> str:
-    return f"{shard.parent.name}/{shard.name}"
-
-
 def as_predictions(replies: pa.Table, thinking: Collection[str]) -> pa.Table:
     """One model's stored replies, with the columns that follow from them."""
     replies = with_thoughts(replies, thinking)
@@ -113,18 +141,22 @@ def as_predictions(replies: pa.Table, thinking: Collection[str]) -> pa.Table:
     return replies
 
 
-def _output(key: str, replies: pa.Table, due: pa.Table, thinking: list[str], problems: list[dict]) -> Output:
-    replies = as_predictions(replies, thinking).append_column("model", pa.repeat(key, len(replies)))
+def _output(
+    work: Workbench, model: str, replies: pa.Table, due: pa.Table, thinking: list[str], recorded: dict[str, str]
+) -> Output:
+    replies = as_predictions(replies, thinking).append_column("model", pa.repeat(model, len(replies)))
     order = [(name, "ascending") for name in _DUE.names]
-    table = replies.select(PREDICTIONS.names).cast(PREDICTIONS).sort_by(order)
+    table = as_table(Prediction, replies).sort_by(order)
     due = _with_gaps(due, table, thinking).sort_by(order)
+    files = [InputFile("recorded", path, sha256) for path, sha256 in recorded.items()]
+    for shard in sorted(table["shard"].unique().to_pylist()):
+        files.append(InputFile("replies", f"replies/{shard}", file_hash(work.replies / shard)))
     facts = {
         "missing": len(due) - len(table),
         "has_gaps": bool(pc.any(pc.not_equal(due["gap"], "")).as_py()),
-        "shards": sorted(table["shard"].unique().to_pylist()),
         "setups": _setups(replies),
     }
-    return Output({"predictions": table, "due": due, "problems": pa.Table.from_pylist(problems, PROBLEMS)}, facts)
+    return Output({Prediction: table, DueReply: due, InputFile: files}, facts)
 
 
 def _with_gaps(due: pa.Table, table: pa.Table, thinking: list[str]) -> pa.Table:

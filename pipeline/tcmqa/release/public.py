@@ -6,7 +6,7 @@ A release's own file holds the text of every source, for its maintainer. Whateve
 from typing import Any
 
 from tcmqa.config import CONFIG_NAME, load_config
-from tcmqa.config.settings import matches
+from tcmqa.config.settings import matches, settings_of
 from tcmqa.errors import UsageError
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.summary import input_warnings, model_warnings
@@ -82,7 +82,7 @@ def check_closed_sources(results: Results) -> None:
     config = load_config(results.root)
     sources = results.rows("SELECT path, redistribute FROM documents ORDER BY path")
     for source in sources:
-        if source["redistribute"] and not config.source(source["path"]).redistribute:
+        if source["redistribute"] and not settings_of(source["path"], config.sources).redistribute:
             remedy = "run, and name a new release" if results.is_named else "`tcmqa run` first"
             raise UsageError(f"{source['path']} is now redistribute = false, but is open in this release; {remedy}")
     if results.is_named:  # it may be older than the sources that a pattern is for

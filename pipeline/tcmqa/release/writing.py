@@ -1,22 +1,48 @@
 """Write a release as a new DuckDB file."""
 
 import json
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 from string import Template
 
 import duckdb
 
-from tcmqa.project import Project
-from tcmqa.release.describing import descriptions, release_settings
-from tcmqa.release.signatures import corpus_signature
-from tcmqa.release.workspace import metrics, parquet_source, quoted, table_files, workspace
-from tcmqa.scoring import model_results
+from tcmqa.metrics.workspace import quoted
 from tcmqa.scoring.per_item import LABELS
-from tcmqa.storage.files import FORMAT_VERSION
-from tcmqa.version import VERSION
-from tcmqa_schemas import load_sql
+from tcmqa_schemas import corpus, load_sql, results
+from tcmqa_schemas.tables import TableRow, as_table, public_columns
 
+# Each published table, and its rows in terms of the stages' tables.
+PUBLISHED: dict[type[TableRow], str] = {
+    results.InputFile: "FROM memory.inputs UNION FROM rule_files ORDER BY ALL",
+    corpus.DocumentOutcome: "FROM memory.documents",
+    corpus.Leftover: "FROM memory.leftovers",
+    corpus.Rejection: "FROM memory.rejections",
+    corpus.Item: """
+        SELECT * REPLACE (hard OR item_id IN (SELECT item_id FROM memory.slices WHERE slice = 'hard') AS hard)
+        FROM memory.items ORDER BY item_id""",
+    corpus.ItemSource: "FROM memory.item_sources",
+    corpus.Alias: "FROM memory.aliases",
+    corpus.Response: "FROM memory.responses",
+    corpus.AppliedDecision: "FROM memory.decisions",
+    corpus.CheckedItem: "FROM memory.checks",
+    corpus.Problem: "FROM memory.problems",
+    corpus.ScoredTask: "FROM memory.tasks",
+    corpus.SliceMember: "FROM memory.slices",
+    corpus.HardSubset: "FROM memory.hard_subsets",
+    results.ModelOutcome: "FROM memory.models",
+    results.Signature: "FROM memory.signatures",
+    results.Prompt: "FROM memory.prompts",
+    results.Prediction: "FROM memory.predictions",
+    results.ItemScore: "FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)",
+    results.PublishedNumber: """
+        SELECT n.* REPLACE (s.signature AS signature) FROM memory.metrics n JOIN signatures s USING (model, protocol)
+        ORDER BY metric_id""",
+    results.CorpusNumber: """
+        SELECT * REPLACE (getvariable('corpus_signature') AS signature) FROM memory.metrics WHERE model IS NULL""",
+    results.MetricPart: "FROM memory.metric_parts",
+    results.MetricDefinition: "FROM memory.metric_definitions",
+}
 # So that DuckDB 1.1 and later can open the file.
 _STORAGE_VERSION = "v1.0.0"
 # What `verify` cannot recompute, it checks against a digest made here.
@@ -36,67 +62,24 @@ def table_digests(db: duckdb.DuckDBPyConnection) -> dict[str, str]:
     return {table: db.execute(query.format(columns, table)).fetchall()[0][0] for table, columns in _DIGESTED.items()}
 
 
-def write_release(project: Project, release_id: str, path: Path) -> None:
-    numbers = metrics(project)
-    with workspace(project) as db:
-        db.execute(f"ATTACH {quoted(path)} AS new_release (STORAGE_VERSION '{_STORAGE_VERSION}'); USE new_release")
-        db.execute(load_sql("tables"))
-        for name, paths in table_files(project).items():
-            if paths and name != "scores":
-                _insert(db, name, f"(FROM memory.{name} ORDER BY item_id)" if name == "items" else f"memory.{name}")
-        for name in descriptions(project):
-            _insert(db, name, f"temp.{name}")
-        for result in model_results(project):
-            if result.predictions and result.predictions.counts["problems"]:
-                _insert(
-                    db,
-                    "problems",
-                    f"(SELECT *, {quoted(result.key)} AS model FROM "
-                    f"{parquet_source([result.predictions.path('problems')])})",
-                )
-        db.execute(
-            "CREATE TABLE scores AS FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)"
-        )
-        db.execute("COMMENT ON TABLE scores IS 'A model''s readings and measures on a scored item'")
-        computed = parquet_source([numbers.path("numbers")])
-        _insert(
-            db,
-            "metrics",
-            f"(SELECT n.*, signature FROM {computed} n JOIN new_release.signatures "
-            "USING (model, protocol) ORDER BY ALL)",
-        )
-        _insert(
-            db,
-            "corpus_metrics",
-            f"(SELECT *, {quoted(corpus_signature(project))} AS signature FROM {computed} WHERE model IS NULL)",
-        )
-        for name in ("metric_parts", "metric_definitions"):
-            _insert(db, name, parquet_source([numbers.path(name)]))
-        created = datetime.now(UTC).isoformat(timespec="seconds")
-        about = [
-            release_id,
-            FORMAT_VERSION,
-            VERSION,
-            created,
-            project.config.report.title,
-            project.limit,
-            bool(project.limit),
-        ]
-        details = [json.dumps(release_settings(project), ensure_ascii=False), json.dumps(table_digests(db))]
-        db.execute("INSERT INTO release VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", about + details)
-        db.execute(load_sql("evidence") + _lineage(db) + load_sql("views"))
-        db.execute("CHECKPOINT new_release; USE memory; DETACH new_release")
+def write_release(db: duckdb.DuckDBPyConnection, info: results.ReleaseInfo, corpus_signature: str, path: Path) -> None:
+    """`db` is a workspace with all the stages' tables."""
+    db.execute(f"ATTACH {quoted(path)} AS new_release (STORAGE_VERSION '{_STORAGE_VERSION}'); USE new_release")
+    db.execute(f"SET VARIABLE corpus_signature = {quoted(corpus_signature)}")
+    for record, query in PUBLISHED.items():
+        _create(db, record, query)
+    db.register("about", as_table(results.ReleaseInfo, [replace(info, digests=json.dumps(table_digests(db)))]))
+    _create(db, results.ReleaseInfo, "FROM about")
+    db.execute(load_sql("evidence") + _lineage(db) + load_sql("views"))
+    db.execute("CHECKPOINT new_release; USE memory; DETACH new_release")
 
 
-def _insert(db: duckdb.DuckDBPyConnection, table: str, source: str) -> None:
-    """The columns that the published table has; stages keep a few more."""
-    offered = {column[0] for column in db.execute(f"DESCRIBE FROM {source}").fetchall()}
-    names = ", ".join(
-        f'"{column[0]}"'
-        for column in db.execute(f"DESCRIBE new_release.main.{table}").fetchall()
-        if column[0] in offered
-    )
-    db.execute(f"INSERT INTO new_release.main.{table} ({names}) SELECT {names} FROM {source}")
+def _create(db: duckdb.DuckDBPyConnection, record: type[TableRow], query: str) -> None:
+    name, columns = record.table_name, public_columns(record)
+    selected = "*" if record.has_more_columns else ", ".join(f'"{column.name}"' for column in columns)
+    db.execute(f"CREATE TABLE {name} AS SELECT {selected} FROM ({query})")
+    comments = [f'COMMENT ON COLUMN new_release.main.{name}."{c.name}" IS {quoted(c.description)}' for c in columns]
+    db.execute(";".join([f"COMMENT ON TABLE new_release.main.{name} IS {quoted(record.__doc__)}", *comments]))
 
 
 def _lineage(db: duckdb.DuckDBPyConnection) -> str:

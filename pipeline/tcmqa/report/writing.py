@@ -3,18 +3,23 @@
 import re
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import jinja2
 from markupsafe import Markup, escape
 
+from tcmqa.project import Folders
 from tcmqa.release import public
-from tcmqa.release.results import LATEST, Results
+from tcmqa.release.publishing import release
+from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.release.summary import partial_notice
 from tcmqa.report import canvas, human_sections, model_sections
 from tcmqa.report.board import Board, boards
 from tcmqa.report.tables import Section, interval, written
-from tcmqa.storage.files import locked, replacing
+from tcmqa.stage import Workbench, stage
+from tcmqa.storage.files import locked, remove, replacing, visible_files
+from tcmqa.storage.outputs import Built, Output
+from tcmqa_schemas.tables import TableRow, table
 
 STATIC = Path(__file__).with_name("static")
 _STAMP = "release-id.txt"
@@ -24,20 +29,31 @@ def report_folder(root: Path, name: str) -> Path:
     return root / "results" / ("report" if name == LATEST else f"{name}-report")
 
 
-def publish_report(root: Path, name: str) -> Path:
+@table("files")
+class ReportFile(TableRow):
+    """A file of the report"""
+
+    path: Annotated[str, "Its path in the report's folder"]
+
+
+@stage(reads=[release], tables=[ReportFile])
+def report(work: Workbench, release: Built) -> Output:
+    """One row per file of the static report in results/report/."""
+    folder = publish_report(work.root, release.facts["name"], anew=True)
+    files = [ReportFile(work.pin(path).relative_to(folder).as_posix()) for path in visible_files(folder)]
+    return Output({ReportFile: files}, {"release_id": release.facts["release_id"]})
+
+
+def publish_report(root: Path, name: str, anew: bool = False) -> Path:
     """Bring the report of `latest` or `partial` up to date."""
     folder = report_folder(root, name)
-    with locked(root / ".tcmqa" / "locks" / "report"), Results(root, name) as results:
+    with locked(Folders(root).lock("report")), Results(root, name) as results:
         stamp = folder / _STAMP
-        if (
-            not stamp.exists()
-            or stamp.read_text() != results.info["release_id"]
-            or not (folder / "index.html").exists()
-        ):
+        if anew or not stamp.exists() or stamp.read_text() != results.info["release_id"]:
             with replacing(folder) as temporary:
                 write_report(results, temporary)
         if not results.info["is_partial"]:
-            shutil.rmtree(report_folder(root, "partial"), ignore_errors=True)
+            remove(report_folder(root, PARTIAL))
     return folder
 
 

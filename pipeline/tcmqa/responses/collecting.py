@@ -4,34 +4,29 @@ Any cell of a response file may be a name, since columns get shifted and headers
 about a row quotes it.
 """
 
+from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
+from functools import cache, partial
+from typing import Annotated, Any
 
-import pyarrow as pa
-
-from tcmqa.corpus import corpus, valid_items
 from tcmqa.corpus.first_joins import MOVED, join_rows
 from tcmqa.corpus.lookup import Found, NotFound, Reference
+from tcmqa.corpus.whole import corpus
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.options import stated_item
-from tcmqa.project import Project, step
+from tcmqa.project import Project
 from tcmqa.responses.rows import RESPONSE_COLUMNS, read_response
-from tcmqa.storage.files import file_hash, visible_files
-from tcmqa.storage.parquet import text_schema
-from tcmqa.storage.stages import Output, Stage
+from tcmqa.stage import Observed, Workbench, stage, warning
+from tcmqa.storage.files import digest, file_hash, visible_files
+from tcmqa.storage.outputs import Built, Output
 from tcmqa.study.database import response_count, response_rows, study_paths
-from tcmqa.study.pseudonyms import pseudonym
+from tcmqa.study.pseudonyms import pseudonym, secret_path
 from tcmqa.tabular import Columns, Row, cell_id, cell_text, read_rows
+from tcmqa_schemas.corpus import Problem, Response
+from tcmqa_schemas.results import InputFile
+from tcmqa_schemas.tables import PRIVATE, TableRow, table
 
-_RESPONSES = text_schema(
-    "item_id practitioner answer reason origin",
-    line=pa.int32(),
-    domains=pa.list_(pa.string()),
-    difficulty=pa.int32(),
-    seconds=pa.float64(),
-    flagged=pa.bool_(),
-)
-PROBLEMS = text_schema("origin kind reason", line=pa.int32())
 _NO_ITEM = {
     "unknown": "its item is none of this project's; check its id, source, question and options",
     "ambiguous": "it could be about several items; add a `source` column, or give its question and options",
@@ -41,49 +36,59 @@ _NO_ITEM = {
 _LEFT_THE_CORPUS = "its item is no longer in any source; `tcmqa study status` names it"
 
 
-@step
-def response_files(project: Project) -> dict[str, str]:
-    """Path to hash."""
-    files = (path for path in visible_files(project.responses) if not path.name.lower().startswith("readme"))
-    return {path.relative_to(project.root).as_posix(): file_hash(path) for path in files if path.is_file()}
+@table("response_files")
+class ResponseFile(TableRow):
+    """A study, or a file under responses/"""
+
+    origin: Annotated[str, "What a release calls it; a file's name may be a person's, so it goes by its hash"]
+    version: Annotated[str, "A hash that changes with its responses"]
+    is_study: Annotated[bool, "Whether the study app writes it"]
+    path: Annotated[str, "Its path in the project", PRIVATE]
 
 
-def origin_of(sha256: str) -> str:
-    """What a release calls a response file, whose name may be a person's."""
-    return f"response file {sha256[:12]}"
+@Observed
+def response_files(project: Project) -> list[ResponseFile]:
+    """The studies, and the files under responses/."""
+    found = []
+    for path in study_paths(project):
+        version = digest(response_count(path), path.stat().st_ino)
+        found.append(ResponseFile(f"study {path.stem}", version, True, f"studies/{path.name}"))
+    for path in visible_files(project.responses):
+        if path.is_file() and not path.name.lower().startswith("readme"):
+            sha256, name = file_hash(path), path.relative_to(project.root).as_posix()
+            found.append(ResponseFile(f"response file {sha256[:12]}", sha256, False, name))
+    return found
 
 
-@step
-def responses(project: Project) -> Stage:
-    files = response_files(project)
-    studies = {path: response_count(path) for path in study_paths(project)}
-    inputs = {
-        "items": (corpus(project).fingerprint, valid_items(project).fingerprint) if files or studies else None,
-        "files": files,
-        "studies": {path.name: (count, path.stat().st_ino) for path, count in studies.items()},
-    }
+@warning
+def every_response_was_used(built: Built) -> list[str]:
+    """No row was unreadable, or about an unknown item."""
+    counts = Counter(built.columns(Problem, "origin", "kind"))
+    return [f"{origin}: {count} × {kind}" for (origin, kind), count in counts.items()]
 
-    def build() -> Output:
-        collector = _Collector(project)
-        for path in studies:
-            stored = (Row(at, row) for at, row in enumerate(response_rows(path), 1))
-            collector.add(f"study {path.stem}", stored, is_a_file=False)
-        for name, sha256 in files.items():
-            try:
-                with project.snapshot(project.root / name, sha256, "a file under responses/") as file:
-                    collector.add(origin_of(sha256), list(read_rows(file, collector.columns)))
-            except InputError as error:
-                collector.report(origin_of(sha256), None, "unreadable file", error.cause)
-        collector.problems.sort(key=lambda problem: (problem["origin"], problem["line"] or 0))
-        rows = [collector.found[key] for key in sorted(collector.found)]
-        return Output(
-            {
-                "responses": pa.Table.from_pylist(rows, _RESPONSES),
-                "problems": pa.Table.from_pylist(collector.problems, PROBLEMS),
-            }
-        )
 
-    return project.stage("responses", inputs, build)
+@stage(reads=[corpus], files=[response_files], tables=[Response, Problem, InputFile], checks=[every_response_was_used])
+def responses(work: Workbench, corpus: Built, response_files: list[ResponseFile]) -> Output:
+    """One row per practitioner and item, from responses/ and from the study app, under pseudonyms."""
+    collector = _Collector(work, corpus)
+    for file in response_files:
+        if file.is_study:
+            stored = (Row(at, row) for at, row in enumerate(response_rows(work.root / file.path), 1))
+            collector.add(file.origin, stored, is_a_file=False)
+            continue
+        work.pin(secret_path(work))
+        try:
+            with work.snapshot(work.root / file.path, file.version, "a file under responses/") as copy:
+                collector.add(file.origin, list(read_rows(copy, collector.columns)))
+        except InputError as error:
+            collector.report(file.origin, None, "unreadable file", error.cause)
+    return Output(
+        {
+            Response: [collector.found[key] for key in sorted(collector.found)],
+            Problem: sorted(collector.problems, key=lambda problem: (problem.origin, problem.line or 0)),
+            InputFile: [InputFile("response", f.origin, f.version) for f in response_files if not f.is_study],
+        }
+    )
 
 
 def _reference(fields: dict[str, Any]) -> Reference:
@@ -97,14 +102,14 @@ def _reference(fields: dict[str, Any]) -> Reference:
 
 
 class _Collector:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, work: Workbench, corpus: Built) -> None:
+        self._join, self._pseudonym = partial(join_rows, work, corpus), cache(partial(pseudonym, work))
         self.columns = Columns(RESPONSE_COLUMNS)
-        self.found: dict[tuple[str, str], dict[str, Any]] = {}
-        self.problems: list[dict[str, Any]] = []
+        self.found: dict[tuple[str, str], Response] = {}
+        self.problems: list[Problem] = []
 
     def report(self, origin: str, line: int | None, kind: str, reason: str) -> None:
-        self.problems.append({"origin": origin, "line": line, "kind": kind, "reason": reason})
+        self.problems.append(Problem(None, origin, line, kind, reason))
 
     def add(self, origin: str, rows: Iterable[Row], is_a_file: bool = True) -> None:
         readable: list[tuple[int, dict[str, Any], Reference]] = []
@@ -116,7 +121,7 @@ class _Collector:
                 readable.append((row.line, fields, _reference(fields)))
             except InputError as error:
                 self.report(origin, row.line, "unreadable", error.cause)
-        items, moved = join_rows(self._project, [reference for _, _, reference in readable], origin)
+        items, moved = self._join([reference for _, _, reference in readable], origin)
         for at in sorted(moved):
             self.report(origin, readable[at][0], "moved", MOVED)
         for (line, fields, _), found in zip(readable, items, strict=True):
@@ -129,20 +134,15 @@ class _Collector:
                 self.report(origin, line, "unreadable", error.cause)
 
     def _add_row(self, origin: str, line: int, fields: dict[str, Any], found: Found) -> None:
-        response, remarks = read_response(fields, found.order)
+        person = self._pseudonym(str(cell_id(fields["practitioner"])))
+        response, remarks = read_response(fields, found, person, origin, line)
         for remark in remarks:
             self.report(origin, line, "partly read", remark)
-        person = pseudonym(self._project, str(cell_id(fields["practitioner"])))
-        response |= {"item_id": found.item_id, "practitioner": person, "origin": origin, "line": line}
         first = self.found.setdefault((found.item_id, person), response)
-        if first["answer"] is None and response["answer"]:
-            self.found[found.item_id, person] = response | {"flagged": True, "reason": first["reason"]}
+        if first.answer is None and response.answer:
+            self.found[found.item_id, person] = replace(response, flagged=True, reason=first.reason)
         elif first is not response:
-            first["flagged"] |= response["flagged"]
-            if response["answer"] not in (None, first["answer"]):
-                self.report(
-                    origin,
-                    line,
-                    "repeated",
-                    f"this person already answered item {found.item_id}; the first answer counts",
-                )
+            first.flagged |= response.flagged
+            if response.answer not in (None, first.answer):
+                reason = f"this person already answered item {found.item_id}; the first answer counts"
+                self.report(origin, line, "repeated", reason)

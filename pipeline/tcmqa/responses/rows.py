@@ -3,12 +3,14 @@
 import math
 from typing import Any
 
+from tcmqa.corpus.lookup import Found
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
 from tcmqa.study.domains import MOST_DOMAINS, RATINGS, domain_named
 from tcmqa.tabular import cell_id, cell_text, split_list
 from tcmqa.text.letters import LETTERS, parse_letters, remap
 from tcmqa.text.normalise import fold
+from tcmqa_schemas.corpus import Response
 
 RESPONSE_COLUMNS = QUESTION_COLUMNS | {
     "practitioner": (
@@ -33,7 +35,9 @@ def _given(value: Any) -> str:
     return "" if text.lower() in _BLANK else text
 
 
-def read_response(fields: dict[str, Any], order: str) -> tuple[dict[str, Any], list[str]]:
+def read_response(
+    fields: dict[str, Any], item: Found, person: str, origin: str, line: int
+) -> tuple[Response, list[str]]:
     """The response, and what had to be left out of it. Raises `InputError` if nothing of it can be used."""
     flag = _given(cell_id(fields.get("flagged"))).lower()  # pandas writes a 0/1 column with blanks as 0.0/1.0
     if flag and flag not in _YES | _NO:
@@ -41,7 +45,7 @@ def read_response(fields: dict[str, Any], order: str) -> tuple[dict[str, Any], l
     remarks: list[str] = []
     printed = ",".join(split_list(fields["answer"])) if _given(fields.get("answer")) else ""
     letters = parse_letters(printed)
-    if printed and (not letters or LETTERS.index(letters[-1]) >= len(order)):
+    if printed and (not letters or LETTERS.index(letters[-1]) >= len(item.order)):
         remarks.append("its answer is not among the item's option letters")
         letters = None
     if not letters and flag not in _YES:
@@ -57,14 +61,20 @@ def read_response(fields: dict[str, Any], order: str) -> tuple[dict[str, Any], l
     if difficulty is not None and difficulty not in RATINGS:
         remarks.append("its difficulty is not a whole number from 1 to 5")
         difficulty = None
-    return {
-        "answer": letters and remap(letters, order),
-        "domains": domains[:MOST_DOMAINS],
-        "difficulty": difficulty and int(difficulty),
-        "seconds": seconds,
-        "flagged": flag in _YES,
-        "reason": cell_text(fields.get("reason")) or None,
-    }, remarks
+    response = Response(
+        item_id=item.item_id,
+        practitioner=person,
+        answer=letters and remap(letters, item.order),
+        correct=None,
+        domains=domains[:MOST_DOMAINS],
+        difficulty=int(difficulty) if difficulty else None,
+        seconds=seconds,
+        flagged=flag in _YES,
+        origin=origin,
+        line=line,
+        reason=cell_text(fields.get("reason")) or None,
+    )
+    return response, remarks
 
 
 def _number(value: Any, name: str, remarks: list[str]) -> float | None:

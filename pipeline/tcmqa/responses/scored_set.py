@@ -1,75 +1,110 @@
 """The items that count, after flags and decisions; their slices; and the practitioners' majority on them."""
 
 from collections import Counter
-from typing import Any
+from typing import Annotated
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from tcmqa.code_version import VERSION
 from tcmqa.config.settings import PRACTITIONERS
-from tcmqa.corpus import corpus
-from tcmqa.corpus.decisions import Decision, load_decisions
-from tcmqa.corpus.known_keys import covers, decisions_with_keys
-from tcmqa.corpus.limiting import asked_items
-from tcmqa.extraction import extracted_records
-from tcmqa.project import Project, step
-from tcmqa.responses.collecting import PROBLEMS, responses
-from tcmqa.storage.parquet import text_schema, with_column
-from tcmqa.storage.stages import Output, Stage
+from tcmqa.corpus.decisions import Decision, Decisions
+from tcmqa.corpus.known_keys import covers, decisions
+from tcmqa.corpus.whole import asked_items, corpus, current_ids
+from tcmqa.formats.interface import CHOICE_FORMATS
+from tcmqa.formats.registry import primary_measure
+from tcmqa.responses.collecting import responses
+from tcmqa.stage import Workbench, stage
+from tcmqa.storage.files import digest
+from tcmqa.storage.outputs import Built, Output
+from tcmqa.storage.parquet import with_column
 from tcmqa_schemas import load_sql
+from tcmqa_schemas.corpus import (
+    Alias,
+    AppliedDecision,
+    CheckedItem,
+    DocumentOutcome,
+    Item,
+    ItemId,
+    ItemSource,
+    Problem,
+    Response,
+    ScoredTask,
+    SliceMember,
+)
+from tcmqa_schemas.results import ModelKey, ProtocolName
+from tcmqa_schemas.tables import TableRow, table
 
 STUDY_PROTOCOL = "study"
-_DECISIONS = text_schema("item_id action answer reason", position=pa.int32(), corrects_text=pa.bool_())
-_CHECKS = text_schema("item_id verdict note")
 
 
-@step
-def scored_set(project: Project) -> Stage:
-    items, answered, decided = corpus(project), responses(project), load_decisions(project)
-    documents = extracted_records(project)
-    study = project.config.study
-    inputs = {
-        "items": items.fingerprint,
-        "documents": documents.hashes["documents"],
-        "responses": answered.hashes["responses"],
-        "decisions": (decided.model_dump(), [decision.keys for decision in decisions_with_keys(project)]),
-        "study": (study.raters, study.flags_to_exclude),
-    }
+@table("majority")
+class Majority(TableRow):
+    """The practitioners' majority on an item that has all its raters"""
 
-    def build() -> Output:
-        aliases = items.table("aliases").to_pydict()
-        current = dict(zip(aliases["alias_id"], aliases["item_id"], strict=True))
-        decisions = [(current[d.item], d) for d in decisions_with_keys(project) if d.item in current]
-        orders = dict(zip(aliases["alias_id"], aliases["option_order"], strict=True))
-        given = answered.table("responses").drop_columns(["reason"])  # free text may name people
-        flags = Counter(given.filter(given["flagged"])["item_id"].to_pylist())
-        table = _with_status(items.table("items"), flags, decisions, orders, study.flags_to_exclude)
-        asked = set(asked_items(project, ["item_id"])["item_id"].to_pylist())
-        states = zip(table["item_id"].to_pylist(), table["status"].to_pylist(), strict=True)
-        table = table.append_column(
-            "scored", pa.array([status == "kept" and id_ in asked for id_, status in states], pa.bool_())
-        )
-        stale = [decision.item for decision in decided.decision if decision.item not in current]
-        problems = [
-            {"origin": "decisions.toml", "kind": "unknown", "reason": f"no item has the id {item}"} for item in stale
-        ]
-        logged = [
-            decision.model_dump()
-            | {"item_id": item_id, "position": at, "corrects_text": bool(decision.question or decision.options)}
-            for at, (item_id, decision) in enumerate(decisions, 1)
-        ]
-        # A check stays valid after its item is corrected or gone: it is a fact about the extraction.
-        checks = [check.model_dump() | {"item_id": current.get(check.item, check.item)} for check in decided.check]
-        return Output(
-            derive_slices(table, items.table("item_sources"), documents.table("documents"), given, study.raters)
-            | {
-                "decisions": pa.Table.from_pylist(logged, _DECISIONS),
-                "checks": pa.Table.from_pylist(checks, _CHECKS),
-                "problems": pa.Table.from_pylist(problems, PROBLEMS),
-            },
-        )
+    model: ModelKey
+    protocol: ProtocolName
+    item_id: ItemId
+    accuracy: Annotated[float, "1 if most of them gave the key"]
+    raters_correct: Annotated[float, "How many gave it"]
+    raters: Annotated[float, "How many answered"]
 
-    return project.limited_stage("scored_set", inputs, build)
+
+@stage(
+    reads=[corpus, responses],
+    config=["study.raters", "study.flags_to_exclude"],
+    files=[decisions],
+    tables=[Item, Response, SliceMember, Majority, ScoredTask, AppliedDecision, CheckedItem, Problem],
+    takes_limit=True,
+)
+def scored_set(
+    work: Workbench, corpus: Built, responses: Built, raters: int, flags_to_exclude: int, decisions: Decisions
+) -> Output:
+    """One row per item, with whether it counts: flagged, conflicting and excluded items do not."""
+    current, orders = current_ids(corpus), dict(corpus.columns(Alias, "alias_id", "option_order"))
+    applied = [(current[decision.item], decision) for decision in decisions.decision if decision.item in current]
+    given = responses.table(Response)
+    flags = Counter(given.filter(given["flagged"])["item_id"].to_pylist())
+    items = _with_status(corpus.table(Item), flags, applied, orders, flags_to_exclude)
+    is_asked = pc.is_in(items["item_id"], asked_items(corpus, work.limit, "item_id")["item_id"].combine_chunks())
+    items = with_column(items, "scored", pc.and_(is_asked, pc.equal(items["status"], "kept")))
+    derived = derive_slices(items, corpus.table(ItemSource), corpus.table(DocumentOutcome), given, raters)
+    logged = [
+        AppliedDecision(item_id, at, d.action, d.answer, bool(d.question or d.options), d.reason)
+        for at, (item_id, d) in enumerate(applied, 1)
+    ]
+    # A check stays valid after its item is corrected or gone: it is a fact about the extraction.
+    checks = [CheckedItem(current.get(check.item, check.item), check.verdict, check.note) for check in decisions.check]
+    unknown = [decision.item for decision in decisions.decision if decision.item not in current]
+    problems = [Problem(None, "decisions.toml", None, "unknown", f"no item has the id {item}") for item in unknown]
+    tasks = _tasks(items, derived[SliceMember])
+    return Output(
+        {**derived, ScoredTask: tasks, AppliedDecision: logged, CheckedItem: checks, Problem: problems},
+        {"signature": _signature(items, work.limit)},
+    )
+
+
+def members_of(built: Built, slice_: str) -> pa.Table:
+    """The tasks and ids of a slice's items."""
+    return built.table(SliceMember).filter(pc.field("slice") == slice_).select(["task", "item_id"])
+
+
+def _signature(items: pa.Table, limit: int | None) -> str:
+    """Of the scored items as they are asked and keyed."""
+    scored = items.select(["item_id", "answer"]).filter(items["scored"]).to_pydict()
+    signature = f"tcmqa:{VERSION}|corpus:{digest(scored['item_id'], scored['answer'])[:8]}"
+    return f"{signature}|limit:{limit}" if limit else signature
+
+
+def _tasks(items: pa.Table, slices: pa.Table) -> list[ScoredTask]:
+    members = slices.filter(pc.field("slice") == "all").join(items.select(["item_id", "format"]), "item_id")
+    tasks = []
+    for row in members.group_by("task").aggregate([("format", "distinct")]).sort_by("task").to_pylist():
+        first, *others = row["format_distinct"]
+        format_name = "choice" if others else first
+        tasks.append(ScoredTask(row["task"], format_name, primary_measure(first), first in CHOICE_FORMATS))
+    return tasks
 
 
 def _with_status(
@@ -96,22 +131,18 @@ def _with_status(
 
 def derive_slices(
     items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int
-) -> dict[str, Any]:
+) -> dict[type[TableRow], pa.Table]:
+    inputs = {"corpus_items": items, "item_sources": sources, "documents": documents, "given": given}
+    majority = (
+        "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
+    )
     with duckdb.connect() as db:
-        for name, table in {
-            "corpus_items": items,
-            "item_sources": sources,
-            "documents": documents,
-            "given": given,
-        }.items():
-            db.register(name, table)
+        for name, rows in inputs.items():
+            db.register(name, rows)
         db.execute(f"SET VARIABLE raters = {raters}; {load_sql('slices')}")
-        majority = (
-            "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
-        )
         return {
-            "items": db.sql("FROM items ORDER BY item_id").to_arrow_table(),
-            "responses": db.sql("FROM responses ORDER BY item_id, practitioner").to_arrow_table(),
-            "slices": db.sql("FROM slices ORDER BY ALL").to_arrow_table(),
-            "majority": db.sql(majority, params=[PRACTITIONERS, STUDY_PROTOCOL]).to_arrow_table(),
+            Item: db.sql("FROM items ORDER BY item_id").to_arrow_table(),
+            Response: db.sql("FROM responses ORDER BY item_id, practitioner").to_arrow_table(),
+            SliceMember: db.sql("FROM slices ORDER BY ALL").to_arrow_table(),
+            Majority: db.sql(majority, params=[PRACTITIONERS, STUDY_PROTOCOL]).to_arrow_table(),
         }

@@ -1,6 +1,7 @@
 """Hard subsets: a bank's own, or the items that a pinned set of models found hardest."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.config.settings import Hard
-from tcmqa.corpus import corpus
+from tcmqa.corpus.whole import corpus, current_ids
+from tcmqa.formats.interface import CHOICE_FORMATS
 from tcmqa.formats.registry import primary_measure
 from tcmqa.predictions.prompts import OPEN_PROTOCOL
 from tcmqa.progress import notice
-from tcmqa.project import Project, step
-from tcmqa.responses import scored_set
-from tcmqa.scoring.results import ModelResult, model_results
-from tcmqa.storage.files import digest, locked, read_json, write_json
-from tcmqa.storage.parquet import text_schema
+from tcmqa.project import Folders
+from tcmqa.responses.scored_set import Majority, members_of, scored_set
+from tcmqa.scoring.results import scores
+from tcmqa.stage import Workbench, stage
+from tcmqa.storage.files import locked, read_json, write_json
+from tcmqa.storage.outputs import Built, Output
 from tcmqa.storage.releases import rows_of_last_release
-from tcmqa.storage.stages import Output, Stage
+from tcmqa_schemas.corpus import HardSubset, Item, SliceMember
+from tcmqa_schemas.results import ItemScore, ModelOutcome
 
-_SLICES = text_schema("task slice item_id")
-_SUBSETS = text_schema("task origin spread", models=pa.list_(pa.string()), size=pa.int32(), right_or_wrong=pa.bool_())
 _FEWEST_UNNAMED_MODELS = 2
 
 
@@ -36,66 +38,53 @@ def hardest(item_ids: list[str], scores: np.ndarray, settings: Hard) -> list[str
     return [item_id for _, item_id in sorted(zip((-values).tolist(), item_ids, strict=True))[: settings.size]]
 
 
-def forget_hard_subsets(project: Project) -> None:
+def forget_hard_subsets(project: Folders) -> None:
     write_json(_pin_path(project), {"settings": None, "tasks": {}})  # a missing file would be recovered
 
 
-def _pin_path(project: Project) -> Path:
+def _pin_path(project: Folders) -> Path:
     return project.pins / "hard_subsets.json"
 
 
-@step
-def hard_subsets(project: Project) -> Stage:
-    scored = scored_set(project)
-    members: dict[str, list[str]] = {}
-    for row in (
-        scored.table("slices")
-        .filter(pc.field("slice") == "all")
-        .group_by("task", use_threads=False)
-        .aggregate([("item_id", "list")])
-        .to_pylist()
-    ):
-        members[row["task"]] = row["item_id_list"]
-    marked = set(scored.table("items", ["item_id", "hard"]).filter(pc.field("hard"))["item_id"].to_pylist())
-    own = {task: found for task, ids in members.items() if marked and (found := [i for i in ids if i in marked])}
-    pins = _pinned(project, {task: ids for task, ids in members.items() if task not in own})
-
-    def build() -> Output:
-        aliases = corpus(project).table("aliases").to_pydict()
-        current = dict(zip(aliases["alias_id"], aliases["item_id"], strict=True))
-        chosen = own | {
-            task: sorted({current.get(i, i) for i in pin["items"]} & {*members[task]}) for task, pin in pins.items()
-        }
-        rated = set(scored.table("majority", ["item_id"])["item_id"].to_pylist())
-        rows = [{"task": task, "slice": "hard", "item_id": item_id} for task, ids in chosen.items() for item_id in ids]
-        rows += [row | {"slice": "hard_subset"} for row in rows if row["item_id"] in rated]
-        subsets = [
-            {"task": task, "origin": "models" if task in pins else "source", "size": len(ids)} | pins.get(task, {})
-            for task, ids in chosen.items()
-        ]
-        return Output(
-            {"slices": pa.Table.from_pylist(rows, _SLICES), "subsets": pa.Table.from_pylist(subsets, _SUBSETS)}
+@stage(reads=[corpus, scored_set, scores], config=["hard"], tables=[HardSubset, SliceMember])
+def hard_subsets(work: Workbench, corpus: Built, scored_set: Built, scores: Built, hard: Hard) -> Output:
+    """One row per task with a hard subset: its source's own, or the hardest items for a pinned set of models."""
+    marked = {item_id for item_id, is_hard in scored_set.columns(Item, "item_id", "hard") if is_hard}
+    members: dict[str, list[str]] = defaultdict(list)
+    for task, item_id in zip(*members_of(scored_set, "all").to_pydict().values(), strict=True):
+        members[task].append(item_id)
+    chosen = {task: sorted(marked.intersection(ids)) for task, ids in members.items() if not marked.isdisjoint(ids)}
+    subsets = [HardSubset(task, "source", len(ids)) for task, ids in chosen.items()]
+    unmarked = {task: ids for task, ids in members.items() if task not in chosen}
+    current = current_ids(corpus)
+    for task, pin in sorted(_pinned(work, unmarked, scored_set, scores, hard).items()):
+        chosen[task] = sorted({current.get(item_id, item_id) for item_id in pin["items"]}.intersection(members[task]))
+        subsets.append(
+            HardSubset(task, "models", len(chosen[task]), pin["models"], pin["spread"], pin["right_or_wrong"])
         )
+    rated = set(scored_set.table(Majority, "item_id")["item_id"].to_pylist())
+    rows = [SliceMember(task, "hard", item_id) for task, ids in chosen.items() for item_id in ids]
+    rows += [SliceMember(row.task, "hard_subset", row.item_id) for row in rows if row.item_id in rated]
+    return Output({HardSubset: subsets, SliceMember: rows})
 
-    return project.limited_stage("hard_subsets", {"scored": scored.fingerprint, "pins": digest(pins)}, build)
 
-
-def _pinned(project: Project, members: dict[str, list[str]]) -> dict[str, dict[str, Any]]:
+def _pinned(
+    work: Workbench, members: dict[str, list[str]], scored_set: Built, scores: Built, settings: Hard
+) -> dict[str, dict[str, Any]]:
     """A subset stays as it is when models are added; changing [hard] builds it anew."""
-    settings = project.config.hard
-    with locked(project.lock("hard")):
-        stored = read_json(_pin_path(project)) or _recovered(project)
+    with locked(work.lock("hard")):
+        stored = read_json(work.pin(_pin_path(work))) or _recovered(work)
         pins = stored["tasks"] if stored.get("settings") == settings.model_dump() else {}
         due = [
-            task for task, ids in members.items() if task not in pins and len(ids) > settings.size and not project.limit
+            task for task, ids in members.items() if task not in pins and len(ids) > settings.size and not work.limit
         ]
-        if new := {task: pin for task in due if (pin := _build(project, members[task], settings))}:
+        if new := {task: pin for task in due if (pin := _build(members[task], scored_set, scores, settings))}:
             pins |= new
-            write_json(_pin_path(project), {"settings": settings.model_dump(), "tasks": pins})
+            write_json(_pin_path(work), {"settings": settings.model_dump(), "tasks": pins})
     return {task: pin for task, pin in pins.items() if task in members}
 
 
-def _recovered(project: Project) -> dict[str, Any]:
+def _recovered(project: Folders) -> dict[str, Any]:
     query = """
         SELECT task, models, spread, right_or_wrong, list(item_id ORDER BY item_id) AS items,
             (SELECT settings FROM release) AS settings
@@ -111,32 +100,30 @@ def _recovered(project: Project) -> dict[str, Any]:
     return stored
 
 
-def _build(project: Project, item_ids: list[str], settings: Hard) -> dict[str, Any] | None:
+def _build(item_ids: list[str], scored_set: Built, scores: Built, settings: Hard) -> dict[str, Any] | None:
     """None until every model of the set has answered every item. Unless named, the set is all that did not fail."""
-    results = model_results(project)
-    chosen = [r for r in results if r.key in settings.models] or [r for r in results if r.status != "failed"]
-    if len(chosen) < (len(settings.models) or _FEWEST_UNNAMED_MODELS) or not all(result.scores for result in chosen):
+    models = scores.rows(ModelOutcome)
+    keys = [m.model for m in models if m.model in settings.models] or [m.model for m in models if m.status != "failed"]
+    if len(keys) < (len(settings.models) or _FEWEST_UNNAMED_MODELS) or not set(keys) <= set(scores.parts):
         return None
-    items = scored_set(project).table("items", ["item_id", "format"])
-    wanted = pa.array(item_ids)
+    items, wanted = scored_set.table(Item, "item_id", "format"), pa.array(item_ids)
     formats = items["format"].take(pc.index_in(wanted, items["item_id"].combine_chunks())).to_numpy()
-    scores = np.array([_primary_scores(project, result, wanted, formats) for result in chosen])
-    if np.isnan(scores).any():
+    values = np.array([_primary_scores(scores, key, wanted, formats) for key in keys])
+    if np.isnan(values).any():
         return None
-    pin = {
-        "models": [result.key for result in chosen],
+    return {
+        "models": keys,
         "spread": settings.spread,
-        "right_or_wrong": bool(np.isin(scores, (0, 1)).all()),
+        "right_or_wrong": bool(np.isin(values, (0, 1)).all()),
+        "items": hardest(item_ids, values, settings),
     }
-    return pin | {"items": hardest(item_ids, scores, settings)}
 
 
-def _primary_scores(project: Project, result: ModelResult, item_ids: pa.Array, formats: np.ndarray) -> np.ndarray:
-    assert result.scores
-    table, values = result.scores.table("scores"), np.full(len(item_ids), np.nan)
+def _primary_scores(scores: Built, model: str, item_ids: pa.Array, formats: np.ndarray) -> np.ndarray:
+    table, values = scores.parts[model].table(ItemScore), np.full(len(item_ids), np.nan)
     for format_name in set(formats):
         measure = primary_measure(format_name)
-        protocol = project.config.models[result.key].protocols[0] if format_name.endswith("_choice") else OPEN_PROTOCOL
+        protocol = scores.facts["first_protocols"][model] if format_name in CHOICE_FORMATS else OPEN_PROTOCOL
         if measure in table.column_names:
             own = table.select(["protocol", "item_id", measure]).filter(pc.field("protocol") == protocol)
             found = own[measure].take(pc.index_in(item_ids, own["item_id"].combine_chunks())).to_numpy()

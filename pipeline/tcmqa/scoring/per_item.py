@@ -7,24 +7,27 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tcmqa.code_version import code_hash, plug_ins_hash
 from tcmqa.errors import TcmqaError
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import decode_answer, open_formats, question_of
 from tcmqa.predictions.thinking import answer_texts
 from tcmqa.scoring.choice import score_choices
 from tcmqa.scoring.rotation import score_rotations
-from tcmqa.storage.files import code_hash
-from tcmqa.storage.parquet import text_schema, with_column
+from tcmqa.storage.files import digest
+from tcmqa.storage.parquet import with_column
+from tcmqa_schemas.results import ItemScore
+from tcmqa_schemas.tables import schema_of
 
 ITEM_COLUMNS = ["item_id", "format", "question", "options", "answer", "hints"]
 # Every other column of scores is a measure: a number per item, or NULL where it does not apply.
-LABELS = text_schema("model protocol item_id scan reading rule first_token margin_bin pairs")
+LABELS = schema_of(ItemScore)
 _MEASURE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
 def reading_rules() -> str:
     """Changes with the code that reads and scores a reply."""
-    return code_hash("formats", "predictions", "scoring", "text")
+    return digest(code_hash("formats", "predictions", "scoring", "text"), plug_ins_hash())
 
 
 def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules) -> pa.Table:

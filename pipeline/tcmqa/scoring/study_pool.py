@@ -1,25 +1,23 @@
 """The items that a study may be drawn from."""
 
-from typing import Any
-
-import pyarrow.compute as pc
-
-from tcmqa.corpus import corpus
+from tcmqa.corpus.whole import corpus, current_ids
 from tcmqa.errors import UsageError
-from tcmqa.project import Project, step
-from tcmqa.responses import scored_set
+from tcmqa.project import Project
+from tcmqa.responses.scored_set import members_of, scored_set
 from tcmqa.scoring.hard import hard_subsets
-from tcmqa.scoring.study_standing import current_ids, item_voters
+from tcmqa.scoring.study_standing import item_voters
+from tcmqa.study.creating import Candidate
 from tcmqa.study.database import study_items, study_paths
+from tcmqa_schemas.corpus import Item, ItemSource
 
 
-def study_pool(project: Project, task: str | None, hard: bool, include_rated: bool = False) -> list[dict[str, Any]]:
+def study_pool(project: Project, task: str | None, hard: bool, include_rated: bool = False) -> list[Candidate]:
     """Unrated items, unless told otherwise: further answers would take a rated one out of the subset."""
     eligible = eligible_items(project, task, hard)
     if include_rated:
         return eligible
     rated = rated_items(project)
-    pool = [item for item in eligible if item["item_id"] not in rated]
+    pool = [candidate for candidate in eligible if candidate.item.item_id not in rated]
     if not pool:
         raise UsageError(
             "every item that could be drawn is rated already, or waits in another study. `tcmqa study status` says "
@@ -28,28 +26,23 @@ def study_pool(project: Project, task: str | None, hard: bool, include_rated: bo
     return pool
 
 
-@step
 def rated_items(project: Project) -> set[str]:
     """Those with an answer in any study or response file, and those that wait for one in a study."""
-    current = current_ids(project)
+    current = current_ids(corpus(project))
     drawn = [item_id for study in study_paths(project) for item_id in study_items(study)]
     return {current.get(item_id, item_id) for item_id in drawn} | set(item_voters(project))
 
 
-@step
-def eligible_items(project: Project, task: str | None, hard: bool) -> list[dict[str, Any]]:
-    """Scored choice items, each with its `stratum`: source, answer type and the source's difficulty."""
-    slices = (hard_subsets(project) if hard else scored_set(project)).table("slices")
-    slices = slices.filter(pc.field("slice") == ("hard" if hard else "all"))
-    allowed = set((slices.filter(pc.field("task") == task) if task else slices)["item_id"].to_pylist())
-    copies = (
-        corpus(project).table("item_sources", ["item_id", "document_id", "merged"]).filter(pc.field("merged").is_null())
-    )
-    source = dict(zip(copies["item_id"].to_pylist(), copies["document_id"].to_pylist(), strict=True))
+def eligible_items(project: Project, task: str | None, hard: bool) -> list[Candidate]:
+    """The scored choice items."""
+    members = members_of(hard_subsets(project), "hard") if hard else members_of(scored_set(project), "all")
+    allowed = {row["item_id"] for row in members.to_pylist() if not task or row["task"] == task}
+    copies = corpus(project).columns(ItemSource, "item_id", "document_id", "merged")
+    source = {item_id: document_id for item_id, document_id, merged in copies if not merged}
     pool = [
-        item | {"stratum": (source[item["item_id"]], item["format"], item["difficulty"] or "")}
-        for item in scored_set(project).rows("items", ["item_id", "question", "options", "format", "difficulty"])
-        if item["options"] and item["item_id"] in allowed
+        Candidate(item, (source[item.item_id], item.format, item.difficulty or ""))
+        for item in scored_set(project).rows(Item)
+        if item.options and item.item_id in allowed
     ]
     if not pool:
         where = (" in a hard subset (see `tcmqa hard`)" if hard else "") + (f' of the task "{task}"' if task else "")

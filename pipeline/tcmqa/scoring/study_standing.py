@@ -3,18 +3,20 @@
 from collections import defaultdict
 from pathlib import Path
 
-from tcmqa.corpus import corpus
-from tcmqa.project import Project, step
-from tcmqa.responses import scored_set
+from tcmqa.corpus.whole import corpus, current_ids
+from tcmqa.project import Project
+from tcmqa.responses.scored_set import scored_set
 from tcmqa.study.database import study_items
 from tcmqa.study.standing import ItemStanding, Standing
+from tcmqa_schemas.corpus import Item, Response
 
 _GONE = ItemStanding("gone", frozenset())
 
 
 def study_standing(project: Project, study: Path) -> Standing:
-    current, voters = current_ids(project), item_voters(project)
-    statuses = {row["item_id"]: row["status"] for row in scored_set(project).rows("items", ["item_id", "status"])}
+    """A study keeps the id that an item had when drawn; a correction or a merge may have changed it since."""
+    current, voters = current_ids(corpus(project)), item_voters(project)
+    statuses = dict(scored_set(project).columns(Item, "item_id", "status"))
     items = dict.fromkeys(study_items(study), _GONE)
     for drawn_id in items:
         if item_id := current.get(drawn_id):
@@ -22,16 +24,10 @@ def study_standing(project: Project, study: Path) -> Standing:
     return Standing(project.config.study.raters, items)
 
 
-@step
-def current_ids(project: Project) -> dict[str, str]:
-    """A study keeps the id that an item had when drawn; a correction or a merge may have changed it since."""
-    return {row["alias_id"]: row["item_id"] for row in corpus(project).rows("aliases", ["alias_id", "item_id"])}
-
-
 def item_voters(project: Project) -> dict[str, set[str]]:
     """For each rated item, who answered it in any study or response file."""
     voters = defaultdict(set)
-    for response in scored_set(project).rows("responses", ["item_id", "practitioner", "answer"]):
-        if response["answer"]:
-            voters[response["item_id"]].add(response["practitioner"])
+    for item_id, person, answer in scored_set(project).columns(Response, "item_id", "practitioner", "answer"):
+        if answer:
+            voters[item_id].add(person)
     return dict(voters)

@@ -8,13 +8,13 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from tcmqa.errors import StorageError
+from tcmqa.errors import NewerFormatError, StorageError
 from tcmqa.progress import notice
 
 FORMAT_VERSION = 1
@@ -41,14 +41,6 @@ def has_hash(path: Path, sha256: str) -> bool:
 def _file_hash(path: Path, *unchanged_while: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@cache
-def code_hash(*subpackages: str) -> str:
-    """Changes with the code, so that an upgrade never reuses what older code derived."""
-    package = Path(__file__).parents[1]
-    folders = [package / name for name in subpackages] or [package]
-    return digest([file_hash(path) for folder in folders for path in sorted(folder.rglob("*.py"))])
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -85,6 +77,19 @@ def locked(path: Path, waiting_for: str | None = None) -> Iterator[None]:
         lock.acquire()
     try:
         yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def if_free(path: Path) -> Iterator[bool]:
+    """Like `locked`, but yields False rather than wait."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(path.name + ".lock"))
+    with suppress(Timeout):
+        lock.acquire(timeout=0.5)
+    try:
+        yield lock.is_locked
     finally:
         lock.release()
 
@@ -145,4 +150,4 @@ def read_json(path: Path) -> dict[str, Any] | None:
 
 def check_version(version: int, path: Path) -> None:
     if version > FORMAT_VERSION:
-        raise StorageError(f"{path} has format version {version}, from a newer tcmqa; upgrade tcmqa to read it")
+        raise NewerFormatError(f"{path} has format version {version}, from a newer tcmqa; upgrade tcmqa to read it")

@@ -8,23 +8,27 @@ import time
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from tcmqa.errors import UsageError
 from tcmqa.project import Project
 from tcmqa.storage.files import FORMAT_VERSION, replacing
 from tcmqa.study.database import study_path
 from tcmqa_schemas import load_sql
+from tcmqa_schemas.corpus import Item
 
-Item = dict[str, Any]
+
+class Candidate(NamedTuple):
+    item: Item
+    stratum: tuple[str, ...]  # its source, its answer type and the source's difficulty
 
 
-def draw_blocks(pool: list[Item], size: int, block_size: int, seed: int) -> list[list[Item]]:
+def draw_blocks(pool: list[Candidate], size: int, block_size: int, seed: int) -> list[list[Item]]:
     """A sample in proportion to the strata, dealt out so that every block has the same mix."""
     rng = random.Random(seed)
-    strata: dict[Any, list[Item]] = defaultdict(list)
-    for item in sorted(pool, key=lambda item: item["item_id"]):
-        strata[item["stratum"]].append(item)
+    strata: dict[tuple[str, ...], list[Item]] = defaultdict(list)
+    for item, stratum in sorted(pool, key=lambda candidate: candidate.item.item_id):
+        strata[stratum].append(item)
     lined_up = [item for stratum in sorted(strata) for item in rng.sample(strata[stratum], len(strata[stratum]))]
     size = min(size, len(pool))
     # Equal steps from a random start give each stratum its share, to within one item.
@@ -41,18 +45,20 @@ def new_study_path(project: Project, name: str) -> Path:
     return path
 
 
-def create_study(project: Project, name: str, pool: list[Item], size: int | None, block_size: int | None) -> list[int]:
+def create_study(
+    project: Project, name: str, pool: list[Candidate], size: int | None, block_size: int | None
+) -> list[int]:
     """Returns the sizes of its blocks."""
     path, settings = new_study_path(project, name), project.config.study
     blocks = draw_blocks(pool, size or settings.items, block_size or settings.block_size, settings.seed)
     rows = [
         (
-            item["item_id"],
+            item.item_id,
             number,
             position,
-            item["question"],
-            json.dumps(item["options"], ensure_ascii=False),
-            item["format"] == "multi_choice",
+            item.question,
+            json.dumps(item.options, ensure_ascii=False),
+            item.format == "multi_choice",
         )
         for number, block in enumerate(blocks)
         for position, item in enumerate(block, 1)

@@ -3,29 +3,32 @@
 import hmac
 import re
 import secrets
+from pathlib import Path
 
-from tcmqa.project import Project, step
+from tcmqa.project import Folders
 from tcmqa.storage.files import locked, read_json, write_json
 from tcmqa.text.normalise import narrow
 
 _PSEUDONYM = re.compile(r"p-[0-9a-f]{12}")
 
 
-@step
-def _secret(project: Project) -> bytes:
-    """Without it, a name could be confirmed by hashing it."""
-    path = project.studies / "pseudonym-secret.json"
-    with locked(project.lock("pseudonyms")):
-        if not (stored := read_json(path)):
-            write_json(path, stored := {"secret": secrets.token_hex(32)})
-            path.chmod(0o600)
-    return bytes.fromhex(stored["secret"])
+def secret_path(folders: Folders) -> Path:
+    return folders.studies / "pseudonym-secret.json"
 
 
-@step
-def pseudonym(project: Project, name: str) -> str:
+def pseudonym(folders: Folders, name: str) -> str:
     """The same for the same name, in the app and in files. A pseudonym stays as it is."""
     if _PSEUDONYM.fullmatch(name):
         return name
     plain = " ".join(narrow(name).casefold().split())
-    return f"p-{hmac.new(_secret(project), plain.encode(), 'sha256').hexdigest()[:12]}"
+    return f"p-{hmac.new(_secret(folders), plain.encode(), 'sha256').hexdigest()[:12]}"
+
+
+def _secret(folders: Folders) -> bytes:
+    """Without it, a name could be confirmed by hashing it."""
+    path = secret_path(folders)
+    with locked(folders.lock("pseudonyms")):
+        if not (stored := read_json(path)):
+            write_json(path, stored := {"secret": secrets.token_hex(32)})
+            path.chmod(0o600)
+    return bytes.fromhex(stored["secret"])

@@ -15,8 +15,7 @@ from tcmqa.errors import TcmqaError, UsageError
 from tcmqa.pictures import PageRenderer
 from tcmqa.release.results import Results
 from tcmqa.release.summary import partial_notice
-from tcmqa.report import publish_report
-from tcmqa.report.writing import templates
+from tcmqa.report.writing import publish_report, templates
 from tcmqa.serving import new_app
 from tcmqa.text.letters import LETTERS
 from tcmqa.viewer import queries

@@ -4,7 +4,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from tcmqa.config.settings import Config, SourceSpec
+from tcmqa.config.settings import Config, SourceSpec, settings_of
 from tcmqa.errors import TcmqaError, UsageError
 from tcmqa.extraction.banks.columns import BANK_COLUMNS
 from tcmqa.pages.reading import read_file
@@ -42,7 +42,7 @@ def sheets_of(results: Results, copy: dict[str, Any]) -> list[dict[str, Any]]:
         try:
             file = unchanged_source(results, sheet["document_id"])
             sheet["is_picture"] = file.suffix.lower() == ".pdf"
-            spec = config.source(sheet["path"])
+            spec = settings_of(sheet["path"], config.sources)
             if copy["extractor"] == "bank":
                 sheet["row"] = _row_at(file, sheet["page"], copy["line"], spec)
             elif not sheet["is_picture"] and file.suffix.lower() not in TABLE_SUFFIXES:

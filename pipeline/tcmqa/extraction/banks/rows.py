@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tcmqa.documents import Document
+from tcmqa.documents.catalogue import Document
 from tcmqa.errors import InputError
 from tcmqa.extraction import patterns, tidying
 from tcmqa.extraction.banks.columns import BANK_COLUMNS

@@ -1,0 +1,91 @@
+"""The release's main tables, as DuckDB assets."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from tcmqa.code_version import code_hash
+from tcmqa.release.publishing import release
+from tcmqa.release.results import Results
+from tcmqa_assets import history, metadata
+from tcmqa_assets.jobs import PUBLISHED_TABLES
+from tcmqa_assets.resources import ProjectResource
+from tcmqa_assets.stages import built_for
+from tcmqa_schemas.corpus import Item, ItemSource, Rejection
+from tcmqa_schemas.results import LeaderboardRow, PublishedNumber
+from tcmqa_schemas.tables import TableRow
+
+_VIEWER = "http://127.0.0.1:8700"
+_FIRST = f"LIMIT {metadata.PREVIEW_ROWS}"
+# The others are previewed by their first rows. `{columns}` stands for the table's own.
+_PREVIEWS: dict[type[TableRow], str] = {
+    LeaderboardRow: "SELECT metric_id, * EXCLUDE (metric_id) FROM leaderboard",
+    PublishedNumber: f"SELECT {{columns}} FROM metrics ORDER BY (slice, metric) != ('all', 'accuracy'), model {_FIRST}",
+    Item: f"""
+        SELECT d.path AS file, s.page, i.* FROM (FROM items {_FIRST}) i JOIN item_sources s USING (item_id)
+        JOIN documents d USING (document_id) WHERE s.merged IS NULL ORDER BY item_id""",
+    **{
+        record: f"SELECT path AS file, t.* FROM (SELECT {{columns}} FROM {record.table_name} {_FIRST}) t "
+        "JOIN documents USING (document_id)"
+        for record in (ItemSource, Rejection)
+    },
+}
+_SPECS = [
+    dg.AssetSpec(
+        key,
+        deps=[release.name],
+        description=f"One row of `{record.table_name}` in results/latest.duckdb is: {record.__doc__}.",
+        group_name="published",
+        kinds={"duckdb"},
+        code_version=code_hash(),
+        metadata={"dagster/column_schema": metadata.column_schema(record), "dagster/table_name": record.table_name},
+    )
+    for key, record in PUBLISHED_TABLES.items()
+]
+
+
+@dg.multi_asset(specs=_SPECS, can_subset=True)
+def published_tables(context: dg.AssetExecutionContext, project: ProjectResource) -> Iterator[Any]:
+    with project.opened(context) as opened:
+        try:
+            built = built_for(context, opened, release)
+        finally:
+            history.catch_up(context, opened, project.recorded)
+        with Results(opened.root, built.facts["name"]) as results:
+            for key in sorted(context.selected_asset_keys):
+                yield _materialised(results, key, {"dagster/input_data_version/release": built.fingerprint})
+
+
+def _materialised(results: Results, key: dg.AssetKey, tags: dict[str, str]) -> dg.MaterializeResult:
+    record = PUBLISHED_TABLES[key]
+    name, columns = record.table_name, ", ".join(f'"{name}"' for name in metadata.previewed_columns(record))
+    preview = results.rows(_PREVIEWS.get(record, f"SELECT {{columns}} FROM {name} {_FIRST}").format(columns=columns))
+    shown = metadata.of_table(record, results.value(f"SELECT count(*) FROM {name}"), preview)
+    if record is LeaderboardRow:
+        shown |= _ways_to_the_pages(results, preview)
+    version = results.value(f"SELECT left(md5(coalesce(sum(hash(t)), 0)::TEXT), 16) FROM {name} t")
+    shown["partial_run"] = bool(results.info["is_partial"])
+    return dg.MaterializeResult(asset_key=key, metadata=shown, data_version=dg.DataVersion(version), tags=tags)
+
+
+def _ways_to_the_pages(results: Results, board: list[dict[str, Any]]) -> metadata.Metadata:
+    options = f"--project {shlex.quote(str(results.root))}"
+    if results.info["is_partial"]:
+        options += " --release partial"
+    lines = ["| Task | Protocol | Rank | Model | Score |", "|---|---|---|---|---|"]
+    for row in board:
+        cells = [_escaped(row[name] or "") for name in ("task", "protocol", "rank", "model")]
+        lines.append(f"| {' | '.join(cells)} | [{row['value']:.1%}]({_VIEWER}/metric/{row['metric_id']}) |")
+    return {
+        "trace a number": f"tcmqa trace METRIC_ID {options}",
+        "start the viewer": f"tcmqa view {options}",
+        "open a number in the viewer": dg.MetadataValue.md("\n".join(lines)),
+    }
+
+
+def _escaped(value: object) -> str:
+    """A task's name may come from a bank, and must stay text in Markdown."""
+    return re.sub(r"[^\w ]|_", lambda found: f"&#{ord(found[0])};", " ".join(str(value).split()))

@@ -1,0 +1,116 @@
+"""Each stage's asset, as its declaration gives it."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from tcmqa.code_version import code_hash
+from tcmqa.errors import ModelError, TcmqaError
+from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
+from tcmqa.models.entries import require_model
+from tcmqa.predictions.running import predict
+from tcmqa.predictions.stored import predictions
+from tcmqa.project import Project
+from tcmqa.release.publishing import release
+from tcmqa.report.writing import report, report_folder
+from tcmqa.stage import CheckFailed, Stage
+from tcmqa.storage.outputs import Built
+from tcmqa_assets import history, metadata, wishes
+from tcmqa_assets.inputs import OBSERVED
+from tcmqa_assets.instance import MODELS, POOL
+from tcmqa_assets.resources import ProjectResource
+from tcmqa_assets.runs import is_by_command
+
+
+class Asking(dg.Config):
+    force: bool = False  # ask again for replies that are stored
+    ask_again: list[str] = []  # noqa: RUF012  # or only for these kinds of them: empty, refused, too_long
+
+
+def _declared(stage: Stage) -> dict[str, Any]:
+    checks = [
+        dg.AssetCheckSpec(check.name, asset=stage.name, description=check.find.__doc__, blocking=check.is_blocking)
+        for check in stage.checks
+    ]
+    return {
+        "name": stage.name,
+        "description": inspect.getdoc(stage.build),
+        "deps": [read.name for read in stage.reads] + [file.name for file in stage.files if file in OBSERVED],
+        "check_specs": checks,
+        "code_version": code_hash(),
+        "metadata": {"dagster/column_schema": metadata.column_schema(stage.tables[0])},
+    }
+
+
+def built_for(context: dg.AssetExecutionContext, project: Project, stage: Stage) -> Built:
+    """With all that it needs. Only `tcmqa run` may publish before each model that can be asked has had its turn."""
+    if release in stage.lineage() and not is_by_command(context.run) and not release.found(project):
+        for earlier in release.reads:
+            for model in earlier.partitions(project):
+                earlier(project, model)
+        if awaited := wishes.awaited_models(context.instance, project):
+            raise TcmqaError(
+                f"`latest` waits for {', '.join(awaited)}, which can still be asked. Materialise those partitions of "
+                "predictions, or let the sensors do so. `tcmqa run --model KEY` publishes without waiting"
+            )
+    return stage(project, try_again=context.op.name == stage.name)
+
+
+def _events(
+    context: dg.AssetExecutionContext, project: Project, stage: Stage, model: str | None = None, **facts: Any
+) -> Iterator[Any]:
+    built = project.seen[stage, model]
+    if stage is release:
+        facts["path"] = dg.MetadataValue.path(project.results / f"{built.facts['name']}.duckdb")
+    if stage is report:
+        facts["path"] = dg.MetadataValue.path(report_folder(project.root, release(project).facts["name"]))
+    yield dg.MaterializeResult(
+        metadata=metadata.of_stage(project, stage, built) | facts,
+        data_version=dg.DataVersion(built.fingerprint),
+        tags=history.version_tags(context.instance, project, stage, built),
+    )
+    yield from history.check_results(stage, built)
+
+
+def _asset_of(stage: Stage, group: str) -> dg.AssetsDefinition:
+    @dg.asset(group_name=group, **_declared(stage))
+    def materialise(context: dg.AssetExecutionContext, project: ProjectResource) -> Iterator[Any]:
+        with project.opened(context) as opened:
+            project.recorded.add((stage, None))
+            try:
+                built_for(context, opened, stage)
+            except Exception as error:
+                history.catch_up(context, opened, project.recorded)
+                if isinstance(error, CheckFailed) and (stage, None) in opened.seen:
+                    yield from _events(context, opened, stage)
+                raise
+            history.catch_up(context, opened, project.recorded)
+            yield from _events(context, opened, stage)
+
+    return materialise
+
+
+@dg.asset(group_name="inference", partitions_def=MODELS, pool=POOL, **_declared(predictions))
+def _predictions(context: dg.AssetExecutionContext, config: Asking, project: ProjectResource) -> Iterator[Any]:
+    model = context.partition_key
+    with project.opened(context) as opened:
+        require_model(opened, model)
+        project.recorded.add((predictions, model))
+        try:
+            asked = predict(opened, model, config.force, tuple(config.ask_again))
+        except ModelError as error:
+            context.log_event(dg.AssetObservation(predictions.name, "It failed", {"cause": str(error)}, model))
+            raise
+        finally:
+            history.catch_up(context, opened, project.recorded)
+        missing = predictions(opened, model).facts["missing"]
+        yield from _events(context, opened, predictions, model, asked=asked, missing=missing)
+
+
+ASSETS = [
+    *(_asset_of(stage, "corpus") for stage in CORPUS_STAGES),
+    _predictions,
+    *(_asset_of(stage, "results") for stage in PUBLISHING_STAGES),
+]

@@ -1,0 +1,123 @@
+"""What is wanted but not built or not recorded, and when running again would be in vain. Nothing is built here."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+import dagster as dg
+
+from tcmqa.code_version import code_hash
+from tcmqa.corpus.whole import corpus
+from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
+from tcmqa.predictions.running import ModelState, model_state
+from tcmqa.predictions.stored import predictions, stored_replies
+from tcmqa.project import Project
+from tcmqa.release.publishing import release
+from tcmqa.stage import Stage, version_of
+from tcmqa_assets import jobs
+from tcmqa_assets.history import is_recorded, last_materialization, version_tags
+from tcmqa_assets.instance import MODELS
+from tcmqa_assets.runs import CAUSE_TAG
+
+MOST_TRIES = 3
+PAUSE_SECONDS = 600
+_GOAL, _PROGRESS = "tcmqa/goal", "tcmqa/progress"
+
+
+@dataclass(frozen=True)
+class Wish:
+    """A run that is wanted. Its goal changes with all that could change how it ends."""
+
+    job: str
+    goal: str
+    model: str | None = None
+    progress: str = "none"  # a run that got further before it was killed does not count as a try
+
+    def request(self) -> dg.RunRequest:
+        return dg.RunRequest(partition_key=self.model, tags={_GOAL: self.goal, _PROGRESS: self.progress})
+
+    def held_back(self, instance: dg.DagsterInstance) -> str | None:
+        """Why no run should be started for it now."""
+        own = dg.RunsFilter(job_name=self.job, tags={"dagster/partition": self.model} if self.model else None)
+        tries = list(takewhile(self._was_tried_in_vain, instance.get_run_records(own, limit=MOST_TRIES)))
+        if not tries:
+            return None
+        last, name = tries[0].dagster_run, self.model or self.job
+        cause = last.tags.get(CAUSE_TAG)
+        if last.status == dg.DagsterRunStatus.CANCELED:
+            return f"{name} was cancelled, and waits for a change or for you to materialise it"
+        if sum(record.dagster_run.tags[_PROGRESS] == self.progress for record in tries) == MOST_TRIES:
+            return f"{name} failed {MOST_TRIES} times, and waits for a change: {cause or 'its process was killed'}"
+        if cause and time.time() - (tries[0].end_time or 0) < PAUSE_SECONDS:
+            return f"{name} failed, and is tried again after a change or in a few minutes: {cause}"
+        return None
+
+    def _was_tried_in_vain(self, record: dg.RunRecord) -> bool:
+        return record.dagster_run.tags.get(_GOAL) == self.goal and record.dagster_run.is_failure_or_canceled
+
+
+def corpus_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
+    if _are_up_to_date(instance, project, CORPUS_STAGES):
+        return None
+    return Wish(jobs.build_corpus.name, _goal(project, CORPUS_STAGES))
+
+
+def results_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
+    if _are_up_to_date(instance, project, PUBLISHING_STAGES):
+        tags = {"dagster/input_data_version/release": release(project).fingerprint}
+        if all(is_recorded(instance, key, tags) and not _has_failed(instance, key) for key in jobs.PUBLISHED_TABLES):
+            return None
+    waited_for = awaited_models(instance, project) if corpus.found(project) else []
+    return Wish(jobs.publish_results.name, version_of([_goal(project, PUBLISHING_STAGES), waited_for]))
+
+
+def model_wishes(instance: dg.DagsterInstance, project: Project) -> list[Wish]:
+    """The corpus must be built. A model that has failed is left out until something changes for it."""
+    key, models = dg.AssetKey(predictions.name), project.config.scored_models
+    statuses = instance.get_status_by_partition(key, models, MODELS) or {}
+    wanted = []
+    for model in models:
+        state, status = model_state(project, model), statuses.get(model)
+        if state == ModelState.CURRENT:
+            tags = version_tags(instance, project, predictions, predictions(project, model))
+            if is_recorded(instance, key, tags, model) and not (status and status.name == "FAILED"):
+                continue
+        if state != ModelState.FAILED:
+            wanted.append(_model_wish(project, model))
+    return wanted
+
+
+def awaited_models(instance: dg.DagsterInstance, project: Project) -> list[str]:
+    """Those that have something to be asked, and are going to be."""
+    askable = [key for key in project.config.scored_models if project.config.models[key].named_engine != "recorded"]
+    due = [key for key in askable if model_state(project, key) == ModelState.DUE]
+    return [key for key in due if not _model_wish(project, key).held_back(instance)]
+
+
+def _model_wish(project: Project, model: str) -> Wish:
+    stored = stored_replies(project, model)
+    entry = replace(stored, shards=[], is_pinned=True)
+    goal = version_of([entry, corpus(project).fingerprint, project.config.prompting, code_hash()])
+    return Wish(jobs.ask_model.name, goal, model, version_of(stored.shards))
+
+
+def _goal(project: Project, stages: Sequence[Stage]) -> str:
+    """Stages after the first that is not built have no key yet, and could not change how that one ends."""
+    return version_of([stage.key(project) for stage in stages])
+
+
+def _are_up_to_date(instance: dg.DagsterInstance, project: Project, stages: Sequence[Stage]) -> bool:
+    for stage in stages:
+        built, key = stage.found(project), dg.AssetKey(stage.name)
+        if not built or stage.failed_checks(built) or _has_failed(instance, key):
+            return False
+        if not is_recorded(instance, key, version_tags(instance, project, stage, built)):
+            return False
+    return True
+
+
+def _has_failed(instance: dg.DagsterInstance, key: dg.AssetKey) -> bool:
+    """Whether a run set out to materialise it since the last one that did. A typo that is taken back leaves it so."""
+    last = last_materialization(instance, key)
+    return not last or instance.get_asset_records([key])[0].asset_entry.last_run_id != last.run_id
