@@ -7,7 +7,7 @@ from pathlib import Path
 import pymupdf
 
 from harness import DATA
-from tcmqa.corpus.validation import judge_records
+from tcmqa.corpus.validation import Judgement, judge_records
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.extraction.record import Record
@@ -36,7 +36,7 @@ def ours(path: Path) -> int:
     *_, pages = read_file(path)
     assert pages
     records = as_table(Record, extract_paper(Paper(path.name, pages.lines), [], LayoutExtractor()).records)
-    return len(judge_records(records, None).tables["verdicts"])
+    return len(judge_records(records, None).tables[Judgement])
 
 
 def main() -> None:

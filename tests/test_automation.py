@@ -1,69 +1,99 @@
 """Sensors, the hub schedule and Celery workers."""
 
+import re
 import shutil
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import dagster as dg
 import pytest
+import yaml
 
+from cabinet import cabinet, drawer, error, number_in
+from daemon import QuickDaemon
 from stand_ins import Hub
-from support import TCMQA, bank, command, configure, free_port, items, metric, write_jsonl
+from support import TCMQA, bank, command, configure, free_port, items, metric, publish, write_jsonl
 from tcmqa.config import load_config
+from tcmqa.errors import UsageError
 from tcmqa.models.watching import check_publishers
 from tcmqa.project import Project
 from tcmqa.release.results import Results
-from tcmqa_assets import sensors
+from tcmqa_assets import sensors, wishes
 from tcmqa_assets.building import build_definitions
-from tcmqa_assets.instance import open_instance
+from tcmqa_assets.instance import MODELS, open_instance
 
 
-class Daemon:
-    """Evaluates the real sensors and runs what they request, without waiting between ticks."""
-
-    def __init__(self, root, instance):
-        self.definitions, self.instance, self.cursors = build_definitions(root), instance, {}
-
-    def settle(self):
-        launched = []
-        while True:
-            before = len(launched)
-            for sensor in sensors.SENSORS:
-                with dg.build_sensor_context(
-                    instance_ref=self.instance.get_ref(),
-                    cursor=self.cursors.get(sensor.name),
-                    definitions=self.definitions,
-                    resources=self.definitions.resources,
-                ) as context:  # left to the collector, it would restore a dead instance as Dagster's current one
-                    tick = sensor.evaluate_tick(context)
-                self.cursors[sensor.name] = tick.cursor
-                for request in tick.dynamic_partitions_requests:
-                    if isinstance(request, dg.AddDynamicPartitionsRequest):
-                        self.instance.add_dynamic_partitions("models", request.partition_keys)
-                for request in tick.run_requests:
-                    job = self.definitions.resolve_job_def(sensor.job_name)
-                    job.execute_in_process(
-                        instance=self.instance, partition_key=request.partition_key, raise_on_error=False
-                    )
-                    launched.append(request.partition_key or job.name)
-            if len(launched) == before:
-                return launched
-
-
-def test_sensors_keep_the_leaderboard_current(root, server):
-    bank(root, items(5))
+@pytest.fixture
+def daemon(root):
     with open_instance(Project(root)) as instance:
-        daemon = Daemon(root, instance)
-        assert daemon.settle() == ["build_corpus", "publish_results"]
-        configure(root, server.entry() + '[models.broken]\npath = "absent.csv"\n')
-        assert daemon.settle() == ["broken", "served", "publish_results"]
-        write_jsonl(root / "responses" / "r.jsonl", [{"practitioner": "x", "item": "q0", "flagged": True}])
-        assert daemon.settle() == ["publish_results"]
-        assert (metric(Results(root), "served")["n"], len(server.requests)) == (4, 5)
-        bank(root, [items(1, seed=9)[0] | {"id": "new"}], "more.jsonl")
-        assert daemon.settle() == ["build_corpus", "broken", "served", "publish_results"]
-        assert (metric(Results(root), "served")["n"], len(server.requests)) == (5, 6)
+        yield QuickDaemon(root, instance)
+
+
+def statuses(daemon):
+    found = daemon.instance.get_status_by_partition(dg.AssetKey("predictions"), ["broken", "served"], MODELS)
+    return [status and status.name for status in found.values()]
+
+
+def test_sensors_keep_the_leaderboard_current(root, server, daemon):
+    bank(root, items(5))
+    configure(root, server.entry() + '[models.broken]\npath = "absent.csv"\n')
+    for sensor in sensors.SENSORS:
+        daemon.tick(sensor)
+    assert not (root / ".tcmqa" / "stages").exists()
+    assert daemon.settle() == ["build_corpus", "broken", "served", "publish_results"]
+    assert (statuses(daemon), "absent.csv" in daemon.reasons["models_changed"]) == (["FAILED", "MATERIALIZED"], True)
+    write_jsonl(root / "responses" / "r.jsonl", [{"practitioner": "x", "item": "q0", "flagged": True}])
+    assert daemon.settle() == ["publish_results"]
+    assert (metric(Results(root), "served")["n"], len(server.requests)) == (4, 5)
+    bank(root, [items(1, seed=9)[0] | {"id": "new"}], "more.jsonl")
+    by_hand = daemon.materialise("report")
+    assert "`latest` waits for served" in by_hand.get_step_failure_events()[0].step_failure_data.error.message
+    assert daemon.settle() == ["broken", "served", "publish_results"]
+    assert (metric(Results(root), "served")["n"], len(server.requests), daemon.unsynced()) == (5, 6, [])
+
+
+def test_a_partition_follows_the_release_when_the_item_that_failed_it_is_gone(root, server, daemon):
+    cabinet(root, 4)
+    bank(root, [drawer(9)], "more.jsonl")
+    configure(root, server.entry(settings="retries = 0"))
+    server.interfere = lambda body: number_in(body) == 9 and error(500, "It broke")
+    assert daemon.settle() == ["build_corpus", "served", "publish_results"]
+    assert (statuses(daemon)[1], Results(root).value("SELECT status FROM models")) == ("FAILED", "partial")
+    (cause,) = daemon.instance.fetch_observations(dg.AssetKey("predictions"), limit=9).records[-1:]
+    assert "It broke" in cause.asset_observation.metadata["cause"].value
+    (root / "sources" / "more.jsonl").unlink()
+    assert daemon.settle() == ["build_corpus", "served", "publish_results"]
+    assert (statuses(daemon)[1], Results(root).value("SELECT status FROM models")) == ("MATERIALIZED", "complete")
+    assert (daemon.shown("predictions").metadata["dagster/row_count"].value, daemon.unsynced()) == (4, [])
+
+
+def test_typos_fail_ticks_and_runs_and_the_work_ends_once_they_are_mended(root, daemon, monkeypatch):
+    cabinet(root, 2)
+    configure(root, "[dedupe]")
+    with pytest.raises(UsageError, match='Did you mean "dedup"'):
+        daemon.settle()
+    configure(root, "")
+    assert daemon.settle() == ["build_corpus", "publish_results"]
+    configure(root, '[sources."bank.jsonl"]\nkeys = ["kye.txt"]')
+    assert daemon.settle() == ["build_corpus"]
+    assert "kye.txt" in daemon.reasons["sources_changed"]
+    monkeypatch.setattr(wishes, "PAUSE_SECONDS", 0)
+    assert daemon.settle() == ["build_corpus"] * (wishes.MOST_TRIES - 1)
+    configure(root, "")
+    assert daemon.settle() == ["build_corpus"]
+
+
+def test_the_documented_run_config_asks_again(root, server, daemon):
+    cabinet(root, 2)
+    configure(root, server.entry())
+    publish(root)
+    daemon.instance.add_dynamic_partitions("models", ["served"])
+    manual = (Path(__file__).parents[1] / "docs" / "operation.md").read_text(encoding="utf-8")
+    config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    assert daemon.materialise("predictions", partition_key="served", run_config=config).success
+    assert len(server.requests) == 4
 
 
 def test_the_schedule_enters_new_models_and_revisions_but_not_the_back_catalogue(root, monkeypatch):
