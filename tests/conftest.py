@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 import tempfile
 
 import hypothesis
@@ -6,6 +8,8 @@ import pytest
 
 from stand_ins import ChatServer
 from support import DATA, publish
+from tcmqa.formats.registry import open_formats
+from tcmqa.plugins import engine_kind
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("seeded")
@@ -33,6 +37,29 @@ def root(tmp_path):
     (tmp_path / "project" / "sources").mkdir(parents=True)
     (tmp_path / "project" / "tcmqa.toml").touch()
     return tmp_path / "project"
+
+
+@pytest.fixture
+def plug_in(tmp_path, monkeypatch):
+    """Installs `my_package`, for child processes too."""
+
+    def forget():
+        sys.modules.pop("my_package", None)
+        open_formats.cache_clear()
+        engine_kind.cache_clear()
+
+    def install(code, entry_points):
+        site = tmp_path / "site"
+        (site / "my_package-1.dist-info").mkdir(parents=True)
+        (site / "my_package.py").write_text(code, encoding="utf-8")
+        (site / "my_package-1.dist-info" / "METADATA").write_text("Name: my_package\nVersion: 1\n")
+        (site / "my_package-1.dist-info" / "entry_points.txt").write_text(entry_points)
+        monkeypatch.syspath_prepend(site)
+        monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+        forget()
+
+    yield install
+    forget()
 
 
 @pytest.fixture

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 import typer
 
-from support import bank, configure, metric, publish, recorded
+from support import bank, configure, items, metric, publish, recorded
 from tcmqa.cli import app
 from tcmqa.config import Config, settings, validated
-from tcmqa.formats.registry import open_formats
+from tcmqa.models.entries import add_model
+from tcmqa.project import Project
 from tcmqa.release.results import Results
 from tcmqa_schemas import load_schema
 
@@ -80,23 +81,21 @@ def test_the_mappings_of_public_tasks(data, root, monkeypatch):
     assert results.value("SELECT count(*) FROM rejections") < 0.01 * results.value("SELECT count(*) FROM items")
 
 
-@pytest.fixture
-def plug_in(tmp_path, monkeypatch):
-    (tmp_path / "my_package.py").write_text(blocks("python", "formats.md")[2], encoding="utf-8")
-    (tmp_path / "my_package-1.dist-info").mkdir()
-    (tmp_path / "my_package-1.dist-info" / "METADATA").write_text("Name: my_package\nVersion: 1\n")
-    (tmp_path / "my_package-1.dist-info" / "entry_points.txt").write_text(
-        "[tcmqa.formats]\nquantity = my_package:FORMAT\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    open_formats.cache_clear()
-    yield
-    open_formats.cache_clear()
-
-
 def test_a_format_from_another_package(root, plug_in):
+    plug_in(blocks("python", "formats.md")[2], "[tcmqa.formats]\nquantity = my_package:FORMAT")
     bank(root, [{"id": at, "format": "quantity", "question": f"第{at}问", "answer": "10"} for at in range(2)])
     recorded(root, "m", [{"id": 0, "output": "约 10.5 克"}, {"id": 1, "output": "不知道"}])
     results = publish(root)
     assert metric(results, "m", "close")["value"] == 0.5
     assert results.value("SELECT count(*) FROM metric_rows JOIN leaderboard USING (metric_id)") == 2
+
+
+def test_an_engine_from_another_package(root, plug_in):
+    plug_in(blocks("python", "models.md")[0], "[tcmqa.engines]\nconstant = my_package:ENGINE")
+    rows = bank(root, items(200))
+    add_model(Project(root), "baseline", engine="constant")
+    results = publish(root)
+    expected = sum(row["answer"] == "A" for row in rows)
+    assert results.value("SELECT count(*) FROM predictions WHERE output = 'A'") == 200
+    assert metric(results, "baseline")["value"] == pytest.approx(expected / 200)
+    assert "library:my_package 1.0" in results.value("SELECT signature FROM signatures WHERE model = 'baseline'")

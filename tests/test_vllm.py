@@ -12,7 +12,8 @@ import jsonschema
 import pytest
 
 from support import ORGANS, SMALL_MODEL, bank, configure, free_port, metric, publish
-from tcmqa.engines import Decoding, Request, open_engine
+from tcmqa.engines import Decoding, Request
+from tcmqa.engines.opening import open_engine
 from tcmqa.models.pinning import pin_model
 from tcmqa.project import Project
 from tcmqa_schemas import load_schema

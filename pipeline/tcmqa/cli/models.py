@@ -19,7 +19,7 @@ def add(
     key: Annotated[str | None, typer.Option(help="Its name in this project.")] = None,
     preset: Annotated[str | None, typer.Option(help="tcmqa: the 29 models of the TCMQA paper.")] = None,
     revision: Annotated[str | None, typer.Option(help="A branch, tag or commit.")] = None,
-    engine: Annotated[str | None, typer.Option(help="vllm, transformers or openai.")] = None,
+    engine: Annotated[str | None, typer.Option(help="vllm, transformers, openai, or a plug-in.")] = None,
     base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible server.")] = None,
     api_key_env: Annotated[str | None, typer.Option(help="The variable that holds the server's key.")] = None,
 ) -> None:

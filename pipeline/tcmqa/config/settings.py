@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from tcmqa.config import prompts
+from tcmqa.plugins import engine_kind
 
 PRACTITIONERS = "practitioners"
 SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
@@ -47,7 +48,7 @@ class SourceSpec(Section):
 
 class ModelSpec(Section):
     name: str | None = None
-    engine: Literal["vllm", "transformers", "openai", "recorded"] | None = None
+    engine: Annotated[str, Field(min_length=1)] | None = None
     protocols: list[ProtocolName] = ["tcmqa"]
     revision: str | None = None
     family: str | None = None
@@ -72,6 +73,8 @@ class ModelSpec(Section):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.named_engine is not None:
+            engine_kind(self.named_engine)
         if self.named_engine == "recorded":
             if not self.path:
                 raise ValueError("the recorded engine needs `path`, the file that holds the replies")

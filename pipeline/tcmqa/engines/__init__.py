@@ -1,6 +1,6 @@
-"""Ways to ask a model, behind one interface."""
+"""Ways to ask a model, behind one interface. These names are all that a plug-in needs."""
 
 from tcmqa.engines.interface import Decoding, Engine, Failure, ModelHandle, Reply, Request, Setup
-from tcmqa.engines.opening import open_engine
+from tcmqa.plugins import EngineKind
 
-__all__ = ["Decoding", "Engine", "Failure", "ModelHandle", "Reply", "Request", "Setup", "open_engine"]
+__all__ = ["Decoding", "Engine", "EngineKind", "Failure", "ModelHandle", "Reply", "Request", "Setup"]

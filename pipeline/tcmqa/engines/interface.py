@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from tcmqa.config import ModelSpec
@@ -96,6 +97,9 @@ class Failure:
     cause: str
 
 
+Outcomes = Iterator[tuple[int, Reply | Failure]]
+
+
 def thinks_unasked(request: Request, reply: Reply) -> bool:
     """Whether a model that was told not to think spent its tokens on a thought. Extraction copes with that itself."""
     return not request.decoding.thinking and not request.decoding.schema and reply.is_only_a_thought
@@ -111,6 +115,7 @@ class ModelHandle:
     revision: str | None = None
     dtype: str | None = None
     is_local: bool = False
+    settled_path: Path | None = None  # where a server's engine remembers what its server accepts
 
     @property
     def loading_options(self) -> dict[str, Any]:
@@ -118,6 +123,6 @@ class ModelHandle:
 
 
 class Engine(Protocol):
-    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply | Failure]]:
+    def generate(self, requests: Sequence[Request]) -> Outcomes:
         """Yield (position, outcome) in any order. Raises `ModelError` when no further request can succeed."""
         ...

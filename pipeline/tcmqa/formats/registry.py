@@ -5,19 +5,15 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
-from tcmqa.errors import UsageError, explain
 from tcmqa.formats import cloze, entities, open_label, prescription
 from tcmqa.formats.interface import CHOICE_FORMATS, Format, Question
+from tcmqa.plugins import load_plug_in
 
 
 @cache
 def open_formats() -> dict[str, Format]:
     formats = [cloze.FORMAT, entities.FORMAT, open_label.FORMAT, prescription.FORMAT]
-    for entry in entry_points(group="tcmqa.formats"):
-        try:
-            formats.append(entry.load())
-        except Exception as error:
-            raise UsageError(f"the format plug-in {entry.value} cannot be loaded: {explain(error)}") from None
+    formats += [load_plug_in(entry, Format) for entry in entry_points(group="tcmqa.formats")]
     return {format_.name: format_ for format_ in formats}
 
 

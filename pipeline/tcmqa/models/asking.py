@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from tcmqa.engines import Engine, Failure, Reply, Request, open_engine
+from tcmqa.engines import Engine, Failure, Reply, Request
 from tcmqa.engines.interface import THINKS_UNASKED, thinks_unasked
+from tcmqa.engines.opening import open_engine
 from tcmqa.errors import ModelError
 from tcmqa.models.pinning import PinnedModel
 from tcmqa.models.replies import as_shard, read_shard, reply_folder

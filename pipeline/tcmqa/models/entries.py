@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from tcmqa.config import ModelSpec, validated
 from tcmqa.config.editing import editing_models
 from tcmqa.errors import ModelError, UsageError
 from tcmqa.models.hub import family_of, folder_facts, hub_facts
 from tcmqa.models.pinning import local_folder, pinned_model
 from tcmqa.models.published import TCMQA_MODELS
+from tcmqa.plugins import engine_kind
 from tcmqa.project import Project
 
 
@@ -20,7 +22,8 @@ def key_for(name: str) -> str:
 def add_model(project: Project, name: str, key: str | None = None, **settings: Any) -> str:
     """Add a hub model, a local folder or a served model, and return its key."""
     entry = {"name": name, **{setting: value for setting, value in settings.items() if value is not None}}
-    if "base_url" not in entry:
+    engine = validated(entry, ModelSpec, name).named_engine
+    if not engine or engine_kind(engine).loads_weights:
         entry |= _look_up(project, name, entry.get("revision"))
     key = key or key_for(name)
     with editing_models(project.root) as models:

@@ -10,6 +10,7 @@ from typing import Any
 from tcmqa.config import ModelSpec
 from tcmqa.engines import ModelHandle
 from tcmqa.models.hub import family_of, folder_facts, hub_facts, model_files, size_in_name
+from tcmqa.plugins import engine_kind
 from tcmqa.progress import notice
 from tcmqa.project import Project, step
 from tcmqa.storage.files import digest, read_json, stat_signature, write_json
@@ -54,7 +55,7 @@ def pinned_model(project: Project, key: str) -> PinnedModel | None:
     """None if the entry has not been resolved since it last changed."""
     spec = project.config.models[key]
     name = spec.name or key
-    if spec.named_engine in ("recorded", "openai"):
+    if spec.named_engine and not engine_kind(spec.named_engine).loads_weights:
         handle = ModelHandle(spec, spec.named_engine, name, spec.revision)
         return PinnedModel(key, handle, spec.family or family_of(name), spec.parameters or size_in_name(name))
     pin = read_json(_pin_path(project, key)) or _recovered_pin(project, key)
@@ -87,7 +88,7 @@ def _recovered_pin(project: Project, key: str) -> dict[str, Any] | None:
     """Without it, a lost pin would let the hub's newest revision stand in for the one that was published."""
     spec = project.config.models[key]
     published = _published_models(project).get(key)
-    if not published or not published["revision"] or published["engine"] not in ("transformers", "vllm"):
+    if not published or not published["revision"] or published["engine"] not in (spec.engine, "transformers", "vllm"):
         return None
     if spec.engine not in (None, published["engine"]) or spec.dtype not in (None, published["dtype"]):
         return None

@@ -82,9 +82,10 @@ def _as_shown(project: Project, result: ModelResult, protocol: str, setup: Setup
     sent = setup.sent or fields.required_fields(decoding_of(project.config, protocol))
     if spec.named_engine == "openai" and not setup.sent:
         sent = fields.with_settings(sent, spec.settings)
+    temperature = sent.get("temperature")
     return {
         "tokens": fields.token_limit(sent) or "rest of the context",
-        "temperature": float(sent["temperature"]) if isinstance(sent["temperature"], int) else sent["temperature"],
+        "temperature": float(temperature) if isinstance(temperature, int) else temperature,
         "logprobs": sent.get("top_logprobs", 0) if setup.sent else None,
         "sent": digest(sent)[:8] if setup.sent else None,
         "library": setup.library,

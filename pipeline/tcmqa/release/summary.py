@@ -67,8 +67,8 @@ def _reply_warnings(results: Results) -> list[str]:
                 f"{row['model']} thought in {row['thought']} of its replies although told not to; only what follows "
                 "the thought is read, and its score is not comparable with those of models that answer at once"
             )
-        # An engine in our own process sees whether the chat template opens a thought.
-        if row["rambling"] > _OFTEN_UNREADABLE * row["replies"] and engines[row["model"]] in ("openai", "recorded"):
+        sees_chat_template = engines[row["model"]] in ("transformers", "vllm")  # and so whether it opens a thought
+        if row["rambling"] > _OFTEN_UNREADABLE * row["replies"] and not sees_chat_template:
             warnings.append(
                 f"{row['model']}: {row['rambling']} of its replies start with no letter and are cut off. They may be "
                 "thoughts, whose letters are then scored; read some, and consider the reasoning protocol"

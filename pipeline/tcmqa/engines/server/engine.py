@@ -3,12 +3,11 @@
 import asyncio
 import threading
 from collections import deque
-from collections.abc import Coroutine, Iterator, Sequence
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from pathlib import Path
 from typing import Any, TypeVar
 
-from tcmqa.engines.interface import Decoding, Failure, ModelHandle, Reply, Request
+from tcmqa.engines.interface import Decoding, Failure, ModelHandle, Outcomes, Reply, Request
 from tcmqa.engines.server.answers import Hopeless, Rejected, RequestFailed
 from tcmqa.engines.server.client import Client
 from tcmqa.engines.server.cut_prompts import CutPrompts
@@ -19,7 +18,6 @@ from tcmqa.progress import notice
 from tcmqa.storage.files import read_json, write_json
 
 Result = TypeVar("Result")
-Outcomes = Iterator[tuple[int, Reply | Failure]]
 Waiting = deque[tuple[int, Request]]
 
 # One request may fail for a cause of its own; so many before the first reply mean that all will.
@@ -29,11 +27,11 @@ _FAILURES_BEFORE_SETTLING = 3
 class ServerEngine:
     """Requests run on an event loop in a thread of its own, so that Ctrl-C finds the caller free to stop them."""
 
-    def __init__(self, model: ModelHandle, settled_path: Path | None) -> None:
-        self._model, self._settled_path = model, settled_path
+    def __init__(self, model: ModelHandle) -> None:
+        self._model, self._settled_path = model, model.settled_path
         self._client = Client(model)
         self._cut_prompts = CutPrompts(self._client)
-        stored = read_json(settled_path) if settled_path else None
+        stored = read_json(model.settled_path) if model.settled_path else None
         self._settled: dict[str, Fields] = stored["fields"] if stored else {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
