@@ -16,16 +16,25 @@ from tcmqa.text.encodings import decode, detect
 
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_SAMPLE_BYTES = 1 << 20
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 
 def json_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[Row]:
-    with path.open("rb") as file:
-        encoding = encoding or detect(file.read(1 << 20))
+    encoding = encoding or detect(_start_of(path))
     if _is_one_per_line(path, encoding, columns):
         return _lines(path, encoding)
     limits.check_size(path, limits.JSON_BYTES)
     return _document(decode(path.read_bytes(), encoding), columns)
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+    if len(start) < _SAMPLE_BYTES:
+        return start
+    # In all our encodings, a byte below "0" at the end of a group of four also ends a character.
+    return next((start[:end] for end in range(len(start), 0, -4) if start[end - 1] < ord("0")), start)
 
 
 def _text_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:

@@ -1,58 +1,35 @@
-"""Tell UTF-8, UTF-16, GB18030 and Big5 apart."""
+"""Turn a file's bytes into text, or refuse where its encoding is in doubt."""
 
-import codecs
-from contextlib import suppress
+import math
+
+from charset_normalizer import from_bytes
 
 from tcmqa.errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SAMPLE_BYTES = 1 << 20
-# The first level of GB2312 and of Big5: the characters in everyday use.
-_EVERYDAY = (("gb2312", b"\xb0\xa1", b"\xd7\xf9"), ("big5", b"\xa4\x40", b"\xc6\x7e"))
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp950", "big5hkscs"]
+_UNMARKED = ["utf_16_le", "utf_16_be"]
+_FEWEST_BYTES_IF_UNMARKED = 64  # fewer nearly always pass for UTF-16
+_FEWEST_CHARACTERS_IF_ODD = 20  # fewer, in UTF-8 with one bad byte, often pass for slightly odd GB18030
+_MOST_CHAOS = 0.2
+_REMEDY = 'save it as UTF-8, or give a source its `encoding =` in tcmqa.toml, such as "utf-8", "gb18030" or "cp950"'
 
 
 def detect(data: bytes) -> str:
-    """The encoding of a file, judged by its start."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_SAMPLE_BYTES]
-    if sample.count(0) > max(1, len(sample) // 500):  # UTF-16 has one in every digit, letter and line end
-        candidates = ["utf-16-le", "utf-16-be"]
-    else:
-        text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-        # A stray bad byte does not make a UTF-8 file Chinese-encoded; decoding names its line.
-        if text.count("\ufffd") * 20 <= sum(not character.isascii() for character in text[:200_000]):
-            return "utf-8"
-        candidates = ["gb18030", "cp950", "big5hkscs"]
-    scores = {}
-    for encoding in candidates:
-        with suppress(UnicodeDecodeError):
-            scores[encoding] = _plausibility(codecs.getincrementaldecoder(encoding)().decode(sample)[:20_000])
-    best = max(scores, key=lambda encoding: scores[encoding], default=None)
-    if best is None or scores[best] < 0.6:
-        raise InputError("not text in UTF-8, UTF-16, GB18030 or Big5; save it as UTF-8")
-    return best
-
-
-def _plausibility(text: str) -> float:
-    """The share of characters that Chinese text is commonly made of."""
-    ordinary = {character: _is_ordinary(character) for character in set(text)}
-    return sum(ordinary[character] for character in text) / max(len(text), 1)
-
-
-def _is_ordinary(character: str) -> bool:
-    if character.isascii():
-        return character.isprintable() or character.isspace()
-    if character in "，。、；：？！（）《》“”‘’【】．　～—" or "\uff01" <= character <= "\uff5e":
-        return True
-    return any(low <= character.encode(encoding, "ignore") <= high for encoding, low, high in _EVERYDAY)
+    """`data` must not end inside a character."""
+    allowed = _ENCODINGS if len(data) < _FEWEST_BYTES_IF_UNMARKED else _ENCODINGS + _UNMARKED
+    # With no threshold, valid UTF-8 is among the readings however odd its text.
+    readings = from_bytes(data, cp_isolation=allowed, threshold=math.inf, chunk_size=16384, preemptive_behaviour=False)
+    for reading in readings:
+        if reading.bom or "utf_8" in reading.could_be_from_charset:
+            return reading.encoding
+    best = readings.best()
+    may_be_odd = best is not None and best.multi_byte_usage * len(data) >= _FEWEST_CHARACTERS_IF_ODD
+    if best is None or best.chaos > (_MOST_CHAOS if may_be_odd else 0):
+        raise InputError(f"not text in valid UTF-8, nor clearly in UTF-16, GB18030 or Big5; {_REMEDY}")
+    for other in readings:
+        if not best < other and str(other) != str(best):
+            raise InputError(f"it reads equally well as {best.encoding} and as {other.encoding}; {_REMEDY}")
+    return best.encoding
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
