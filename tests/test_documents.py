@@ -142,6 +142,22 @@ def test_bad_files_are_listed_with_their_reasons_and_the_rest_goes_on(root):
     assert results.value("SELECT count(*) FROM items") == 3
 
 
+@pytest.mark.parametrize("object_streams", [False, True])
+def test_a_cut_pdf_fails_and_a_repaired_one_keeps_its_items(root, object_streams):
+    synthetic.write_pdf(root / "paper.pdf", items(12))
+    with pymupdf.open(root / "paper.pdf") as document:
+        whole = document.tobytes(use_objstms=object_streams)
+    files = {f"cut-{share}": whole[: len(whole) * share // 100] for share in (30, 60, 80)}
+    files["offset"] = whole[: whole.rindex(b"startxref")] + b"startxref\n123\n%%EOF\n"
+    files["tail"] = whole + b"<object>" * 1000
+    for name, content in files.items():
+        (root / "sources" / f"{name}.pdf").write_bytes(content)
+    results = publish(root)
+    failed = results.rows("SELECT path FROM documents WHERE status = 'failed' AND reason LIKE '%cut short%' ORDER BY 1")
+    assert [row["path"] for row in failed] == ["cut-30.pdf", "cut-60.pdf", "cut-80.pdf"]
+    assert results.value("SELECT count(*) FROM item_sources") == 2 * 12
+
+
 def test_a_reader_that_hangs_or_crashes_is_replaced(tmp_path):
     os.mkfifo(tmp_path / "never")
     worker = Worker()

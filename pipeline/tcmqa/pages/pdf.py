@@ -1,5 +1,6 @@
 """Read a PDF with PyMuPDF."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from tcmqa.pages.order import reading_order
 from tcmqa.pages.text_layer import text_segments
 
 _FEWEST_CHARACTERS = 120
+_OBJECT = re.compile(rb"\d\s+obj\b")
 _SIGNATURES = {b"PK\x03\x04": "a zip archive, such as .docx", b"\xd0\xcf\x11\xe0": "an old Office file"}
 
 
@@ -56,11 +58,15 @@ def read_pdf(path: Path, ocr: str) -> Iterator[Pages | None]:
 
 def _open(path: Path) -> Any:
     pymupdf.TOOLS.mupdf_display_errors(False)
-    with path.open("rb") as file:
-        start = file.read(1024)
+    data = path.read_bytes()
+    start = data[:1024]
     if b"%PDF-" not in start:
         looks_like = _SIGNATURES.get(start[:4], "a web page" if b"<html" in start.lower() else "something else")
         raise InputError(f"not a PDF despite its name: it looks like {looks_like}")
+    # A PDF ends with an index of its objects. MuPDF opens one that is cut before it, without the lost text or fonts.
+    index = max(data.rfind(word) for word in (b"xref", b"/XRef", b"%%EOF"))
+    if _OBJECT.search(data, max(index, 0)):
+        raise InputError("the PDF is damaged: it is cut short, so text may be lost; copy or download it again")
     try:
         document = pymupdf.open(path, filetype="pdf")
     except RuntimeError:
