@@ -6,7 +6,7 @@ import pytest
 
 from support import ORGANS, bank, configure, items, publish
 from tcmqa.config import load_config
-from tcmqa.errors import InputError, UsageError
+from tcmqa.errors import InputError
 from tcmqa.tabular import json_rows
 from tcmqa.text.encodings import decode
 
@@ -26,11 +26,9 @@ def test_a_bad_byte_anywhere_in_utf_8_is_refused():
             decode(data[:at] + b"\xa0" + data[at:])
 
 
-def test_equally_good_readings_are_refused(root):
-    (root / "tcmqa.toml").write_bytes(TITLE.encode("gb18030"))
-    with pytest.raises(UsageError, match=r"equally well .* save it as UTF-8"):
-        load_config(root)
-    assert decode(TITLE.encode("gb18030"), "gb18030") == TITLE
+def test_a_config_saved_as_gb18030_opens(root):
+    (root / "tcmqa.toml").write_bytes('[report]\ntitle = "中医执业医师资格考试"\n'.encode("gb18030"))
+    assert load_config(root).report.title == "中医执业医师资格考试"
 
 
 def test_with_its_encoding_named_a_bad_byte_costs_one_line(root):
