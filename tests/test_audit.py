@@ -1,15 +1,19 @@
 import json
 import shutil
+from pathlib import Path
 
 import duckdb
 import pytest
 
+import tcmqa_schemas
 from support import metric, publish, write_jsonl
 from tcmqa.audit import invariants, reviewing
 from tcmqa.audit.comparing import compare
 from tcmqa.audit.tracing import recompute, trace
 from tcmqa.audit.verifying import verify
 from tcmqa.errors import UsageError
+from tcmqa.metrics import computing
+from tcmqa.metrics.numbers import Place
 from tcmqa.project import Project
 from tcmqa.release.naming import keep_release
 from tcmqa.release.results import Results
@@ -124,3 +128,17 @@ def test_a_limited_run_never_replaces_a_full_release(simulated):
     assert (partial.name, partial.info["is_partial"], Results(simulated).info["release_id"]) == ("partial", True, full)
     assert metric(partial, MODEL)["n"] <= 10
     assert "limit:10" in metric(partial, MODEL)["signature"]
+
+
+def test_one_sql_file_is_a_new_kind_of_evidence(simulated, tmp_path, monkeypatch):
+    schemas = shutil.copytree(Path(tcmqa_schemas.__file__).parent, tmp_path / "schemas")
+    (schemas / "evidence" / "lengths.sql").write_text(
+        """SELECT m.metric_id, i.item_id, NULL AS detail, length(i.question) AS value, NULL AS other_value
+        FROM $wanted m JOIN items i ON i.task = m.task"""
+    )
+    monkeypatch.setattr(tcmqa_schemas, "files", lambda package: schemas)
+    monkeypatch.setattr(computing, "_corpus_numbers", lambda task: [("length", Place("lengths", task.name))])
+    shutil.rmtree(simulated / ".tcmqa" / "stages" / "metrics")
+    results = publish(simulated)
+    (found,) = (number for number in assert_lineage_holds(results) if number["basis"] == "lengths")
+    assert found["value"] == pytest.approx(results.value("SELECT avg(length(question)) FROM items"))

@@ -11,3 +11,8 @@ def load_schema(name: str) -> dict[str, Any]:
 
 def load_sql(name: str) -> str:
     return (files(__name__) / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def sql_names(folder: str) -> list[str]:
+    names = (file.name for file in (files(__name__) / folder).iterdir())
+    return sorted(name.removesuffix(".sql") for name in names if name.endswith(".sql"))

@@ -1,13 +1,16 @@
 """Compare complete models with each other and with the practitioners, and rank them."""
 
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, product
 from typing import NamedTuple
 
-from tcmqa.metrics.evidence import Evidence, Scores, families, parts
+from tcmqa.config.settings import PRACTITIONERS
+from tcmqa.metrics.evidence import Evidence
 from tcmqa.metrics.ledger import Ledger
-from tcmqa.metrics.numbers import Number
+from tcmqa.metrics.numbers import Number, Place, parts
 from tcmqa.metrics.statistics import Z
 from tcmqa.predictions.prompts import OPEN_PROTOCOL
+from tcmqa.responses.scored_set import STUDY_PROTOCOL
 
 ALL_TASKS = "all tasks"
 
@@ -16,73 +19,76 @@ class Task(NamedTuple):
     name: str
     measure: str
     is_choice: bool
+    slices: list[str]
 
 
-def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Scores], with_differences: bool) -> None:
+class Entrant(NamedTuple):
+    model: str
+    protocol: str
+
+
+MAJORITY = Entrant(PRACTITIONERS, STUDY_PROTOCOL)
+
+
+def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], with_differences: bool) -> None:
     tests = []
     for ours, theirs in combinations(models, 2):
-        rows = evidence.pairs(ours, theirs, task.name, "all", task.measure)
+        rows = evidence.rows(Place("pairs", task.name, "all", f"vs={theirs.model}", *ours, task.measure, None, *theirs))
         tests.append(ledger.add("mcnemar_p" if task.is_choice else "paired_t_p", rows))
         if task.is_choice:
             ledger.add("cohen_kappa", rows)
         if with_differences:
             ledger.add("difference", rows)
-    headlines = [ledger.get(scores.model, scores.protocol, task.name, task.measure) for scores in models]
-    _rank(ledger, list(filter(None, headlines)), list(filter(None, tests)))
+    headlines = [ledger.get(*entrant, task.name, task.measure) for entrant in models]
+    _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))
 
 
-def against_practitioners(
-    evidence: Evidence, ledger: Ledger, task: Task, models: list[Scores], majority: Scores
-) -> None:
-    for name in sorted({"subset", "hard_subset"} & set(evidence.slices[task.name])):
-        tests = []
-        for scores in models:
-            rows = evidence.pairs(scores, majority, task.name, name, "accuracy")
-            for metric in ("difference", "cohen_kappa", "both_right", "model_only", "practitioners_only", "neither"):
-                ledger.add(metric, rows)
-            tests.append(ledger.add("mcnemar_p", rows))
-        for rows in families(list(filter(None, tests))):
-            ledger.add("holm_p", rows)
+def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant]) -> None:
+    tests = []
+    for name, entrant in product(sorted({"subset", "hard_subset"} & set(task.slices)), models):
+        rows = evidence.rows(Place("pairs", task.name, name, name, *entrant, "accuracy", None, *MAJORITY))
+        for metric in ("difference", "cohen_kappa", "both_right", "model_only", "practitioners_only", "neither"):
+            ledger.add(metric, rows)
+        tests.append(ledger.add("mcnemar_p", rows))
+    _adjust(evidence, ledger, tests)
 
 
-def rank_over_tasks(ledger: Ledger, tasks: list[Task], models: list[Scores]) -> None:
+def rank_over_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
     """Under each protocol: its choice tasks, with the other tasks, which always use `reasoning`."""
 
-    def per_task(scores: Scores, metric: str | None, slice_: str) -> list[Number] | None:
-        found = [
-            ledger.get(
-                scores.model,
-                scores.protocol if task.is_choice else OPEN_PROTOCOL,
-                task.name,
-                metric or task.measure,
-                slice_,
-            )
-            for task in tasks
-        ]
+    def per_task(entrant: Entrant, metric: str | None, slice_: str) -> list[Number] | None:
+        protocols = {task.name: entrant.protocol if task.is_choice else OPEN_PROTOCOL for task in tasks}
+        found = [ledger.get(entrant.model, protocols[t.name], t.name, metric or t.measure, slice_) for t in tasks]
         return list(filter(None, found)) if all(found) else None
 
-    def combined(metric: str, scores: Scores, numbers: list[Number] | None) -> Number | None:
+    def combined(metric: str, entrant: Entrant, numbers: list[Number] | None) -> Number | None:
         if not numbers:
             return None
         errors = [((number.ci_high or 0) - (number.ci_low or 0)) / (2 * Z) for number in numbers]
-        return ledger.add(metric, parts(numbers[0].place, numbers, errors, task=ALL_TASKS, protocol=scores.protocol))
+        place = replace(numbers[0].place, task=ALL_TASKS, protocol=entrant.protocol)
+        return ledger.add(metric, parts(place, numbers, errors))
 
-    for protocol in sorted({scores.protocol for scores in models}):
-        complete = [scores for scores in models if scores.protocol == protocol and per_task(scores, "rank", "all")]
+    for protocol in sorted({entrant.protocol for entrant in models}):
+        complete = [entrant for entrant in models if entrant.protocol == protocol and per_task(entrant, "rank", "all")]
         headlines = []
-        for scores in complete:
-            headlines.append(full := combined("macro_average", scores, per_task(scores, None, "all")))
-            if (hard := combined("macro_average", scores, per_task(scores, None, "hard"))) and full:
+        for entrant in complete:
+            headlines.append(full := combined("macro_average", entrant, per_task(entrant, None, "all")))
+            if (hard := combined("macro_average", entrant, per_task(entrant, None, "hard"))) and full:
                 ledger.add("hard_gap", parts(hard.place, [full, hard], [1, -1]))
         tests = [
             combined("macro_p", ours, per_task(ours, "difference", f"vs={theirs.model}"))
             for ours, theirs in combinations(complete, 2)
         ]
-        _rank(ledger, list(filter(None, headlines)), list(filter(None, tests)))
+        _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))
 
 
-def _rank(ledger: Ledger, headlines: list[Number], tests: list[Number]) -> None:
-    adjusted = list(filter(None, (ledger.add("holm_p", rows) for rows in families(tests))))
+def _adjust(evidence: Evidence, ledger: Ledger, tests: list[Number | None]) -> list[Number]:
+    made = list(filter(None, tests))
+    wanted = [("holm_p", replace(test.place, basis="family", measure=test.metric)) for test in made]
+    return ledger.add_all(evidence.select(wanted, resting_on=made))
+
+
+def _rank(ledger: Ledger, headlines: list[Number], adjusted: list[Number]) -> None:
     values = {headline.place.model: headline.value for headline in headlines}
     for headline in headlines:
         model = headline.place.model

@@ -1,157 +1,125 @@
-"""Select `Rows` from a release's tables. Each method mirrors one branch of lineage.sql, in numpy for speed."""
+"""Run the SQL in tcmqa_schemas/evidence/, a file per `Place.basis`, both to compute numbers and as `metric_rows`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import asdict, fields
+from string import Template
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
-from tcmqa.config.settings import PRACTITIONERS
-from tcmqa.metrics.numbers import Number, Place, Rows
-from tcmqa.responses.scored_set import STUDY_PROTOCOL
+from tcmqa.metrics.numbers import Number, Place, Rows, Wanted
+from tcmqa.scoring.choice import MARGIN_BINS
 from tcmqa.scoring.per_item import LABELS
+from tcmqa.storage.parquet import text_schema
+from tcmqa_schemas import load_sql, sql_names
+
+_SHORTCUTS = ("scores", "pairs")
+_PLACE = " ".join(column.name for column in fields(Place))
+_WANTED = text_schema(_PLACE, metric_id=pa.int32())
+_KNOWN = text_schema(f"metric_id metric {_PLACE}", value=pa.float64())
 
 
-@dataclass
-class Scores:
-    """One model's measures under one protocol, each aligned with the scored items; NaN where there is none."""
+def lineage_views(db: duckdb.DuckDBPyConnection) -> str:
+    measures = _measures(db)
+    kinds = " UNION ALL ".join(
+        _query(basis, f"(FROM numbers WHERE basis = '{basis}')", "numbers", measures) for basis in sql_names("evidence")
+    )
+    return f"CREATE VIEW numbers AS FROM metrics UNION ALL FROM corpus_metrics; CREATE VIEW metric_rows AS {kinds};"
 
-    model: str
-    protocol: str
-    measures: dict[str, np.ndarray]
-    answered: np.ndarray
-    margin_bins: dict[str, np.ndarray]
 
-    def keeping(self, measures: set[str]) -> "Scores":
-        kept = {name: values for name, values in self.measures.items() if name in measures}
-        return replace(self, measures=kept, margin_bins={})
+def _measures(db: duckdb.DuckDBPyConnection) -> list[str]:
+    return [name for name in db.sql("FROM scores").columns if name not in LABELS.names]
+
+
+def _query(basis: str, wanted: str, numbers: str, measures: list[str]) -> str:
+    def pick(named_by: str, table: str) -> str:
+        return f"CASE m.{named_by} " + " ".join(f"WHEN '{name}' THEN {table}.\"{name}\"" for name in measures) + " END"
+
+    query = Template(load_sql(f"evidence/{basis}")).substitute(
+        wanted=wanted,  # metric_id and the place of each number whose rows are asked for
+        numbers=numbers,  # the numbers that those may rest on
+        funnel_rows=f"({load_sql('funnel_rows')})",
+        measure=pick("measure", "s"),  # the column of `scores s` that `$wanted m` names
+        other_measure=pick("other_measure", "s"),
+        their_measure=pick("measure", "o"),
+    )
+    return f"""SELECT metric_id, item_id::TEXT AS item_id, detail::TEXT AS detail, value::DOUBLE AS value,
+        other_value::DOUBLE AS other_value FROM ({query}\n) WHERE NOT isnan(value::DOUBLE)"""
 
 
 class Evidence:
     def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
-        self._db = db
+        self._db, self._arrays, self.measures = db, _ScoreArrays(db), _measures(db)
+
+    def rows(self, place: Place) -> Rows:
+        return self._arrays.rows(place) if place.basis in _SHORTCUTS else self._run([place])[place]
+
+    def select(self, wanted: Sequence[Wanted], resting_on: Sequence[Number] = ()) -> list[tuple[str, Rows]]:
+        """Each metric with the rows of its place, by one query per basis."""
+        found: dict[Place, Rows] = {}
+        for basis in {place.basis for _, place in wanted}:
+            found |= self._run(list({place for _, place in wanted if place.basis == basis}), resting_on)
+        return [(metric, found[place]) for metric, place in wanted]
+
+    def _run(self, places: list[Place], numbers: Sequence[Number] = ()) -> dict[Place, Rows]:
+        wanted = [{"metric_id": at, **asdict(place)} for at, place in enumerate(places)]
+        known = [{"metric_id": n.metric_id, "metric": n.metric, "value": n.value, **asdict(n.place)} for n in numbers]
+        self._db.register("wanted_places", pa.Table.from_pylist(wanted, _WANTED))
+        self._db.register("known_numbers", pa.Table.from_pylist(known, _KNOWN))
+        query = _query(places[0].basis, "wanted_places", "known_numbers", self.measures)
+        # Ordered, so that a sum of floats never depends on DuckDB's threads.
+        ordered = f"SELECT metric_id, value, other_value FROM ({query}) ORDER BY 1, item_id, detail, 2, 3"
+        owners, values, others = (column.to_numpy() for column in self._db.sql(ordered).to_arrow_table().columns)
+        starts = np.searchsorted(owners, range(1, len(places)))
+        return {rows.place: rows for rows in map(Rows, places, np.split(values, starts), np.split(others, starts))}
+
+
+class _ScoreArrays:
+    """A shortcut to the rows of scores.sql and pairs.sql, which are tens of millions. No other kind needs one.
+
+    It holds measures as arrays in the order of the scored items' ids, with NaN where there is none.
+    """
+
+    def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
+        self._db, self._measures = db, _measures(db)
         db.execute(
             """CREATE OR REPLACE TEMP TABLE positions AS
-            SELECT item_id, (row_number() OVER (ORDER BY item_id) - 1)::INTEGER AS position, chance, 1.0 AS one,
-                (explanation IS NOT NULL)::DOUBLE AS has_explanation, (difficulty IS NOT NULL)::DOUBLE AS has_difficulty
-            FROM items WHERE scored"""
+            SELECT item_id, row_number() OVER (ORDER BY item_id) - 1 AS position FROM items WHERE scored"""
         )
-        self._items = _columns(self._table("SELECT * EXCLUDE (item_id) FROM positions ORDER BY position"))
-        self._size = len(self._items["position"])
-        self.slices: dict[str, dict[str, np.ndarray]] = {}
-        listed = self._table(
-            "SELECT task, slice, list(position) FROM slices JOIN positions USING (item_id) GROUP BY ALL ORDER BY 1, 2"
-        )
-        for task, name, positions in zip(*listed.columns, strict=True):
-            self.slices.setdefault(task.as_py(), {})[name.as_py()] = np.sort(positions.values.to_numpy())
-        self._votes = _columns(
-            self._table("SELECT * EXCLUDE (item_id, practitioner) FROM votes JOIN positions USING (item_id)")
-        )
+        listed = db.sql("SELECT task, slice, list(position) FROM slices JOIN positions USING (item_id) GROUP BY ALL")
+        self._slices = {(task, name): np.sort(members) for task, name, members in listed.fetchall()}
+        self._primary = {measure for (measure,) in db.sql("SELECT measure FROM tasks").fetchall()}
+        self._missing = np.full(len(db.sql("FROM positions")), np.nan)
+        self._loaded: dict[tuple[str | None, ...], np.ndarray] = {}
 
-    def _table(self, query: str, *parameters: Any) -> pa.Table:
-        return self._db.sql(query, params=parameters).to_arrow_table()
-
-    def load(self, model: str, protocol: str) -> Scores:
-        query = "SELECT scores.*, position FROM scores JOIN positions USING (item_id) WHERE model = ? AND protocol = ?"
-        labels = ", ".join(name for name in LABELS.names if name != "margin_bin")
-        table = self._table(f"SELECT * EXCLUDE ({labels}) FROM ({query})", model, protocol)
-        positions = table["position"].to_numpy()
-        measures = {}
-        for name in table.column_names:
-            if name not in ("position", "margin_bin") and table[name].null_count < len(table):
-                measures[name] = np.full(self._size, np.nan)
-                measures[name][positions] = table[name].to_numpy()
-        groups = table.group_by("margin_bin").aggregate([("position", "list")])
-        bins = {
-            name.as_py(): self._mask(rows.values.to_numpy())
-            for name, rows in zip(*groups.columns, strict=True)
-            if name.is_valid
-        }
-        return Scores(model, protocol, measures, self._mask(positions), bins)
-
-    def _mask(self, positions: np.ndarray) -> np.ndarray:
-        mask = np.zeros(self._size, bool)
-        mask[positions] = True
-        return mask
-
-    def scores(
-        self, of: Scores, task: str, slice_: str, measure: str, other: str | None = None, margin_bin: str | None = None
-    ) -> Rows:
-        positions = self.slices[task][slice_]
-        positions = positions[of.margin_bins[margin_bin][positions]] if margin_bin else positions
-        positions = positions[~np.isnan(of.measures[measure][positions])]
-        place = Place("scores", task, slice_, margin_bin or slice_, of.model, of.protocol, measure, other)
-        return Rows(place, of.measures[measure][positions], of.measures[other][positions] if other else np.empty(0))
-
-    def pairs(self, ours: Scores, theirs: Scores, task: str, slice_: str, measure: str) -> Rows:
-        positions = self.slices[task][slice_]
-        values, others = (scores.measures[measure] for scores in (ours, theirs))
-        if len(positions) < self._size:
-            values, others = values[positions], others[positions]
-        if (missing := np.isnan(values + others)).any():
-            values, others = values[~missing], others[~missing]
-        label = slice_ if theirs.model == PRACTITIONERS else f"vs={theirs.model}"
-        place = Place(
-            "pairs", task, slice_, label, ours.model, ours.protocol, measure, None, theirs.model, theirs.protocol
-        )
-        return Rows(place, values, others)
-
-    def coverage(self, of: Scores, task: str) -> Rows:
-        return Rows(
-            Place("coverage", task, model=of.model, protocol=of.protocol),
-            of.answered[self.slices[task]["all"]].astype(float),
-        )
-
-    def items(self, task: str, slice_: str, measure: str) -> Rows:
-        values = self._items[measure][self.slices[task][slice_]]
-        return Rows(Place("items", task, slice_, slice_, measure=measure), values[~np.isnan(values)])
-
-    def membership(self, task: str, slice_: str, within: str) -> Rows:
-        slices = self.slices[task]
-        return Rows(Place("membership", task, within, slice_), self._mask(slices[slice_])[slices[within]].astype(float))
-
-    def responses(self, task: str, slice_: str, measure: str, rating: int | None = None) -> Rows:
-        """With the measure `has_rating`, the rating is what is counted; otherwise it selects the responses."""
-        votes = self._votes
-        chosen = self._mask(self.slices[task][slice_])[votes["position"].astype(int)]
-        if measure == "has_rating":
-            values = np.where(np.isnan(votes["rating"]), np.nan, votes["rating"] == rating)[chosen]
+    def rows(self, place: Place) -> Rows:
+        at = self._slices.get((place.task, place.item_slice), np.empty(0, int))
+        if place.slice in MARGIN_BINS:
+            at = at[self._array(place.model, place.protocol, "margin_bin")[at] == MARGIN_BINS.index(place.slice)]
+        values = self._array(place.model, place.protocol, place.measure)[at]
+        if place.basis == "pairs":
+            others = self._array(place.other_model, place.other_protocol, place.measure)[at]
+            present = ~np.isnan(values + others)
         else:
-            values = votes[measure][chosen & (votes["rating"] == rating) if rating else chosen]
-        place = Place(
-            "responses", task, slice_, f"rating={rating}" if rating else slice_, PRACTITIONERS, STUDY_PROTOCOL, measure
-        )
-        return Rows(place, values[~np.isnan(values)])
+            others = self._array(place.model, place.protocol, place.other_measure)[at]
+            present = ~np.isnan(values)
+        return Rows(place, values[present], others[present])
 
-    def funnel(self) -> list[Rows]:
-        steps = self._table("SELECT step, list(value) FROM funnel_rows GROUP BY step ORDER BY step")
-        return [
-            Rows(Place("funnel", "all", slice=step.as_py()), rows.values.to_numpy())
-            for step, rows in zip(*steps.columns, strict=True)
-        ]
+    def _array(self, model: str | None, protocol: str | None, name: str | None) -> np.ndarray:
+        if name not in (*self._measures, "margin_bin"):
+            return self._missing
+        if (model, protocol, name) not in self._loaded:
+            self._load(model, protocol)
+        return self._loaded[model, protocol, name]
 
-    def checks(self) -> Rows:
-        verdicts = self._table("SELECT (verdict = 'wrong')::DOUBLE FROM checks WHERE verdict != 'pending'")
-        return Rows(Place("checks", "all"), verdicts.column(0).to_numpy())
-
-
-def _columns(table: pa.Table) -> dict[str, np.ndarray]:
-    return {name: table[name].cast(pa.float64()).to_numpy() for name in table.column_names}
-
-
-def parts(like: Place, numbers: Sequence[Number], others: Sequence[float], **changes: Any) -> Rows:
-    """Rows that are other numbers, each with a weight, a sign or a standard error."""
-    place = replace(like, basis="parts", measure=None, other_measure=None, **changes)
-    values = np.array([part.value for part in numbers])
-    return Rows(place, values, np.array(others, float), tuple(part.metric_id for part in numbers))
-
-
-def families(tests: Sequence[Number]) -> list[Rows]:
-    """For each test of a family: all the family's p-values, with its own marked."""
-    values = np.array([test.value for test in tests])
-    own = np.eye(len(tests))
-    return [
-        Rows(replace(test.place, basis="family", measure=test.metric), values, own[at]) for at, test in enumerate(tests)
-    ]
+    def _load(self, model: str | None, protocol: str | None) -> None:
+        # Of earlier models only what comparisons need is kept, which bounds the memory.
+        self._loaded = {key: array for key, array in self._loaded.items() if key[-1] in self._primary}
+        query = """SELECT position, list_position(?, margin_bin) - 1 AS margin_bin, COLUMNS(?)
+            FROM scores JOIN positions USING (item_id) WHERE model = ? AND protocol = ?"""
+        table = self._db.sql(query, params=[MARGIN_BINS, self._measures, model, protocol]).to_arrow_table()
+        positions = table["position"].to_numpy()
+        for name in table.column_names[1:]:
+            self._loaded[model, protocol, name] = array = self._missing.copy()
+            array[positions] = table[name].to_numpy()

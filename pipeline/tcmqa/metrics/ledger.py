@@ -1,5 +1,6 @@
 """The numbers of one release, as they are computed."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 
 import pyarrow as pa
@@ -31,6 +32,9 @@ class Ledger:
             assert name not in self._numbers, name
             self._numbers[name] = found
         return found
+
+    def add_all(self, selected: Iterable[tuple[str, Rows]]) -> list[Number]:
+        return [found for metric, rows in selected if (found := self.add(metric, rows))]
 
     def get(self, model: str, protocol: str, task: str, metric: str, slice_: str = "all") -> Number | None:
         return self._numbers.get((model, protocol, task, metric, slice_))

@@ -4,22 +4,17 @@ A number can only be made from `Rows`, and `Rows` always carry the `Place` by wh
 view selects the same rows. So a metric cannot exist without its lineage.
 """
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tcmqa.storage.files import digest
 
-# Each is a branch of the view in schemas/tcmqa_schemas/lineage.sql.
-Basis = Literal[
-    "scores", "pairs", "items", "membership", "coverage", "responses", "funnel", "checks", "family", "parts"
-]
-
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    basis: Basis
+    basis: str  # the file in tcmqa_schemas/evidence/ that selects its rows
     task: str
     item_slice: str = "all"  # the items that it is over
     slice: str = "all"  # what it is published under; differs where it singles out a part of them, or another model
@@ -31,15 +26,15 @@ class Place:
     other_protocol: str | None = None
 
 
+Wanted = tuple[str, Place]  # a metric to publish, and where
+
+
 @dataclass(frozen=True, slots=True)
 class Rows:
     place: Place
     values: np.ndarray
-    others: np.ndarray = field(default_factory=lambda: np.empty(0))  # a second value per row
+    others: np.ndarray  # a second value per row, or NaN
     parts: tuple[str, ...] = ()  # where the rows are other numbers, their ids
-
-    def under(self, slice_: str) -> "Rows":
-        return replace(self, place=replace(self.place, slice=slice_))
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,3 +52,10 @@ class Number:
         """The same in every release, so that releases can be compared."""
         place = self.place
         return "m" + digest(place.model, place.protocol, place.task, self.metric, place.slice)[:13]
+
+
+def parts(like: Place, numbers: Sequence[Number], others: Sequence[float]) -> Rows:
+    """Rows that are other numbers, each with a weight, a sign or a standard error."""
+    place = replace(like, basis="parts", measure=None, other_measure=None)
+    values = np.array([part.value for part in numbers])
+    return Rows(place, values, np.array(others, float), tuple(part.metric_id for part in numbers))

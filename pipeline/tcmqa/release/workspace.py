@@ -18,7 +18,6 @@ from tcmqa.scoring import hard_subsets, model_results
 from tcmqa.scoring.per_item import LABELS
 from tcmqa.storage.files import digest, file_hash
 from tcmqa.storage.stages import Output, Stage
-from tcmqa_schemas import load_sql
 
 _MEMORY_LIMIT = "2GB"
 
@@ -84,7 +83,6 @@ def metrics(project: Project) -> Stage:
 
     def build() -> Output:
         with workspace(project) as db:
-            db.execute(load_sql("evidence"))
             return Output(compute_numbers(db, resampling))
 
     return project.limited_stage("metrics", {**workspace_state(project), "resampling": resampling}, build)

@@ -3,16 +3,15 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
-from string import Template
 
 import duckdb
 
+from tcmqa.metrics.evidence import lineage_views
 from tcmqa.project import Project
 from tcmqa.release.describing import descriptions, release_settings
 from tcmqa.release.signatures import corpus_signature
 from tcmqa.release.workspace import metrics, parquet_source, quoted, table_files, workspace
 from tcmqa.scoring import model_results
-from tcmqa.scoring.per_item import LABELS
 from tcmqa.storage.files import FORMAT_VERSION
 from tcmqa.version import VERSION
 from tcmqa_schemas import load_sql
@@ -84,7 +83,7 @@ def write_release(project: Project, release_id: str, path: Path) -> None:
         ]
         details = [json.dumps(release_settings(project), ensure_ascii=False), json.dumps(table_digests(db))]
         db.execute("INSERT INTO release VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", about + details)
-        db.execute(load_sql("evidence") + _lineage(db) + load_sql("views"))
+        db.execute(lineage_views(db) + load_sql("views"))
         db.execute("CHECKPOINT new_release; USE memory; DETACH new_release")
 
 
@@ -97,17 +96,3 @@ def _insert(db: duckdb.DuckDBPyConnection, table: str, source: str) -> None:
         if column[0] in offered
     )
     db.execute(f"INSERT INTO new_release.main.{table} ({names}) SELECT {names} FROM {source}")
-
-
-def _lineage(db: duckdb.DuckDBPyConnection) -> str:
-    measures = [column[0] for column in db.execute("DESCRIBE scores").fetchall() if column[0] not in LABELS.names]
-
-    def pick(named_by: str, table: str) -> str:
-        return f"CASE m.{named_by} " + " ".join(f"WHEN '{name}' THEN {table}.\"{name}\"" for name in measures) + " END"
-
-    picks = {
-        "measure": pick("measure", "s"),
-        "other_measure": pick("other_measure", "s"),
-        "theirs": pick("measure", "o"),
-    }
-    return Template(load_sql("lineage")).substitute(picks)

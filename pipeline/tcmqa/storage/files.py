@@ -14,6 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+import tcmqa_schemas
 from tcmqa.errors import StorageError
 from tcmqa.progress import notice
 
@@ -47,8 +48,9 @@ def _file_hash(path: Path, *unchanged_while: int) -> str:
 def code_hash(*subpackages: str) -> str:
     """Changes with the code, so that an upgrade never reuses what older code derived."""
     package = Path(__file__).parents[1]
-    folders = [package / name for name in subpackages] or [package]
-    return digest([file_hash(path) for folder in folders for path in sorted(folder.rglob("*.py"))])
+    folders = [package / name for name in subpackages] or [package, Path(tcmqa_schemas.__file__).parent]
+    paths = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return digest([file_hash(path) for path in paths if path.suffix in (".py", ".sql")])
 
 
 def visible_files(folder: Path) -> list[Path]:

@@ -1,11 +1,4 @@
--- Rows that numbers are computed from, besides scores and slices.
-
-CREATE VIEW votes AS
-SELECT item_id, practitioner, correct::DOUBLE AS correct, difficulty::DOUBLE AS rating, seconds,
-    CASE WHEN len(domains) > 0 THEN (len(domains) = 1)::DOUBLE END AS one_label
-FROM responses WHERE answer IS NOT NULL;
-
-CREATE VIEW funnel_rows AS
+-- What is counted at each step from pages to scored items.
 WITH copies AS (
     SELECT * FROM item_sources WHERE extractor != 'recognition'
 ), rejected AS (
@@ -20,4 +13,4 @@ UNION ALL SELECT 'valid', document_id, item_id, 1 FROM copies
 UNION ALL SELECT 'merged', document_id, item_id, 1 FROM copies WHERE merged IS NOT NULL
 UNION ALL SELECT CASE WHEN derived_from IS NULL THEN 'distinct' ELSE 'derived' END, NULL, item_id, 1 FROM items
 UNION ALL SELECT status, NULL, item_id, 1 FROM items WHERE status != 'kept'
-UNION ALL SELECT CASE WHEN scored THEN 'scored' ELSE 'beyond the limit' END, NULL, item_id, 1 FROM items WHERE status = 'kept';
+UNION ALL SELECT CASE WHEN scored THEN 'scored' ELSE 'beyond the limit' END, NULL, item_id, 1 FROM items WHERE status = 'kept'
