@@ -79,7 +79,7 @@ def lose_a_copy(monkeypatch):
 
 
 def rank_a_partial_model(monkeypatch):
-    monkeypatch.setattr(computing, "_is_complete", lambda *given: True)
+    monkeypatch.setattr(computing, "_covers", lambda *given: True)
 
 
 FAULTS = {

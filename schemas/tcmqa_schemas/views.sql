@@ -30,6 +30,11 @@ SELECT slice AS step, value::BIGINT AS count, metric_id FROM corpus_metrics WHER
 ORDER BY list_position(['documents', 'pages', 'records', 'rejected', 'valid', 'merged', 'distinct', 'derived',
     'conflict', 'flagged', 'excluded', 'beyond the limit', 'scored'], slice);
 
+CREATE VIEW votes AS
+SELECT item_id, practitioner, correct::DOUBLE AS correct, difficulty::DOUBLE AS rating, seconds,
+    CASE WHEN len(domains) > 0 THEN (len(domains) = 1)::DOUBLE END AS one_label
+FROM responses WHERE answer IS NOT NULL;
+
 CREATE VIEW composition AS
 SELECT * FROM published WHERE model IS NULL AND metric != 'funnel' AND slice IN ('all', 'single', 'multi');
 

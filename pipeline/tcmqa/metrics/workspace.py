@@ -15,7 +15,6 @@ from tcmqa.scoring.results import scores
 from tcmqa.stage import Workbench, blocking, stage
 from tcmqa.storage.outputs import Built, Output
 from tcmqa_schemas import corpus as corpus_tables
-from tcmqa_schemas import load_sql
 from tcmqa_schemas.corpus import Item, SliceMember
 from tcmqa_schemas.results import ItemScore, MetricDefinition, MetricPart, ModelOutcome, PublishedNumber, Signature
 from tcmqa_schemas.tables import TableRow, as_table
@@ -91,5 +90,4 @@ def metrics(
 ) -> Output:
     """One row per published number, with its interval and the place of the rows that it was computed from."""
     with workspace(work, table_files(corpus, scored_set, scores, hard_subsets)) as db:
-        db.execute(load_sql("evidence"))
         return compute_numbers(db, Resampling(resamples, seed))

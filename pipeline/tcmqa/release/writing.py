@@ -3,12 +3,11 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from string import Template
 
 import duckdb
 
+from tcmqa.metrics.evidence import lineage_views
 from tcmqa.metrics.workspace import quoted
-from tcmqa.scoring.per_item import LABELS
 from tcmqa_schemas import corpus, load_sql, results
 from tcmqa_schemas.tables import TableRow, as_table, public_columns
 
@@ -70,7 +69,7 @@ def write_release(db: duckdb.DuckDBPyConnection, info: results.ReleaseInfo, corp
         _create(db, record, query)
     db.register("about", as_table(results.ReleaseInfo, [replace(info, digests=json.dumps(table_digests(db)))]))
     _create(db, results.ReleaseInfo, "FROM about")
-    db.execute(load_sql("evidence") + _lineage(db) + load_sql("views"))
+    db.execute(lineage_views(db) + load_sql("views"))
     db.execute("CHECKPOINT new_release; USE memory; DETACH new_release")
 
 
@@ -80,17 +79,3 @@ def _create(db: duckdb.DuckDBPyConnection, record: type[TableRow], query: str) -
     db.execute(f"CREATE TABLE {name} AS SELECT {selected} FROM ({query})")
     comments = [f'COMMENT ON COLUMN new_release.main.{name}."{c.name}" IS {quoted(c.description)}' for c in columns]
     db.execute(";".join([f"COMMENT ON TABLE new_release.main.{name} IS {quoted(record.__doc__)}", *comments]))
-
-
-def _lineage(db: duckdb.DuckDBPyConnection) -> str:
-    measures = [column[0] for column in db.execute("DESCRIBE scores").fetchall() if column[0] not in LABELS.names]
-
-    def pick(named_by: str, table: str) -> str:
-        return f"CASE m.{named_by} " + " ".join(f"WHEN '{name}' THEN {table}.\"{name}\"" for name in measures) + " END"
-
-    picks = {
-        "measure": pick("measure", "s"),
-        "other_measure": pick("other_measure", "s"),
-        "theirs": pick("measure", "o"),
-    }
-    return Template(load_sql("lineage")).substitute(picks)
