@@ -44,7 +44,7 @@ class QuickDaemon:
 
     def materialise(self, *keys, **options):
         """As the UI's button does."""
-        return self.definitions.get_implicit_global_asset_job_def().execute_in_process(
+        return self.definitions.resolve_implicit_global_asset_job_def().execute_in_process(
             instance=self.instance, asset_selection=list(map(key_of, keys)), raise_on_error=False, **options
         )
 

@@ -19,7 +19,7 @@ def die():
 
 
 def opened_until_killed(self, context):
-    if context.op.name == step:
+    if context.op_def.name == step:
         threading.Timer(random.Random(seed + step).uniform(0, 0.15), die).start()
     return opened(self, context)
 

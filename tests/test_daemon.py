@@ -2,10 +2,10 @@
 
 import os
 import subprocess
-import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import dagster as dg
 import psutil
@@ -53,7 +53,7 @@ def test_killed_in_each_phase_the_leaderboard_completes_by_itself(root, server):
 
     def bare_daemon():
         """What `dagster dev` starts, with nothing of ours before it to tidy up."""
-        arguments = [sys.executable, "-m", "dagster.daemon", "run", "-m", "tcmqa_assets.definitions"]
+        arguments = [Path(TCMQA).with_name("dagster-daemon"), "run", "-m", "tcmqa_assets.definitions"]
         return killed_afterwards(arguments, env=variables, cwd=instance_home(project))
 
     with open_instance(project) as instance:

@@ -5,14 +5,12 @@ import shutil
 
 import pytest
 
-from support import bank, command, configure, items, publish
+from support import bank, command, configure, items, publish, released
 from tcmqa.errors import ModelError
 from tcmqa.formats.registry import open_formats
 from tcmqa.models.pinning import pinned_model
-from tcmqa.predictions import predict
+from tcmqa.predictions.running import predict
 from tcmqa.project import Project
-from tcmqa.release import publishing
-from tcmqa.release.results import Results
 
 ENTRY_POINT = "[tcmqa.engines]\nmine = my_package:ENGINE"
 MODEL = '[models.m]\nengine = "mine"\nname = "weights"\n'
@@ -58,7 +56,7 @@ def test_a_mistake_fails_the_model_and_stores_nothing(root, plug_in, code, reaso
     configure(root, MODEL)
     with pytest.raises(ModelError, match=f"the mine engine failed: .*{reason}"):
         predict(Project(root), "m")
-    results = Results(root, publishing.publish(Project(root)).stem)
+    results = released(root)
     assert results.value("SELECT status FROM models") == "failed"
     assert results.value("SELECT count(*) FROM metrics") == 0
     assert not list(root.glob("replies/*/*.parquet"))
@@ -72,9 +70,9 @@ def test_batches_keep_their_positions_and_settings_count(root, plug_in):
     answered = publish(root).rows("SELECT question, output FROM predictions JOIN items USING (item_id)")
     assert [row["question"] in row["output"] for row in answered] == [True] * len(rows)
     configure(root, MODEL)
-    assert predict(Project(root), "m").asked == 0
+    assert predict(Project(root), "m") == 0
     configure(root, MODEL + "settings = { style = 2 }")
-    assert predict(Project(root), "m").asked == 10
+    assert predict(Project(root), "m") == 10
 
 
 def test_an_engine_that_loads_weights_gets_a_pin_and_a_process(root, plug_in):
@@ -84,10 +82,10 @@ def test_an_engine_that_loads_weights_gets_a_pin_and_a_process(root, plug_in):
     bank(root, items(3))
     configure(root, MODEL + 'device = "cpu"')
     assert publish(root).value("SELECT DISTINCT output FROM predictions") != str(os.getpid())
-    identity = pinned_model(Project(root), "m").identity
+    identity = pinned_model(Project(root), "m", Project(root).config.models["m"]).identity
     assert (identity["engine"], identity["dtype"]) == ("mine", "float32")
     shutil.rmtree(Project(root).pins / "models")
-    assert pinned_model(Project(root), "m").identity == identity
+    assert pinned_model(Project(root), "m", Project(root).config.models["m"]).identity == identity
 
 
 @pytest.mark.parametrize(

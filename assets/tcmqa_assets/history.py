@@ -16,6 +16,7 @@ from tcmqa_assets import metadata
 from tcmqa_assets.inputs import OBSERVED, observation
 
 DATA_VERSION = "dagster/data_version"
+INPUT_VERSION, _INPUT_EVENT = "dagster/input_data_version/", "dagster/input_event_pointer/"
 _MOST_DESCRIBED, _MOST_LISTED = 5, 200
 
 
@@ -28,13 +29,13 @@ def version_tags(instance: dg.DagsterInstance, project: Project, stage: Stage, b
     """Its own versions, and those of what it was really made from. Dagster tells by them what is out of step."""
     tags = {"tcmqa/key": built.key, DATA_VERSION: built.fingerprint, "dagster/code_version": code_hash()}
     for observed in filter(OBSERVED.__contains__, stage.files):
-        tags[f"dagster/input_data_version/{observed.name}"] = version_of(observed(project))
+        tags[INPUT_VERSION + observed.name] = version_of(observed(project))
     for earlier in stage.reads:
         if earlier.is_per_model:  # Dagster compares partitions with how they stood at this event
             last = last_materialization(instance, dg.AssetKey(earlier.name))
-            tags[f"dagster/input_event_pointer/{earlier.name}"] = str(last.storage_id) if last else "NULL"
+            tags[_INPUT_EVENT + earlier.name] = str(last.storage_id) if last else "NULL"
         read = [earlier(project, model).fingerprint for model in earlier.partitions(project)]
-        tags[f"dagster/input_data_version/{earlier.name}"] = version_of(read) if earlier.is_per_model else read[0]
+        tags[INPUT_VERSION + earlier.name] = version_of(read) if earlier.is_per_model else read[0]
     return tags
 
 
@@ -84,7 +85,10 @@ def _record(context: dg.AssetExecutionContext, project: Project, stage: Stage, m
     if model and model_state(project, model) != ModelState.CURRENT:  # its partition must not turn green
         context.log_event(dg.AssetObservation(key, "The replies so far", shown, model))
         return
-    context.log_event(dg.AssetMaterialization(key, f"Built for {context.op.name}", shown, model, tags))
+    # Dagster counts an input only if it has a pointer, though it compares versions.
+    inputs = [name for name in tags if name.startswith(INPUT_VERSION)]
+    pointers = {name.replace(INPUT_VERSION, _INPUT_EVENT): "NULL" for name in inputs}
+    context.log_event(dg.AssetMaterialization(key, "Built on the way to another asset", shown, model, pointers | tags))
     event = last_materialization(instance, key, model)
     target = AssetCheckEvaluationTargetMaterializationData(
         storage_id=event.storage_id, run_id=event.run_id, timestamp=event.timestamp

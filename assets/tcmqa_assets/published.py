@@ -56,7 +56,7 @@ def published_tables(context: dg.AssetExecutionContext, project: ProjectResource
             history.catch_up(context, opened, project.recorded)
         with Results(opened.root, built.facts["name"]) as results:
             for key in sorted(context.selected_asset_keys):
-                yield _materialised(results, key, {"dagster/input_data_version/release": built.fingerprint})
+                yield _materialised(results, key, {history.INPUT_VERSION + release.name: built.fingerprint})
 
 
 def _materialised(results: Results, key: dg.AssetKey, tags: dict[str, str]) -> dg.MaterializeResult:

@@ -55,7 +55,7 @@ def built_for(context: dg.AssetExecutionContext, project: Project, stage: Stage)
                 f"`latest` waits for {', '.join(awaited)}, which can still be asked. Materialise those partitions of "
                 "predictions, or let the sensors do so. `tcmqa run --model KEY` publishes without waiting"
             )
-    return stage(project, try_again=context.op.name == stage.name)
+    return stage(project, try_again=context.op_def.name == stage.name)
 
 
 def _events(

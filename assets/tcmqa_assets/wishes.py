@@ -16,7 +16,7 @@ from tcmqa.project import Project
 from tcmqa.release.publishing import release
 from tcmqa.stage import Stage, version_of
 from tcmqa_assets import jobs
-from tcmqa_assets.history import is_recorded, last_materialization, version_tags
+from tcmqa_assets.history import INPUT_VERSION, is_recorded, last_materialization, version_tags
 from tcmqa_assets.instance import MODELS
 from tcmqa_assets.runs import CAUSE_TAG
 
@@ -65,7 +65,7 @@ def corpus_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
 
 def results_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
     if _are_up_to_date(instance, project, PUBLISHING_STAGES):
-        tags = {"dagster/input_data_version/release": release(project).fingerprint}
+        tags = {INPUT_VERSION + release.name: release(project).fingerprint}
         if all(is_recorded(instance, key, tags) and not _has_failed(instance, key) for key in jobs.PUBLISHED_TABLES):
             return None
     waited_for = awaited_models(instance, project) if corpus.found(project) else []

@@ -19,7 +19,7 @@ from tcmqa.metrics.workspace import metrics, table_files, workspace
 from tcmqa.predictions.stored import predictions
 from tcmqa.project import Project
 from tcmqa.release.results import LATEST, PARTIAL, Results
-from tcmqa.release.writing import PUBLISHED, write_release
+from tcmqa.release.writing import write_release
 from tcmqa.responses.collecting import responses
 from tcmqa.responses.scored_set import scored_set
 from tcmqa.scoring.hard import hard_subsets
@@ -192,5 +192,6 @@ def _sweep(work: Workbench, new: Path) -> None:
 
 def _tables(work: Workbench, name: str) -> list[PublishedTable]:
     with Results(work.root, name) as results:
-        counts = {record: results.value(f"SELECT count(*) FROM {record.table_name}") for record in PUBLISHED}
-    return [PublishedTable(record.table_name, count, str(record.__doc__)) for record, count in counts.items()]
+        query = """SELECT table_name AS name, estimated_size AS rows, comment AS one_row_is
+            FROM duckdb_tables() WHERE database_name = 'opened' ORDER BY name"""  # exact, since no row was ever deleted
+        return [PublishedTable(**row) for row in results.rows(query)]

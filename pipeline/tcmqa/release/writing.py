@@ -12,7 +12,7 @@ from tcmqa_schemas import corpus, load_sql, results
 from tcmqa_schemas.tables import TableRow, as_table, public_columns
 
 # Each published table, and its rows in terms of the stages' tables.
-PUBLISHED: dict[type[TableRow], str] = {
+_PUBLISHED: dict[type[TableRow], str] = {
     results.InputFile: "FROM memory.inputs UNION FROM rule_files ORDER BY ALL",
     corpus.DocumentOutcome: "FROM memory.documents",
     corpus.Leftover: "FROM memory.leftovers",
@@ -64,13 +64,13 @@ def table_digests(db: duckdb.DuckDBPyConnection) -> dict[str, str]:
 def write_release(db: duckdb.DuckDBPyConnection, info: results.ReleaseInfo, corpus_signature: str, path: Path) -> None:
     """`db` is a workspace with all the stages' tables."""
     db.execute(f"ATTACH {quoted(path)} AS new_release (STORAGE_VERSION '{_STORAGE_VERSION}'); USE new_release")
-    db.execute(f"SET VARIABLE corpus_signature = {quoted(corpus_signature)}")
-    for record, query in PUBLISHED.items():
+    db.execute(f"SET VARIABLE corpus_signature = {quoted(corpus_signature)}; BEGIN")
+    for record, query in _PUBLISHED.items():
         _create(db, record, query)
     db.register("about", as_table(results.ReleaseInfo, [replace(info, digests=json.dumps(table_digests(db)))]))
     _create(db, results.ReleaseInfo, "FROM about")
     db.execute(lineage_views(db) + load_sql("views"))
-    db.execute("CHECKPOINT new_release; USE memory; DETACH new_release")
+    db.execute("COMMIT; CHECKPOINT new_release; USE memory; DETACH new_release")
 
 
 def _create(db: duckdb.DuckDBPyConnection, record: type[TableRow], query: str) -> None:
