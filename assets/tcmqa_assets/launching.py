@@ -16,14 +16,14 @@ from tcmqa.corpus.whole import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
 from tcmqa.predictions.running import ModelState, model_state
 from tcmqa.project import Project
-from tcmqa.storage.files import if_free, locked
+from tcmqa.storage.files import locked
 from tcmqa.worker import Worker
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
 from tcmqa_assets.instance import instance_home, open_instance
 from tcmqa_assets.resources import PROJECT_VARIABLE
-from tcmqa_assets.runs import COMMAND_TAG, clear_dead_runs
+from tcmqa_assets.runs import COMMAND_TAG, clear_dead_runs, tidy_up_unless_busy
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -110,9 +110,8 @@ def _failure(result: Any) -> TcmqaError | None:
 def open_ui(project: Project, port: int) -> None:
     """Becomes `dagster dev` on this project, which also runs the daemon for sensors and schedules."""
     _hold_ui_lock(project)
-    with open_instance(project) as instance, if_free(project.lock("run")) as is_free:
-        if is_free:
-            clear_dead_runs(instance, seconds_to_start=0)
+    with open_instance(project) as instance:
+        tidy_up_unless_busy(instance, project, seconds_to_start=0)
     scripts = Path(sys.executable).parent
     variables = {"DAGSTER_HOME": str(instance_home(project)), PROJECT_VARIABLE: str(project.root)}
     variables["PATH"] = f"{scripts}{os.pathsep}{os.environ.get('PATH', '')}"

@@ -1,9 +1,13 @@
 """Which of Dagster's runs are alive. A killed one stays `started`, and would block its sensor and the models' pool."""
 
 import time
+from contextlib import suppress
 
 import dagster as dg
 import psutil
+from filelock import FileLock, Timeout
+
+from tcmqa.project import Project
 
 COMMAND_TAG = {"tcmqa/command": "run"}
 CAUSE_TAG = "tcmqa/cause"  # on a run that failed by itself, rather than being killed
@@ -17,6 +21,18 @@ def is_by_command(run: dg.DagsterRun) -> bool:
 
 def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
     return list(instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED, *_ACTIVE])))
+
+
+def tidy_up_unless_busy(
+    instance: dg.DagsterInstance, project: Project, seconds_to_start: float = _SECONDS_TO_START
+) -> bool:
+    """False if `tcmqa run` is at work. Its lock is held meanwhile, so that one which starts now is not taken for dead."""
+    path = project.lock("run.lock")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(Timeout), FileLock(path, timeout=0.5):
+        clear_dead_runs(instance, seconds_to_start)
+        return True
+    return False
 
 
 def clear_dead_runs(instance: dg.DagsterInstance, seconds_to_start: float = _SECONDS_TO_START) -> None:

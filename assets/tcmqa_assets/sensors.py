@@ -10,11 +10,10 @@ from tcmqa.code_version import look_at_code_again
 from tcmqa.corpus.whole import corpus
 from tcmqa.predictions.running import ModelState, last_attempt, model_state
 from tcmqa.project import Project
-from tcmqa.storage.files import if_free
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.instance import MODELS
 from tcmqa_assets.resources import ProjectResource
-from tcmqa_assets.runs import clear_dead_runs, unfinished_runs
+from tcmqa_assets.runs import tidy_up_unless_busy, unfinished_runs
 
 _SETTINGS = {"minimum_interval_seconds": 5, "default_status": dg.DefaultSensorStatus.RUNNING}
 Evaluate = Callable[[dg.DagsterInstance, Project], dg.SensorResult]
@@ -28,10 +27,8 @@ def _watching(job: object) -> Callable[[Evaluate], dg.SensorDefinition]:
         def tick(context: dg.SensorEvaluationContext, project: ProjectResource) -> dg.SensorResult:
             look_at_code_again()
             opened = project.load()
-            with if_free(opened.lock("run")) as is_free:
-                if not is_free:
-                    return _skip("`tcmqa run` is at work")
-                clear_dead_runs(context.instance)
+            if not tidy_up_unless_busy(context.instance, opened):
+                return _skip("`tcmqa run` is at work")
             return evaluate(context.instance, opened)
 
         del tick.__wrapped__  # Dagster reads the signature to supply the resource

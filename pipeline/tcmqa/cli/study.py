@@ -25,7 +25,7 @@ def _study(project: Path | None, name: str | None) -> Path:
 
 
 def _standing(project: Path | None, path: Path) -> "Standing":
-    from tcmqa.scoring.study_standing import study_standing
+    from tcmqa.scoring.study_pool import study_standing
 
     with progress_bars():
         return study_standing(open_project(project), path)

@@ -115,9 +115,8 @@ def release(
             with replacing(folder) as temporary, workspace(work, files) as db:
                 temporary.mkdir()
                 db.register("rule_files", as_table(InputFile, rule_files))
-                write_release(
-                    db, _info(work, published_settings | derived), scored_set.facts["signature"], temporary / _FILE
-                )
+                info = _info(work, published_settings | derived)
+                write_release(db, files, info, scored_set.facts["signature"], temporary / _FILE)
                 write_json(temporary / "manifest.json", {"sha256": file_hash(temporary / _FILE)})
         for name in names:
             _point(work.pin(work.results / f"{name}.duckdb"), folder / _FILE)

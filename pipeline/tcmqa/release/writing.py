@@ -7,40 +7,22 @@ from pathlib import Path
 import duckdb
 
 from tcmqa.metrics.evidence import lineage_views
-from tcmqa.metrics.workspace import quoted
+from tcmqa.metrics.workspace import TableFiles, quoted
 from tcmqa_schemas import corpus, load_sql, results
 from tcmqa_schemas.tables import TableRow, as_table, public_columns
 
-# Each published table, and its rows in terms of the stages' tables.
-_PUBLISHED: dict[type[TableRow], str] = {
+# The published tables that are not simply the stages' tables of that name, which are in `memory`.
+_SELECTED: dict[type[TableRow], str] = {
     results.InputFile: "FROM memory.inputs UNION FROM rule_files ORDER BY ALL",
-    corpus.DocumentOutcome: "FROM memory.documents",
-    corpus.Leftover: "FROM memory.leftovers",
-    corpus.Rejection: "FROM memory.rejections",
     corpus.Item: """
-        SELECT * REPLACE (hard OR item_id IN (SELECT item_id FROM memory.slices WHERE slice = 'hard') AS hard)
+        SELECT * REPLACE (hard OR item_id IN (SELECT item_id FROM slices WHERE slice = 'hard') AS hard)
         FROM memory.items ORDER BY item_id""",
-    corpus.ItemSource: "FROM memory.item_sources",
-    corpus.Alias: "FROM memory.aliases",
-    corpus.Response: "FROM memory.responses",
-    corpus.AppliedDecision: "FROM memory.decisions",
-    corpus.CheckedItem: "FROM memory.checks",
-    corpus.Problem: "FROM memory.problems",
-    corpus.ScoredTask: "FROM memory.tasks",
-    corpus.SliceMember: "FROM memory.slices",
-    corpus.HardSubset: "FROM memory.hard_subsets",
-    results.ModelOutcome: "FROM memory.models",
-    results.Signature: "FROM memory.signatures",
-    results.Prompt: "FROM memory.prompts",
-    results.Prediction: "FROM memory.predictions",
     results.ItemScore: "FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)",
     results.PublishedNumber: """
         SELECT n.* REPLACE (s.signature AS signature) FROM memory.metrics n JOIN signatures s USING (model, protocol)
         ORDER BY metric_id""",
     results.CorpusNumber: """
         SELECT * REPLACE (getvariable('corpus_signature') AS signature) FROM memory.metrics WHERE model IS NULL""",
-    results.MetricPart: "FROM memory.metric_parts",
-    results.MetricDefinition: "FROM memory.metric_definitions",
 }
 # So that DuckDB 1.1 and later can open the file.
 _STORAGE_VERSION = "v1.0.0"
@@ -61,11 +43,15 @@ def table_digests(db: duckdb.DuckDBPyConnection) -> dict[str, str]:
     return {table: db.execute(query.format(columns, table)).fetchall()[0][0] for table, columns in _DIGESTED.items()}
 
 
-def write_release(db: duckdb.DuckDBPyConnection, info: results.ReleaseInfo, corpus_signature: str, path: Path) -> None:
-    """`db` is a workspace with all the stages' tables."""
+def write_release(
+    db: duckdb.DuckDBPyConnection, built: TableFiles, info: results.ReleaseInfo, corpus_signature: str, path: Path
+) -> None:
+    """`db` is a workspace of the `built` tables."""
     db.execute(f"ATTACH {quoted(path)} AS new_release (STORAGE_VERSION '{_STORAGE_VERSION}'); USE new_release")
     db.execute(f"SET VARIABLE corpus_signature = {quoted(corpus_signature)}; BEGIN")
-    for record, query in _PUBLISHED.items():
+    for record in (record for record in built if record not in _SELECTED):
+        _create(db, record, f"FROM memory.{record.table_name}")
+    for record, query in _SELECTED.items():
         _create(db, record, query)
     db.register("about", as_table(results.ReleaseInfo, [replace(info, digests=json.dumps(table_digests(db)))]))
     _create(db, results.ReleaseInfo, "FROM about")

@@ -1,14 +1,19 @@
-"""The items that a study may be drawn from."""
+"""The items that a study may be drawn from, and how those that it drew stand after decisions and other answers."""
+
+from collections import defaultdict
+from pathlib import Path
 
 from tcmqa.corpus.whole import corpus, current_ids
 from tcmqa.errors import UsageError
 from tcmqa.project import Project
 from tcmqa.responses.scored_set import members_of, scored_set
 from tcmqa.scoring.hard import hard_subsets
-from tcmqa.scoring.study_standing import item_voters
 from tcmqa.study.creating import Candidate
 from tcmqa.study.database import study_items, study_paths
-from tcmqa_schemas.corpus import Item, ItemSource
+from tcmqa.study.standing import ItemStanding, Standing
+from tcmqa_schemas.corpus import Item, ItemSource, Response
+
+_GONE = ItemStanding("gone", frozenset())
 
 
 def study_pool(project: Project, task: str | None, hard: bool, include_rated: bool = False) -> list[Candidate]:
@@ -48,3 +53,23 @@ def eligible_items(project: Project, task: str | None, hard: bool) -> list[Candi
         where = (" in a hard subset (see `tcmqa hard`)" if hard else "") + (f' of the task "{task}"' if task else "")
         raise UsageError(f"there is no scored choice item{where} to draw a study from")
     return pool
+
+
+def study_standing(project: Project, study: Path) -> Standing:
+    """A study keeps the id that an item had when drawn; a correction or a merge may have changed it since."""
+    current, voters = current_ids(corpus(project)), item_voters(project)
+    statuses = dict(scored_set(project).columns(Item, "item_id", "status"))
+    items = dict.fromkeys(study_items(study), _GONE)
+    for drawn_id in items:
+        if item_id := current.get(drawn_id):
+            items[drawn_id] = ItemStanding(statuses[item_id], frozenset(voters.get(item_id, ())), item_id != drawn_id)
+    return Standing(project.config.study.raters, items)
+
+
+def item_voters(project: Project) -> dict[str, set[str]]:
+    """For each rated item, who answered it in any study or response file."""
+    voters = defaultdict(set)
+    for item_id, person, answer in scored_set(project).columns(Response, "item_id", "practitioner", "answer"):
+        if answer:
+            voters[item_id].add(person)
+    return dict(voters)

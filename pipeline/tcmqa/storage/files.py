@@ -82,19 +82,6 @@ def locked(path: Path, waiting_for: str | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def if_free(path: Path) -> Iterator[bool]:
-    """Like `locked`, but yields False rather than wait."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(path.name + ".lock"))
-    with suppress(Timeout):
-        lock.acquire(timeout=0.5)
-    try:
-        yield lock.is_locked
-    finally:
-        lock.release()
-
-
-@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path; the file or folder made there takes the place of `path`, or leaves no trace."""
     path.parent.mkdir(parents=True, exist_ok=True)
