@@ -26,7 +26,7 @@ def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
 def tidy_up_unless_busy(
     instance: dg.DagsterInstance, project: Project, seconds_to_start: float = _SECONDS_TO_START
 ) -> bool:
-    """False if `tcmqa run` is at work. Its lock is held meanwhile, so that one which starts now is not taken for dead."""
+    """False if `tcmqa run` is at work. Its lock is held, so that one which starts now is not taken for dead."""
     path = project.lock("run.lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(Timeout), FileLock(path, timeout=0.5):
