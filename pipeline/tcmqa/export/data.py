@@ -67,9 +67,7 @@ def write_responses(results: Results, path: Path) -> bool:
 
 
 def write_outputs(results: Results, model: str, path: Path) -> None:
-    measures = ", ".join(
-        f'scores."{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")
-    )
+    measures = ", ".join(f'scores."{measure}"' for measure in results.measures())
     rows = results.rows(_OUTPUTS.replace("$score", f"coalesce({measures})"), model)
     _write(pa.Table.from_pylist([row | {"logprobs": _tokens(row)} for row in rows], _OUTPUT_SCHEMA), path)
 
@@ -77,10 +75,9 @@ def write_outputs(results: Results, model: str, path: Path) -> None:
 def _tokens(reply: dict[str, Any]) -> list[dict[str, Any]] | None:
     if reply["letter_logprobs"] is None:
         return None
-    tokens = [
-        {"token": letter, "logprob": value} for letter, value in zip(LETTERS, reply["letter_logprobs"], strict=False)
-    ]
-    return [token for token in tokens if token["logprob"] > -math.inf] or [{"token": "", "logprob": -math.inf}]
+    by_letter = zip(LETTERS, reply["letter_logprobs"], strict=False)
+    tokens = [{"token": letter, "logprob": value} for letter, value in by_letter if value > -math.inf]
+    return tokens or [{"token": "", "logprob": -math.inf}]
 
 
 def _write(table: pa.Table, path: Path) -> None:

@@ -21,17 +21,8 @@ from tcmqa.report.writing import sections_of
 from tcmqa.storage.files import replacing, write_json
 from tcmqa.tabular.writing import write_csv
 
-_OURS = {
-    "README.md",
-    CONFIG_NAME,
-    EXPORT_MARKER,
-    "sources",
-    "responses",
-    "outputs",
-    "tables",
-    "lm_eval",
-    "synonyms.csv",
-}
+_OUR_FILES = {"README.md", CONFIG_NAME, EXPORT_MARKER, "synonyms.csv"}
+_OURS = _OUR_FILES | {"sources", "responses", "outputs", "tables", "lm_eval"}
 _CORPUS, _RESPONSES = "sources/corpus.parquet", "responses/responses.parquet"
 
 
@@ -43,9 +34,8 @@ def export_release(results: Results, folder: Path) -> int:
     if not results.value("SELECT count(*) FROM tasks"):
         raise UsageError("the release has no scored items to export")
     check_closed_sources(results)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("tcmqa.export"), trim_blocks=True, keep_trailing_newline=True
-    )
+    loader = jinja2.PackageLoader("tcmqa.export")
+    templates = jinja2.Environment(loader=loader, trim_blocks=True, keep_trailing_newline=True)
     templates.filters["text"] = markdown_text
     query = (
         "SELECT m.*, list(protocol ORDER BY protocol != 'tcmqa') AS protocols FROM "
@@ -54,9 +44,9 @@ def export_release(results: Results, folder: Path) -> int:
     models = results.rows(query)
     with replacing(folder.resolve()) as temporary:
         corpus = data.write_corpus(results, temporary / _CORPUS)
-        files = {"corpus": _CORPUS} | (
-            {"responses": _RESPONSES} if data.write_responses(results, temporary / _RESPONSES) else {}
-        )
+        files = {"corpus": _CORPUS}
+        if data.write_responses(results, temporary / _RESPONSES):
+            files["responses"] = _RESPONSES
         for model in models:
             files[f"outputs-{model['model']}"] = model["path"] = f"outputs/{model['model']}.parquet"
             data.write_outputs(results, model["model"], temporary / model["path"])
@@ -68,14 +58,11 @@ def export_release(results: Results, folder: Path) -> int:
             "withheld": withheld,
             "has_responses": "responses" in files,
             "has_outputs": bool(models),
+            "has_task": write_lm_eval_task(results, corpus, temporary / "lm_eval", templates),
         }
-        facts["has_task"] = write_lm_eval_task(results, corpus, temporary / "lm_eval", templates)
         card = templates.get_template("README.md").render(facts | _card_facts(results, files))
         (temporary / "README.md").write_text(card, encoding="utf-8")
-        write_json(
-            temporary / EXPORT_MARKER,
-            {"release_id": results.info["release_id"], "is_partial": results.info["is_partial"]},
-        )
+        write_json(temporary / EXPORT_MARKER, {name: results.info[name] for name in ("release_id", "is_partial")})
     return withheld
 
 
@@ -86,16 +73,15 @@ def _write_config(results: Results, models: list[dict[str, Any]], folder: Path) 
         write_csv(folder / "synonyms.csv", ["# label", "standard"], synonyms.items())
         scoring["synonyms"] = "synonyms.csv"
     described = ("name", "family", "parameters", "revision", "protocols", "path")
+    entries = {m["model"]: {"engine": "recorded"} | {name: m[name] for name in described if m[name]} for m in models}
     config = {
         "version": 1,
-        "report": {"title": results.info["title"] + " (partial)" * results.info["is_partial"]},
+        "report": {"title": results.info["title"] + (" (partial)" if results.info["is_partial"] else "")},
         "dedup": {"near": False},
         "scoring": scoring,
         "protocols": {name: {"thinking": protocol["thinking"]} for name, protocol in settings["protocols"].items()},
         "study": {"raters": settings["study"]["raters"]},
-        "models": {
-            m["model"]: {"engine": "recorded"} | {name: m[name] for name in described if m[name]} for m in models
-        },
+        "models": entries,
     }
     (folder / CONFIG_NAME).write_text(tomlkit.dumps(config), encoding="utf-8")
 

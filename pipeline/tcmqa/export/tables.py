@@ -28,9 +28,8 @@ def write_tables(results: Results, folder: Path) -> None:
             write_csv(folder / f"{name}.csv", table.columns, exact)
             (folder / f"{name}.md").write_text(as_markdown(table), encoding="utf-8")
             (folder / f"{name}.tex").write_text(as_latex(table), encoding="utf-8")
-    numbers = results.arrow(
-        "SELECT p.*, signature FROM published p JOIN numbers USING (metric_id) ORDER BY p.model, p.metric_id"
-    )
+    query = "SELECT p.*, signature FROM published p JOIN numbers USING (metric_id) ORDER BY p.model, p.metric_id"
+    numbers = results.arrow(query)
     write_csv(folder / f"{marker}all_numbers.csv", numbers.column_names, (row.values() for row in numbers.to_pylist()))
 
 
@@ -56,13 +55,6 @@ def as_latex(table: Table) -> str:
     escape = str.maketrans(_LATEX)
     head, *body = (" & ".join(as_text(cell).translate(escape) for cell in row) + r" \\" for row in _with_header(table))
     alignment = "".join("r" if numeric else "l" for numeric in _is_numeric(table))
-    lines = [
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        head,
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
+    opening = rf"\begin{{tabular}}{{{alignment}}}"
+    lines = [opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
     return "% Needs booktabs, and ctex for Chinese.\n" + "\n".join(lines) + "\n"

@@ -20,12 +20,8 @@ def keep_release(results: Results, name: str, write_report: Callable[[Results, P
         temporary.mkdir()
         shutil.copyfile(results.path, temporary / "release.duckdb")
         for document in results.rows("FROM documents WHERE status NOT IN ('skipped', 'failed')"):
-            _keep(
-                results.source_file(document),
-                temporary / "sources" / document["path"],
-                document["sha256"],
-                shutil.copyfile,
-            )
+            target = temporary / "sources" / document["path"]
+            _keep(results.source_file(document), target, document["sha256"], shutil.copyfile)
         for shard in results.rows("FROM inputs WHERE kind = 'replies'"):
             _keep(results.root / shard["path"], temporary / shard["path"], shard["sha256"], _share)
         write_report(results, temporary / "report")

@@ -12,6 +12,8 @@ from tcmqa.errors import StorageError, UsageError
 from tcmqa.storage.files import check_version
 from tcmqa.storage.releases import attach_release
 
+ResultRow = dict[str, Any]
+
 LATEST, PARTIAL = "latest", "partial"
 # The table, with the columns that an older release lacks as nulls.
 PREDICTIONS = """(
@@ -77,13 +79,17 @@ class Results:
         with self.cursor() as cursor:
             return cursor.sql(query, params=parameters).to_arrow_table()
 
-    def rows(self, query: str, *parameters: Any) -> list[dict[str, Any]]:
+    def rows(self, query: str, *parameters: Any) -> list[ResultRow]:
         return self.arrow(query, *parameters).to_pylist()
 
     def value(self, query: str, *parameters: Any) -> Any:
         with self.cursor() as cursor:
             row = cursor.execute(query, parameters).fetchone()
         return row[0] if row else None
+
+    def measures(self) -> list[str]:
+        """The columns of `scores` by which its tasks are ranked."""
+        return [row["measure"] for row in self.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")]
 
     def source_file(self, document: dict[str, Any]) -> Path:
         """Sources from a hub dataset are kept outside sources/."""

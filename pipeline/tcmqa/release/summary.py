@@ -17,13 +17,15 @@ _FEWEST_TO_JUDGE = 5
 _OTHER_OPTION_COUNT = re.compile(r"it has \d+ options, not ")
 
 
+def first_few(names: list[str], most: int, separator: str = ", ") -> str:
+    """Joined, with … in place of the rest."""
+    return separator.join([*names[:most], "…"] if len(names) > most else names)
+
+
 def partial_notice(results: Results) -> str | None:
-    limit = results.info["item_limit"]
-    return (
-        f"PARTIAL RUN: at most {limit} items per task were scored (--limit). These are not the benchmark's results."
-        if limit
-        else None
-    )
+    if not (limit := results.info["item_limit"]):
+        return None
+    return f"PARTIAL RUN: at most {limit} items per task were scored (--limit). These are not the benchmark's results."
 
 
 def model_warnings(results: Results, *, with_reasons: bool = True) -> list[str]:
@@ -160,8 +162,8 @@ def _rejection_warnings(results: Results, may_quote: Callable[[str], bool]) -> l
         rows = list(group)
         warning = f"{path}: {sum(row['n'] for row in rows)} rejected"
         if may_quote(path):
-            reasons = [f"{row['n']} × {row['reason']} ({_first_place(row)})" for row in rows[:3]]
-            warning += ": " + "; ".join(reasons + ["…"] * (len(rows) > 3))
+            reasons = [f"{row['n']} × {row['reason']} ({_first_place(row)})" for row in rows]
+            warning += ": " + first_few(reasons, 3, "; ")
             if sum(row["n"] for row in rows if _OTHER_OPTION_COUNT.match(row["reason"])) > kept.get(path, 0):
                 warning += f'. If that is right for this source, set [sources."{path}"] options = …'
         warnings.append(warning)

@@ -3,15 +3,12 @@
 import re
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any
 
 from tcmqa.config.settings import PRACTITIONERS
 from tcmqa.metrics.comparisons import ALL_TASKS
 from tcmqa.predictions.prompts import OPEN_PROTOCOL
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
 from tcmqa.storage.files import digest
-
-Row = dict[str, Any]
 
 
 @dataclass
@@ -20,9 +17,9 @@ class Board:
     protocol: str
     measure: str
     is_choice: bool
-    numbers: dict[tuple[str | None, ...], Row]  # of the whole release
+    numbers: dict[tuple[str | None, ...], ResultRow]  # of the whole release
     slice_names: list[str]
-    models: list[Row] = field(default_factory=list)  # rows of the leaderboard, with each model's `name`
+    models: list[ResultRow] = field(default_factory=list)  # rows of the leaderboard, with each model's `name`
     page: str = "index"
 
     @property
@@ -30,53 +27,57 @@ class Board:
         return self.measure == "macro_average"
 
     @property
-    def ranked(self) -> list[Row]:
+    def ranked(self) -> list[ResultRow]:
         return [row for row in self.models if row["rank"]]
 
-    def of(self, model: Row, metric: str | None = None, slice_: str = "all") -> Row | None:
+    def of(self, model: ResultRow, metric: str | None = None, slice_: str = "all") -> ResultRow | None:
         return self.numbers.get((model["model"], self.protocol, self.task, metric or self.measure, slice_))
 
-    def human(self, metric: str, slice_: str = "subset") -> Row | None:
+    def human(self, metric: str, slice_: str = "subset") -> ResultRow | None:
         return self.numbers.get((PRACTITIONERS, "study", self.task, metric, slice_))
 
-    def corpus(self, metric: str, slice_: str = "all") -> Row | None:
+    def corpus(self, metric: str, slice_: str = "all") -> ResultRow | None:
         return self.numbers.get((None, None, self.task, metric, slice_))
 
-    def between(self, first: Row, second: Row, metric: str) -> Row | None:
+    def between(self, first: ResultRow, second: ResultRow, metric: str) -> ResultRow | None:
         return self.of(first, metric, f"vs={second['model']}") or self.of(second, metric, f"vs={first['model']}")
 
-    def in_task(self, model: Row, task: Row, metric: str | None = None, slice_: str = "all") -> Row | None:
+    def in_task(
+        self, model: ResultRow, task: ResultRow, metric: str | None = None, slice_: str = "all"
+    ) -> ResultRow | None:
         protocol = self.protocol if task["is_choice"] else OPEN_PROTOCOL
         return self.numbers.get((model["model"], protocol, task["task"], metric or task["measure"], slice_))
 
     def slices(self, prefix: str) -> list[str]:
         return [name for name in self.slice_names if name.startswith(prefix)]
 
-    def best_of_each_family(self) -> list[Row]:
+    def best_of_each_family(self) -> list[ResultRow]:
         return list({row["family"]: row for row in reversed(self.ranked)}.values())[::-1]
+
+
+def value_of(number: ResultRow | None, otherwise: float = 0) -> float:
+    return number["value"] if number else otherwise
+
+
+def label_of(slice_: str) -> str:
+    """The 3 of `consensus=3`."""
+    return slice_.partition("=")[2]
 
 
 def boards(results: Results) -> list[Board]:
     """The first is the headline: the mean over tasks if there are several, and `tcmqa` before other protocols."""
     rows = results.rows("SELECT p.*, unit FROM published p JOIN metric_definitions USING (metric)")
-    numbers: dict[tuple[str | None, ...], Row] = {
+    numbers: dict[tuple[str | None, ...], ResultRow] = {
         (row["model"], row["protocol"], row["task"], row["metric"], row["slice"]): row for row in rows
     }
     tasks = {row["task"]: row for row in results.rows("FROM tasks ORDER BY task")}
     names = {row["model"]: row["name"] for row in results.rows("FROM models")}
 
-    def board(task: str, protocol: str, models: list[Row]) -> Board:
+    def board(task: str, protocol: str, models: list[ResultRow]) -> Board:
         known = tasks.get(task, {"measure": "macro_average", "is_choice": False})
         slices = sorted(key[4] or "" for key in numbers if key[0] is None and key[2:4] == (task, "items"))
-        return Board(
-            task,
-            protocol,
-            known["measure"],
-            known["is_choice"],
-            numbers,
-            slices,
-            [row | {"name": names[row["model"]]} for row in models],
-        )
+        named = [row | {"name": names[row["model"]]} for row in models]
+        return Board(task, protocol, known["measure"], known["is_choice"], numbers, slices, named)
 
     listed = groupby(results.rows("FROM leaderboard"), lambda row: (row["task"], row["protocol"]))
     found = [board(task, protocol, list(models)) for (task, protocol), models in listed]

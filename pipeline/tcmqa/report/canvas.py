@@ -41,9 +41,8 @@ _USUAL_FAMILIES = (
 def family_style(family: str) -> dict[str, str]:
     """From the name alone, so that a family looks the same in every figure and release."""
     usual = len(_USUAL_FAMILIES)
-    place = (
-        _USUAL_FAMILIES.index(family) if family in _USUAL_FAMILIES else usual + int(digest(family), 16) % (100 - usual)
-    )
+    unusual_place = usual + int(digest(family), 16) % (100 - usual)
+    place = _USUAL_FAMILIES.index(family) if family in _USUAL_FAMILIES else unusual_place
     lap, colour = divmod(place, 10)
     return {"color": PALETTE[colour], "marker": _MARKERS[(colour + lap) % 10]}
 
@@ -94,9 +93,8 @@ def new_figure(height: float, width: float = 7.2) -> Any:
 def family_legend(figure: Any, families: Iterable[str], extra: Iterable[Any] = ()) -> None:
     from matplotlib.lines import Line2D
 
-    handles = [
-        Line2D([], [], label=family, linestyle="", **family_style(family)) for family in sorted(set(families))
-    ] + list(extra)
+    handles = [Line2D([], [], label=family, linestyle="", **family_style(family)) for family in sorted(set(families))]
+    handles += extra
     figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 5))
 
 

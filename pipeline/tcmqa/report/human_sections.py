@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from tcmqa.release.results import ResultRow
 from tcmqa.report import figures
-from tcmqa.report.board import Board, Row
-from tcmqa.report.model_sections import by_slice, column
+from tcmqa.report.board import Board, label_of
+from tcmqa.report.model_sections import by_slice, columns_of
 from tcmqa.report.tables import Cell, Figure, Section, Table, interval, per_model
 from tcmqa.study.domains import DOMAINS, RATINGS
 
@@ -20,11 +21,8 @@ def _section(board: Board, name: str, title: str, how: str, tables: list[Table],
 def _with_majority(board: Board, table_name: str, slices: list[str], caption: str = "") -> Table:
     columns = by_slice(board, slices)
     rows: list[list[Cell]] = [[model["model"], *(cell(model) for cell in columns.values())] for model in board.ranked]
-    for label, cells in (
-        ("Practitioners (majority)", partial(board.human, "accuracy")),
-        ("Items", partial(board.corpus, "items")),
-    ):
-        rows.append([label, *map(cells, slices)])
+    rows.append(["Practitioners (majority)", *(board.human("accuracy", name) for name in slices)])
+    rows.append(["Items", *(board.corpus("items", name) for name in slices)])
     return Table(table_name, ["Model", *columns], rows, caption)
 
 
@@ -38,32 +36,21 @@ def against_practitioners(board: Board) -> Section:
         rows.append(["Practitioners (majority)", board.human("accuracy", slice_), None, None])
         tables.append(Table(f"against_practitioners_{slice_}", ["Model", *names], rows, caption))
     domains = [name for domain in DOMAINS if (name := f"domain={domain}") in board.slice_names]
-    drawn = [
-        Figure(
-            "against_practitioners",
-            "Subset accuracy, with the majority as a line",
-            partial(figures.leaderboard, board, "subset"),
-        )
-    ]
-    drawn += [
-        Figure("radar", "Accuracy per domain for each family’s best model", partial(figures.radar, board, domains))
-    ] * (len(domains) > 2)
+    tables.append(_with_majority(board, "by_domain", domains, "By domain"))
+    caption = "Subset accuracy, with the majority as a line"
+    drawn = [Figure("against_practitioners", caption, partial(figures.leaderboard, board, "subset"))]
+    if len(domains) > 2:
+        caption = "Accuracy per domain for each family’s best model"
+        drawn.append(Figure("radar", caption, partial(figures.radar, board, domains)))
     how = "The subset is the items that all their raters answered. The majority is right when most of them are."
-    return _section(
-        board,
-        "practitioners",
-        "Against practitioners",
-        how,
-        [*tables, _with_majority(board, "by_domain", domains, "By domain")],
-        drawn * bool(board.ranked),
-    )
+    return _section(board, "practitioners", "Against practitioners", how, tables, drawn if board.ranked else [])
 
 
 def rater_agreement(board: Board) -> Section:
     slices = [f"consensus={count}" for count in range(20) if board.human("observed_items", f"consensus={count}")]
     names = {"Observed": "observed_items", "Binomial": "expected_items", "Ratio": "observed_ratio"}
     counts: list[list[Cell]] = [
-        [name.partition("=")[2], *(board.human(metric, name) for metric in names.values())] for name in slices
+        [label_of(name), *(board.human(metric, name) for metric in names.values())] for name in slices
     ]
     overall = {
         "Majority accuracy": "accuracy",
@@ -80,20 +67,14 @@ def rater_agreement(board: Board) -> Section:
         "If raters were independent and equally good, the counts would be binomial. "
         "An excess at both ends means that items differ in difficulty."
     )
-    return _section(
-        board,
-        "raters",
-        "Rater agreement",
-        how,
-        tables,
-        [Figure("rater_agreement", "Observed and binomial counts", partial(figures.rater_counts, board, slices))],
-    )
+    figure = Figure("rater_agreement", "Observed and binomial counts", partial(figures.rater_counts, board, slices))
+    return _section(board, "raters", "Rater agreement", how, tables, [figure])
 
 
 def _by_level(board: Board, kind: str, title: str, how: str, axis: str) -> Section:
     slices = board.slices(f"{kind}=")
     drawn = [Figure(kind, f"Accuracy by {axis.lower()}", partial(figures.by_level, board, slices, axis))]
-    return _section(board, kind, title, how, [_with_majority(board, kind, slices)], drawn * bool(board.ranked))
+    return _section(board, kind, title, how, [_with_majority(board, kind, slices)], drawn if board.ranked else [])
 
 
 def consensus(board: Board) -> Section:
@@ -120,9 +101,7 @@ def item_agreement(board: Board) -> Section:
         "Practitioners only": "practitioners_only",
         "Neither": "neither",
     }
-    table = per_model(
-        "item_agreement", board.ranked, {label: column(board, metric, "subset") for label, metric in names.items()}
-    )
+    table = per_model("item_agreement", board.ranked, columns_of(board, names, "subset"))
     how = "Cohen’s κ between a model and the majority, on right or wrong. Near 0, the two fail on different items."
     return _section(board, "item-agreement", "Item agreement", how, [table], [])
 
@@ -154,8 +133,8 @@ def ratings(board: Board) -> Section:
     return _section(board, "ratings", "Ratings", how, [Table("ratings", ["Rating", *names], rows)], [])
 
 
-def composition(board: Board, funnel: list[str], tasks: list[Row]) -> Section:
-    def whole(metric: str, slice_: str = "all", task: str = "all") -> Row | None:
+def composition(board: Board, funnel: list[str], tasks: list[ResultRow]) -> Section:
+    def whole(metric: str, slice_: str = "all", task: str = "all") -> ResultRow | None:
         return board.numbers.get((None, None, task, metric, slice_))
 
     names = {
@@ -168,39 +147,18 @@ def composition(board: Board, funnel: list[str], tasks: list[Row]) -> Section:
     rows: list[list[Cell]] = [
         [label, *(board.corpus(metric, slice_) for metric in names.values())] for label, slice_ in kinds.items()
     ]
-    rows += [
-        [task["task"], *(whole(metric, task=task["task"]) for metric in names.values())]
-        for task in tasks
-        if board.is_macro
-    ]
+    if board.is_macro:
+        rows += [[task["task"], *(whole(metric, task=task["task"]) for metric in names.values())] for task in tasks]
     errors = whole("extraction_error_rate")
+    steps: list[list[Cell]] = [[step, whole("funnel", step)] for step in funnel]
+    rate: list[list[Cell]] = [[errors, interval(errors), str(errors["n"])]] if errors else []
+    rate_columns = ["Error rate", "95% interval", "Checked"]
     tables = [
         Table("composition", ["Kind", *names], rows, "Scored items"),
-        Table(
-            "funnel",
-            ["Step", "Count"],
-            [[step, whole("funnel", step)] for step in funnel],
-            "From pages to scored items, over all tasks",
-        ),
-        Table(
-            "extraction_errors",
-            ["Error rate", "95% interval", "Checked"],
-            [[errors, interval(errors), str(errors["n"])]] if errors else [],
-            "Items that differ from their page",
-        ),
+        Table("funnel", ["Step", "Count"], steps, "From pages to scored items, over all tasks"),
+        Table("extraction_errors", rate_columns, rate, "Items that differ from their page"),
     ]
-    notes = (
-        []
-        if errors
-        else ["The extraction error rate has not been measured. Draw items to check with `tcmqa review sample`."]
-    )
+    unmeasured = "The extraction error rate has not been measured. Draw items to check with `tcmqa review sample`."
     how = "Every record is either rejected or valid, and every valid one is a distinct item or merged into one."
-    return Section(
-        "composition",
-        "Composition",
-        how,
-        tables,
-        [],
-        "There are no sources yet. Put exam documents in sources/.",
-        notes,
-    )
+    when_empty = "There are no sources yet. Put exam documents in sources/."
+    return Section("composition", "Composition", how, tables, [], when_empty, [] if errors else [unmeasured])

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tcmqa.report.board import Row
+from tcmqa.release.results import ResultRow
 
 # A cell is a published number, plain text, or empty.
-Cell = Row | str | None
+Cell = ResultRow | str | None
 
 
 @dataclass
@@ -47,36 +47,33 @@ class Section:
         self.figures = self.figures if self.tables else []
 
 
-def per_model(name: str, models: Iterable[Row], columns: dict[str, Callable[[Row], Cell]], **options: Any) -> Table:
-    return Table(
-        name,
-        ["Model", *columns],
-        [[model["model"], *(cell(model) for cell in columns.values())] for model in models],
-        **options,
-    )
+def per_model(
+    name: str, models: Iterable[ResultRow], columns: dict[str, Callable[[ResultRow], Cell]], **options: Any
+) -> Table:
+    rows: list[list[Cell]] = [[model["model"], *(cell(model) for cell in columns.values())] for model in models]
+    return Table(name, ["Model", *columns], rows, **options)
 
 
-def written(number: Row, value: float | None = None) -> str:
+def written(number: ResultRow, value: float | None = None) -> str:
     """Shares as percent, without the sign."""
     value = number["value"] if value is None else value
     if number["unit"] == "share":
-        is_signed = number["metric"] in ("difference", "channel_gap", "hard_gap") or number["metric"].startswith(
-            "position_bias"
-        )
-        return f"{100 * value:{'+' if is_signed else ''}.1f}"
+        is_gap = number["metric"] in ("difference", "channel_gap", "hard_gap")
+        sign = "+" if is_gap or number["metric"].startswith("position_bias") else ""
+        return f"{100 * value:{sign}.1f}"
     if number["unit"] == "count":
         return f"{value:,.0f}"
     if number["unit"] == "p":
         return "<0.001" if value < 0.001 else f"{value:.3f}"
-    return f"{value:.3f}" if "kappa" in number["metric"] else f"{value:,.1f}" if abs(value) >= 10 else f"{value:.2f}"
+    if "kappa" in number["metric"]:
+        return f"{value:.3f}"
+    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.2f}"
 
 
-def interval(number: Row) -> str:
-    return (
-        ""
-        if number["ci_low"] is None
-        else f"{written(number, number['ci_low'])} to {written(number, number['ci_high'])}"
-    )
+def interval(number: ResultRow) -> str:
+    if number["ci_low"] is None:
+        return ""
+    return f"{written(number, number['ci_low'])} to {written(number, number['ci_high'])}"
 
 
 def as_text(cell: Cell) -> str:

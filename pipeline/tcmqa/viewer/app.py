@@ -32,10 +32,8 @@ class _Current:
         self._open()
 
     def _open(self) -> None:
-        self._results = Results(self._root, self._name)
-        self._report = (
-            self._results.home / "report" if self._results.is_named else publish_report(self._root, self._name)
-        )
+        self._results = results = Results(self._root, self._name)
+        self._report = results.home / "report" if results.is_named else publish_report(self._root, self._name)
 
     def _follow(self) -> None:
         if not self._results.is_current():
@@ -79,31 +77,24 @@ def create_viewer(root: Path, name: str) -> FastAPI:
     def metric(request: Request, metric_id: str, only: str = "", page: Page = 1) -> Response:
         if not (found := find_number(current.results, metric_id)):
             raise UsageError(f'"{metric_id}" is no number of this release')
-        return render(
-            request, "metric.html", metric=found, listing=queries.rows_of_number(current.results, found, only, page)
-        )
+        listing = queries.rows_of_number(current.results, found, only, page)
+        return render(request, "metric.html", metric=found, listing=listing)
 
     @app.get("/item/{reference}")
     def item(request: Request, reference: str, copy: Page = 1) -> Response:
         found = trace_item(current.results, find_item(current.results, reference))
         copy = min(copy, len(found["copies"]))
-        return render(
-            request, "item.html", **found, copy=copy, sheets=sheets_of(current.results, found["copies"][copy - 1])
-        )
+        sheets = sheets_of(current.results, found["copies"][copy - 1])
+        return render(request, "item.html", **found, copy=copy, sheets=sheets)
 
     @app.get("/item/{item_id}/{copy}/{sheet}.png")
     def picture(item_id: str, copy: int, sheet: int) -> Response:
-        sheets = [
-            found
-            for one in copies_of(current.results, item_id)[copy - 1 : copy]
-            for found in sheets_of(current.results, one)
-        ]
+        copies = copies_of(current.results, item_id)[copy - 1 : copy]
+        sheets = sheets_of(current.results, copies[0]) if copies else []
         if not 1 <= sheet <= len(sheets) or not (shown := sheets[sheet - 1]).get("is_picture"):
             raise UsageError("there is no such page")
-        return Response(
-            renderer.png(unchanged_source(current.results, shown["document_id"]), shown["page"], shown["marks"]),
-            media_type="image/png",
-        )
+        source = unchanged_source(current.results, shown["document_id"])
+        return Response(renderer.png(source, shown["page"], shown["marks"]), media_type="image/png")
 
     @app.get("/items")
     def items(request: Request, page: Page = 1) -> Response:

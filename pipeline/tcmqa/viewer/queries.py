@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from tcmqa.config.settings import PRACTITIONERS
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
 
 PAGE_SIZE = 50
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Listing:
-    rows: list[Row]
+    rows: list[ResultRow]
     total: int
     page: int
 
@@ -22,20 +21,15 @@ class Listing:
 
 
 def _paged(results: Results, query: str, order: str, page: int, *parameters: Any) -> Listing:
-    paged = (
-        f"SELECT *, count(*) OVER () AS total FROM ({query}) ORDER BY {order} "
-        f"LIMIT {PAGE_SIZE} OFFSET {(page - 1) * PAGE_SIZE}"
-    )
-    rows = results.rows(paged, *parameters)
+    window = f"LIMIT {PAGE_SIZE} OFFSET {(page - 1) * PAGE_SIZE}"
+    rows = results.rows(f"SELECT *, count(*) OVER () AS total FROM ({query}) ORDER BY {order} {window}", *parameters)
     return Listing(rows, rows[0]["total"] if rows else 0, page)
 
 
-def _by_item(results: Results, query: str, listing: Listing, *parameters: Any) -> dict[str, Row]:
+def _by_item(results: Results, query: str, listing: Listing, *parameters: Any) -> dict[str, ResultRow]:
     ids = [row["item_id"] for row in listing.rows]
-    return {
-        row["item_id"]: row
-        for row in results.rows(f"{query} AND item_id IN (SELECT unnest(?::TEXT[]))", *parameters, ids)
-    }
+    rows = results.rows(f"{query} AND item_id IN (SELECT unnest(?::TEXT[]))", *parameters, ids)
+    return {row["item_id"]: row for row in rows}
 
 
 def _with_items(results: Results, listing: Listing, *models: tuple[str | None, str | None]) -> Listing:
@@ -43,17 +37,15 @@ def _with_items(results: Results, listing: Listing, *models: tuple[str | None, s
     query = "SELECT item_id, output FROM predictions WHERE rotation = 0 AND model = ? AND protocol = ?"
     replies = [_by_item(results, query, listing, *model) for model in models if model[0] not in (None, PRACTITIONERS)]
     for row in listing.rows:
-        row |= items.get(row["item_id"], {}) | {
-            "outputs": [said.get(row["item_id"], {}).get("output") for said in replies]
-        }
+        row |= items.get(row["item_id"], {})
+        row["outputs"] = [said.get(row["item_id"], {}).get("output") for said in replies]
     return listing
 
 
-def rows_of_number(results: Results, metric: Row, only: str, page: int) -> Listing:
+def rows_of_number(results: Results, metric: ResultRow, only: str, page: int) -> Listing:
     condition = {"right": "value = 1", "wrong": "value < 1"}.get(only, "true")
-    listing = _paged(
-        results, f"FROM metric_rows WHERE metric_id = ? AND {condition}", "item_id, detail", page, metric["metric_id"]
-    )
+    query = f"FROM metric_rows WHERE metric_id = ? AND {condition}"
+    listing = _paged(results, query, "item_id, detail", page, metric["metric_id"])
     if metric["basis"] in ("parts", "family"):
         query = (
             "FROM published JOIN metric_definitions USING (metric) WHERE metric_id "
@@ -63,16 +55,13 @@ def rows_of_number(results: Results, metric: Row, only: str, page: int) -> Listi
     paths = {row["document_id"]: row["path"] for row in results.rows("SELECT document_id, path FROM documents")}
     for row in listing.rows:
         row["detail"] = paths.get(row["detail"], row["detail"])
-    return _with_items(
-        results, listing, (metric["model"], metric["protocol"]), (metric["other_model"], metric["other_protocol"])
-    )
+    models = (metric["model"], metric["protocol"]), (metric["other_model"], metric["other_protocol"])
+    return _with_items(results, listing, *models)
 
 
 def _primary_scores(results: Results) -> str:
     """One score per model and item, under the model's headline protocol. Takes the model as its parameter."""
-    measures = ", ".join(
-        [*(f'"{row["measure"]}"' for row in results.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")), "NULL"]
-    )
+    measures = ", ".join([*(f'"{measure}"' for measure in results.measures()), "NULL"])
     return f"""
         SELECT item_id, arg_min(coalesce({measures}), list_position(['tcmqa', 'reasoning', 'rotation',
             'study'], protocol)) AS score

@@ -33,9 +33,8 @@ def sheets_of(results: Results, copy: dict[str, Any]) -> list[dict[str, Any]]:
         document, path = copy[f"{prefix}document_id"], copy[f"{prefix}path"]
         boxes = copy[f"{prefix}boxes"] or [{"page": copy[f"{prefix}page"], "line": copy[f"{prefix}line"]}]
         for box in boxes if document else []:
-            sheet = sheets.setdefault(
-                (document, box["page"]), {"document_id": document, "path": path, "page": box["page"], "marks": []}
-            )
+            blank = {"document_id": document, "path": path, "page": box["page"], "marks": []}
+            sheet = sheets.setdefault((document, box["page"]), blank)
             sheet["marks"].append(box | {"kind": mark})
     config = Config(sources=results.settings["sources"])
     for sheet in sheets.values():
@@ -67,10 +66,6 @@ def _lines_around(file: Path, marks: list[dict[str, Any]], encoding: str | None)
     for mark in marks:
         at = next((at for at, line in enumerate(pages.lines) if line.number == mark["line"]), 0)
         for line in pages.lines[max(at - _LINES_BEFORE, 0) : at + (_LINES_AFTER if mark["kind"] == "question" else 2)]:
-            kinds = [other["kind"] for other in marks if other["line"] == line.number]
-            shown[line.number, line.text] = {
-                "number": line.number,
-                "text": line.text,
-                "kind": kinds[0] if kinds else None,
-            }
+            kind = next((other["kind"] for other in marks if other["line"] == line.number), None)
+            shown[line.number, line.text] = {"number": line.number, "text": line.text, "kind": kind}
     return sorted(shown.values(), key=lambda line: line["number"])
