@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tcmqa.config.settings import PRACTITIONERS
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
+from tcmqa.release.summary import first_few
 
 _ITEMS = """
     SELECT item_id, status, scored, answer, md5(question || array_to_string(options, '|')) AS text,
@@ -15,10 +16,8 @@ _ITEMS = """
 """
 # Parts of a signature whose change another cause names.
 _NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed")
-_REPLIES = (
-    "SELECT item_id || protocol || rotation AS asked, shard || shard_row "
-    "AS stored, output FROM predictions WHERE model = ?"
-)
+_REPLIES = "SELECT item_id || protocol || rotation AS asked, output FROM predictions WHERE model = ?"
+_SLICES_FROM_RESPONSES = ("subset", "hard_subset", "domain", "consensus", "difficulty")
 
 
 @dataclass
@@ -32,9 +31,7 @@ class Cause:
 @dataclass
 class Comparison:
     causes: list[Cause]
-    numbers: list[
-        dict[str, Any]
-    ]  # each with `before`, `after` and `why`; a number that came or went has None on one side
+    numbers: list[ResultRow]  # each with `before`, `after` and `why`; a number that came or went has None on one side
 
 
 def compare(before: Results, after: Results) -> Comparison:
@@ -45,9 +42,8 @@ def compare(before: Results, after: Results) -> Comparison:
         values: list[Any] = [side[metric_id]["value"] if metric_id in side else None for side in (old, new)]
         if None in values or abs(values[0] - values[1]) > 1e-12:
             named = {name: row[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice")}
-            moved.append(
-                named | {"before": values[0], "after": values[1], "why": [c.what for c in causes if _bears_on(c, row)]}
-            )
+            why = [cause.what for cause in causes if _bears_on(cause, row)]
+            moved.append(named | {"before": values[0], "after": values[1], "why": why})
     return Comparison(causes, moved)
 
 
@@ -55,9 +51,7 @@ def _bears_on(cause: Cause, number: dict[str, Any]) -> bool:
     if cause.tasks is not None and number["task"] not in {*cause.tasks, "all", "all tasks"}:
         return False
     if cause.model == PRACTITIONERS:
-        return number["model"] == PRACTITIONERS or number["item_slice"].startswith(
-            ("subset", "hard_subset", "domain", "consensus", "difficulty")
-        )
+        return number["model"] == PRACTITIONERS or number["item_slice"].startswith(_SLICES_FROM_RESPONSES)
     is_relative = number["metric"].startswith(("rank", "holm"))
     return cause.model is None or is_relative or cause.model in (number["model"], number["other_model"])
 
@@ -75,12 +69,8 @@ def _item_causes(before: Results, after: Results) -> Iterator[Cause]:
     for change, items in changes.items():
         if items:
             tasks = {task for item in items for task in item["tasks"]}
-            yield Cause(
-                f"{len(items)} item{'s' * (len(items) > 1)} {change}",
-                None,
-                tasks,
-                sorted(item["item_id"] for item in items),
-            )
+            noun = "item" if len(items) == 1 else "items"
+            yield Cause(f"{len(items)} {noun} {change}", None, tasks, sorted(item["item_id"] for item in items))
 
 
 def _changes(was: dict[str, Any], now: dict[str, Any] | None) -> Iterator[str]:
@@ -103,27 +93,24 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
         if model not in old or model not in new:
             yield Cause(f"model {model} {'added' if model in new else 'removed'}", model)
             continue
-        described = [
-            {name: side[model][name] for name in ("name", "revision", "engine", "dtype", "status")}
-            for side in (old, new)
-        ]
-        changed = list(_differences(described[0], described[1]))
-        settings = [
-            {
-                row["protocol"]: json.loads(row["settings"])
-                for row in side.rows("FROM signatures WHERE model = ?", model)
-            }
-            for side in (before, after)
-        ]
-        for side in settings:
-            for signed in side.values():
-                signed["settings"] = signed.pop("model", {}).get("settings")
-                for name in _NAMED_ELSEWHERE:
-                    signed.pop(name, None)
-        changed += _differences(settings[0], settings[1])
+        names = ("name", "revision", "engine", "dtype", "status")
+        was, now = ({name: side[model][name] for name in names} for side in (old, new))
+        changed = list(_differences(was, now))
+        changed += _differences(_signed_settings(before, model), _signed_settings(after, model))
         yield from (Cause(f"{model}: {change}", model) for change in changed)
         if differing := _changed_replies(before, after, model):
             yield Cause(f"{model}: {differing} replies differ", model)
+
+
+def _signed_settings(results: Results, model: str) -> dict[str, Any]:
+    """By protocol."""
+    rows = results.rows("FROM signatures WHERE model = ?", model)
+    settings = {row["protocol"]: json.loads(row["settings"]) for row in rows}
+    for signed in settings.values():
+        signed["settings"] = signed.pop("model", {}).get("settings")
+        for name in _NAMED_ELSEWHERE:
+            signed.pop(name, None)
+    return settings
 
 
 def _changed_replies(before: Results, after: Results, model: str) -> int:
@@ -132,33 +119,28 @@ def _changed_replies(before: Results, after: Results, model: str) -> int:
     return sum(was != now for was, now in zip(both["output"].to_pylist(), both["output_now"].to_pylist(), strict=True))
 
 
+def _run_settings(results: Results) -> dict[str, Any]:
+    left_out = ("report", "rules", "reading_rules")
+    return {name: value for name, value in results.settings.items() if name not in left_out} | {
+        "limit": results.info["item_limit"],
+        "tcmqa version": results.info["tcmqa_version"],
+        "synonyms": len(results.settings["rules"]["synonyms"]),
+    }
+
+
 def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
-    sides = (before, after)
-    settings = [
-        {name: value for name, value in side.settings.items() if name not in ("report", "rules", "reading_rules")}
-        for side in sides
-    ]
-    for side, known in zip(sides, settings, strict=True):
-        known |= {
-            "limit": side.info["item_limit"],
-            "tcmqa version": side.info["tcmqa_version"],
-            "synonyms": len(side.settings["rules"]["synonyms"]),
-        }
-    yield from (Cause(f"setting {change}") for change in _differences(settings[0], settings[1]))
+    def on_both_sides(query: str) -> list[set[tuple[Any, ...]]]:
+        return [{tuple(row.values()) for row in side.rows(query)} for side in (before, after)]
+
+    yield from (Cause(f"setting {change}") for change in _differences(_run_settings(before), _run_settings(after)))
     if before.settings.get("reading_rules") != after.settings.get("reading_rules"):
         yield Cause("the rules for reading replies changed")
-    old, new = (
-        {
-            tuple(row.values())
-            for row in side.rows("SELECT item_id, practitioner, answer, difficulty, domains::TEXT FROM responses")
-        }
-        for side in sides
-    )
+    old, new = on_both_sides("SELECT item_id, practitioner, answer, difficulty, domains::TEXT FROM responses")
     if old != new:
         yield Cause(f"responses: {len(new - old)} new, {len(old - new)} gone", PRACTITIONERS)
-    old, new = ({tuple(row.values()) for row in side.rows("SELECT path, sha256 FROM documents")} for side in sides)
+    old, new = on_both_sides("SELECT path, sha256 FROM documents")
     if changed := sorted({path for path, _ in old ^ new}):
-        yield Cause(f"sources changed: {', '.join(changed[:5])}{', …' * bool(changed[5:])}")
+        yield Cause(f"sources changed: {first_few(changed, 5)}")
     if before.rows("FROM hard_subsets ORDER BY task") != after.rows("FROM hard_subsets ORDER BY task"):
         yield Cause("hard subsets changed")
     if before.rows("FROM checks ORDER BY ALL") != after.rows("FROM checks ORDER BY ALL"):
@@ -174,5 +156,7 @@ def _differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
 
 
 def _short(value: Any) -> str:
-    text = "none" if value is None else "set" if isinstance(value, dict) else str(value).replace("\n", " ")
+    if value is None:
+        return "none"
+    text = "set" if isinstance(value, dict) else str(value).replace("\n", " ")
     return text if len(text) <= 40 else text[:39] + "…"

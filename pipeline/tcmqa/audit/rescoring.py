@@ -120,10 +120,8 @@ def _compare(what: str, published: pa.Table, again: pa.Table) -> list[str]:
     for name, rows in _differing(published, again).items():
         for row in np.flatnonzero(rows).tolist():
             differing.setdefault(row, name)
-    named = [
-        f"{what} for item {published['item_id'][row]} differs in {name}"
-        for row, name in list(differing.items())[:_MOST_NAMED]
-    ]
+    first = list(differing.items())[:_MOST_NAMED]
+    named = [f"{what} for item {published['item_id'][row]} differs in {name}" for row, name in first]
     if len(differing) > _MOST_NAMED:
         named.append(f"{what} differs for {len(differing) - _MOST_NAMED} more items")
     return named

@@ -52,13 +52,8 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
     doubts = []
     for row in results.rows("SELECT item_id FROM items WHERE status = 'flagged' ORDER BY item_id"):
         given = reasons[row["item_id"]]
-        doubts.append(
-            (
-                row["item_id"],
-                "flagged",
-                f"{len(given)} flag{'s' * (len(given) != 1)}: {'; '.join(filter(None, given)) or 'no reason given'}",
-            )
-        )
+        flags = "1 flag" if len(given) == 1 else f"{len(given)} flags"
+        doubts.append((row["item_id"], "flagged", f"{flags}: {'; '.join(filter(None, given)) or 'no reason given'}"))
     query = """
         SELECT item_id, string_agg(printed_answer || ' in ' || path || ' p.' || page || ' l.' || line, '; '
             ORDER BY path, page, line) AS keys
@@ -67,17 +62,11 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
     """
     doubts += [(row["item_id"], "conflict", f"its copies print {row['keys']}") for row in results.rows(query)]
     for row in results.rows(_DISSENT, _WELL_ABOVE_CHANCE, _AGREEING):
-        if 2 * row["raters_agreeing"] > row["raters"] or (
-            not row["raters"] and row["agreeing"] >= _FEWEST_MODELS_ALONE
-        ):
+        models_suffice = not row["raters"] and row["agreeing"] >= _FEWEST_MODELS_ALONE
+        if models_suffice or 2 * row["raters_agreeing"] > row["raters"]:
             raters = f" and {row['raters_agreeing']} of {row['raters']} raters" if row["raters"] else ""
-            doubts.append(
-                (
-                    row["item_id"],
-                    "suspect key",
-                    f"{row['agreeing']} of {row['models']} able models{raters} choose {row['reading']}",
-                )
-            )
+            why = f"{row['agreeing']} of {row['models']} able models{raters} choose {row['reading']}"
+            doubts.append((row["item_id"], "suspect key", why))
     query = "SELECT item_id, warnings FROM items WHERE len(warnings) > 0 ORDER BY item_id"
     doubts += [(row["item_id"], "warning", "; ".join(row["warnings"])) for row in results.rows(query)]
 
@@ -120,9 +109,8 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
     correction = {name: value for name, value in correction.items() if value}
     letters = LETTERS[: len(item.options)]
     if "answer" in correction and not corrected_answer(item, correction["answer"], letters):
-        raise UsageError(
-            f'"{correction["answer"]}" cannot be the answer of an item with the options {", ".join(letters)}'
-        )
+        options = ", ".join(letters)
+        raise UsageError(f'"{correction["answer"]}" cannot be the answer of an item with the options {options}')
     if unknown := set(correction.get("options", ())) - set(letters):
         raise UsageError(f"item {item_id} has no option {min(unknown)}")
     if action == "correct" and not correction:
@@ -135,16 +123,9 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
         action, correction = "correct", {"answer": item.answer}  # so that the file says which key was chosen
     if not reason.strip():
         raise UsageError("a decision needs a --reason")
+    flags = len(_flag_reasons(project)[item_id])
     entry = tomlkit.table()
-    entry.update(
-        {
-            "item": item_id,
-            "action": action,
-            **correction,
-            "reason": reason,
-            "flags": len(_flag_reasons(project)[item_id]),
-        }
-    )
+    entry.update({"item": item_id, "action": action, **correction, "reason": reason, "flags": flags})
     if action != "exclude":
         query = "SELECT DISTINCT printed_answer FROM item_sources WHERE item_id = ? ORDER BY ALL"
         entry["keys"] = [row["printed_answer"] for row in results.rows(query, item_id)]
@@ -156,11 +137,8 @@ def decide(project: Project, results: Results, reference: str, action: str, reas
 def draw_checks(project: Project, results: Results, size: int, seed: int) -> list[dict[str, Any]]:
     """Add a random sample of scored items to check against their pages. Returns all that are pending."""
     drawn = {check.item for check in load_decisions(project).check}
-    pool = [
-        row["item_id"]
-        for row in results.rows("SELECT item_id FROM items WHERE scored AND derived_from IS NULL ORDER BY item_id")
-    ]
-    pool = [item_id for item_id in pool if item_id not in drawn]
+    scored = results.rows("SELECT item_id FROM items WHERE scored AND derived_from IS NULL ORDER BY item_id")
+    pool = [row["item_id"] for row in scored if row["item_id"] not in drawn]
     with editing_decisions(project, "check") as entries:
         for item_id in random.Random(seed).sample(pool, min(size, len(pool))):
             entries.append({"item": item_id, "verdict": "pending"})

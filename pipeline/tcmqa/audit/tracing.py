@@ -9,7 +9,7 @@ import numpy as np
 from tcmqa.errors import UsageError
 from tcmqa.metrics.definitions import Resampling, number
 from tcmqa.metrics.numbers import Place, Rows
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
 
 _COPIES = """
     SELECT s.*, d.path, d.sha256, k.path AS answer_path, k.sha256 AS answer_sha256
@@ -34,14 +34,13 @@ def trace(results: Results, reference: str) -> dict[str, Any]:
     about = {"release": {name: results.info[name] for name in ("release_id", "created", "is_partial", "item_limit")}}
     if metric := find_number(results, reference):
         return about | _trace_number(results, metric)
-    if results.value(
-        "SELECT 1 FROM signatures WHERE model = $1 UNION SELECT 1 FROM models WHERE model = $1", reference
-    ):
+    query = "SELECT 1 FROM signatures WHERE model = $1 UNION SELECT 1 FROM models WHERE model = $1"
+    if results.value(query, reference):
         return about | _trace_model(results, reference)
     return about | trace_item(results, find_item(results, reference, "metric id, model or item id"))
 
 
-def find_number(results: Results, metric_id: str) -> dict[str, Any] | None:
+def find_number(results: Results, metric_id: str) -> ResultRow | None:
     found = results.rows("FROM numbers JOIN metric_definitions USING (metric) WHERE metric_id = ?", metric_id)
     return found[0] if found else None
 
@@ -65,7 +64,7 @@ def resampling_of(results: Results) -> Resampling:
     return Resampling(*(results.settings["scoring"][name] for name in Resampling._fields))
 
 
-def recompute(results: Results, metric: dict[str, Any], rows: list[dict[str, Any]]) -> float | None:
+def recompute(results: Results, metric: ResultRow, rows: list[ResultRow]) -> float | None:
     """The number again, from its rows as the release's lineage view gives them."""
     place = Place(**{column.name: metric[column.name] for column in fields(Place)})
     values, others = (np.array([row[name] for row in rows], float) for name in ("value", "other_value"))
@@ -73,41 +72,41 @@ def recompute(results: Results, metric: dict[str, Any], rows: list[dict[str, Any
     return again.value if again else None
 
 
-def _trace_number(results: Results, metric: dict[str, Any]) -> dict[str, Any]:
+def _trace_number(results: Results, metric: ResultRow) -> dict[str, Any]:
     rows = results.rows("FROM metric_rows WHERE metric_id = ? ORDER BY item_id, detail", metric["metric_id"])
-    is_derived = metric["basis"] in ("parts", "family")
-    item_ids = (
-        _items_under(results, metric) if is_derived else sorted({row["item_id"] for row in rows if row["item_id"]})
-    )
-    documents = [row["detail"] for row in rows] if metric["basis"] == "funnel" else []
-    parts = (
-        results.rows("FROM published WHERE metric_id IN (SELECT unnest(?::TEXT[]))", [row["detail"] for row in rows])
-        if is_derived
-        else []
-    )
+    details = [row["detail"] for row in rows]
+    if metric["basis"] in ("parts", "family"):
+        item_ids, counted = _items_under(results, metric), []
+        parts = results.rows("FROM published WHERE metric_id IN (SELECT unnest(?::TEXT[]))", details)
+    else:
+        item_ids = sorted({row["item_id"] for row in rows if row["item_id"]})
+        parts, counted = [], _with_replies(results, metric, rows, item_ids)
+    documents = details if metric["basis"] == "funnel" else []
     signed = results.rows("FROM signatures WHERE model = ? AND protocol = ?", metric["model"], metric["protocol"])
     return {
         "kind": "metric",
         "metric": metric,
         "recomputed": recompute(results, metric, rows),
-        "model": next(iter(results.rows("FROM models WHERE model = ?", metric["model"])), None),
+        "model": _find_model(results, metric["model"]),
         "settings": json.loads(signed[0]["settings"]) if signed else {},
         "parts": parts,
-        "counted": [] if is_derived else _with_replies(results, metric, rows, item_ids),
+        "counted": counted,
         "left_out": _left_out(results, metric),
         "sources": _sources(results, item_ids, documents),
     }
 
 
-def _items_under(results: Results, metric: dict[str, Any]) -> list[str]:
+def _find_model(results: Results, model: str | None) -> ResultRow | None:
+    return next(iter(results.rows("FROM models WHERE model = ?", model)), None)
+
+
+def _items_under(results: Results, metric: ResultRow) -> list[str]:
     leaves = results.rows(_LEAVES, metric["metric_id"])
     query = "SELECT item_id FROM slices WHERE task = ? AND slice = ?"
     return sorted({row["item_id"] for leaf in leaves for row in results.rows(query, leaf["task"], leaf["item_slice"])})
 
 
-def _with_replies(
-    results: Results, metric: dict[str, Any], rows: list[dict[str, Any]], item_ids: list[str]
-) -> list[dict[str, Any]]:
+def _with_replies(results: Results, metric: ResultRow, rows: list[ResultRow], item_ids: list[str]) -> list[ResultRow]:
     query = """
         SELECT item_id, question, answer, list({'path': path, 'page': page, 'line': line} ORDER BY path, page,
             line) AS places
@@ -115,7 +114,7 @@ def _with_replies(
         WHERE item_id IN (SELECT unnest(?::TEXT[])) GROUP BY ALL
     """
     items = {item["item_id"]: item for item in results.rows(query, item_ids)}
-    replies: dict[str, list[dict[str, Any]]] = {}
+    replies: dict[str, list[ResultRow]] = {}
     query = (
         "SELECT item_id, model, output, finish, rotation, option_order FROM "
         "predictions WHERE model IN (?, ?) AND protocol = ? ORDER BY ALL"
@@ -130,7 +129,7 @@ def _with_replies(
     ]
 
 
-def _left_out(results: Results, metric: dict[str, Any]) -> dict[str, Any]:
+def _left_out(results: Results, metric: ResultRow) -> dict[str, Any]:
     query = """
         SELECT item_id, CASE WHEN status != 'kept' THEN status WHEN NOT scored THEN 'beyond the limit'
             ELSE 'no reply' END AS reason
@@ -141,16 +140,15 @@ def _left_out(results: Results, metric: dict[str, Any]) -> dict[str, Any]:
                     OR $1 NOT IN (SELECT task FROM tasks)))))
         ORDER BY ALL
     """
+    rejected = "SELECT path, page, line, r.reason FROM rejections r JOIN documents USING (document_id) ORDER BY ALL"
     return {
         "items": results.rows(query, metric["task"], metric["model"] or "", metric["protocol"] or ""),
         "decisions": results.rows("FROM decisions ORDER BY position"),
-        "rejected": results.rows(
-            "SELECT path, page, line, r.reason FROM rejections r JOIN documents USING (document_id) ORDER BY ALL"
-        ),
+        "rejected": results.rows(rejected),
     }
 
 
-def _sources(results: Results, item_ids: list[str], document_ids: list[str]) -> list[dict[str, Any]]:
+def _sources(results: Results, item_ids: list[str], document_ids: list[str]) -> list[ResultRow]:
     query = """
         WITH copies AS (FROM item_sources WHERE item_id IN (SELECT unnest($1::TEXT[]))), places AS (
             SELECT document_id, page, item_id FROM copies
@@ -165,43 +163,33 @@ def _sources(results: Results, item_ids: list[str], document_ids: list[str]) -> 
 
 def _trace_model(results: Results, model: str) -> dict[str, Any]:
     """Its headline numbers, and the way back from the first."""
-    headlines = results.rows("FROM leaderboard WHERE model = ?", model) or results.rows(
-        "FROM primary_scores WHERE model = ? AND slice = 'subset'", model
-    )
+    headlines = results.rows("FROM leaderboard WHERE model = ?", model)
+    headlines = headlines or results.rows("FROM primary_scores WHERE model = ? AND slice = 'subset'", model)
     first = headlines and find_number(results, headlines[0]["metric_id"])
-    described = next(iter(results.rows("FROM models WHERE model = ?", model)), None)
-    return (_trace_number(results, first) if first else {}) | {
-        "kind": "model",
-        "model": described,
-        "headlines": headlines,
-    }
+    way_back = _trace_number(results, first) if first else {}
+    return way_back | {"kind": "model", "model": _find_model(results, model), "headlines": headlines}
 
 
-def copies_of(results: Results, item_id: str) -> list[dict[str, Any]]:
+def copies_of(results: Results, item_id: str) -> list[ResultRow]:
     return results.rows(f"{_COPIES} WHERE item_id = ? ORDER BY merged NULLS FIRST, d.path, page, line", item_id)
 
 
 def trace_item(results: Results, item_id: str) -> dict[str, Any]:
-    replies = results.rows(
-        "SELECT * EXCLUDE (item_id) FROM predictions WHERE item_id = ? ORDER BY protocol, model, rotation", item_id
-    )
+    query = "SELECT * EXCLUDE (item_id) FROM predictions WHERE item_id = ? ORDER BY protocol, model, rotation"
+    replies = results.rows(query, item_id)
     scores = {(row["model"], row["protocol"]): row for row in results.rows("FROM scores WHERE item_id = ?", item_id)}
     for reply in replies:
         own = scores.get((reply["model"], reply["protocol"]), {})
-        reply["scores"] = {
-            name: value
-            for name, value in own.items()
-            if value is not None and name not in ("model", "protocol", "item_id")
-        }
+        keys = ("model", "protocol", "item_id")
+        reply["scores"] = {name: value for name, value in own.items() if value is not None and name not in keys}
         if reply["letter_logprobs"]:  # JSON has no minus infinity
             reply["letter_logprobs"] = [value if value > -np.inf else None for value in reply["letter_logprobs"]]
+    prompts = results.rows("SELECT protocol, rotation, prompt FROM prompts WHERE item_id = ? ORDER BY ALL", item_id)
     return {
         "kind": "item",
         "item": results.rows("FROM items WHERE item_id = ?", item_id)[0],
         "copies": copies_of(results, item_id),
-        "prompts": results.rows(
-            "SELECT protocol, rotation, prompt FROM prompts WHERE item_id = ? ORDER BY ALL", item_id
-        ),
+        "prompts": prompts,
         "replies": replies,
         "responses": results.rows("FROM responses WHERE item_id = ? ORDER BY practitioner", item_id),
         "decisions": results.rows("FROM decisions WHERE item_id = ? ORDER BY position", item_id),

@@ -40,11 +40,8 @@ def verify(results: Results) -> Verification:
     differences += _changed_responses(results)
     with results.cursor() as db:
         stored = json.loads(results.info["digests"])
-        differences += [
-            f"the table {name} was altered after the release"
-            for name, found in table_digests(db).items()
-            if found != stored.get(name, found)
-        ]
+        altered = [name for name, found in table_digests(db).items() if found != stored.get(name, found)]
+    differences += [f"the table {name} was altered after the release" for name in altered]
     rescored = rescore(results)
     differences += rescored.differences
     with results.cursor() as db:
@@ -65,10 +62,8 @@ def _changed_responses(results: Results) -> list[str]:
     if results.is_named:
         return []
     present = {file_hash(path) for path in visible_files(results.root / "responses") if path.is_file()}
-    files = results.rows("FROM inputs WHERE kind = 'response'")
-    return [
-        f"{row['path']} under responses/ has changed or is missing" for row in files if row["sha256"] not in present
-    ]
+    changed = [row for row in results.rows("FROM inputs WHERE kind = 'response'") if row["sha256"] not in present]
+    return [f"{row['path']} under responses/ has changed or is missing" for row in changed]
 
 
 def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
@@ -81,11 +76,8 @@ def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
             continue
         for name in ("value", "ci_low", "ci_high", "n", "model", "metric", "slice", "task", "protocol"):
             ours, theirs = shown[name], again[name]
-            is_close = (
-                isinstance(ours, float)
-                and isinstance(theirs, float)
-                and abs(ours - theirs) <= TOLERANCE * max(1, abs(ours))
-            )
+            are_floats = isinstance(ours, float) and isinstance(theirs, float)
+            is_close = are_floats and abs(ours - theirs) <= TOLERANCE * max(1, abs(ours))
             if ours != theirs and not is_close:
                 differences.append(f"{number_name(shown)}: {name} is published as {ours}, but is {theirs}")
                 break

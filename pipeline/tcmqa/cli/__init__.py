@@ -10,7 +10,7 @@ import typer
 
 from tcmqa.cli import auditing, models, publishing, review, running, study
 from tcmqa.cli.common import DEFAULTS, errors, say
-from tcmqa.errors import TcmqaError, UsageError, explain
+from tcmqa.errors import TcmqaError, UsageError, disk_fault, explain
 
 app = typer.Typer(
     help="From exam PDFs to an LLM benchmark in which every number traces back to a page.",
@@ -44,7 +44,7 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        is_expected = isinstance(error, TcmqaError | OSError) or "disk is full" in explain(error)
+        is_expected = isinstance(error, TcmqaError | OSError) or disk_fault(f"{error} {error.__cause__}")
         if not is_expected or os.environ.get("TCMQA_TRACEBACK"):
             raise
         say(f"Error: {explain(error)}", "red", errors)

@@ -3,21 +3,12 @@
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from tcmqa.cli.common import (
-    JsonOption,
-    ProjectOption,
-    ReleaseOption,
-    clipped,
-    open_results,
-    progress_bars,
-    root_of,
-    say,
-    say_json,
-)
+from tcmqa.cli import common
+from tcmqa.cli.common import JsonOption, ProjectOption, ReleaseOption, clipped, say, say_json
 
 app = typer.Typer()
 
@@ -33,7 +24,7 @@ def trace(
     from tcmqa.audit import tracing
     from tcmqa.cli.traces import show_trace
 
-    with open_results(project, release) as results:
+    with common.open_results(project, release) as results:
         (say_json if as_json else show_trace)(tracing.trace(results, reference))
 
 
@@ -43,12 +34,14 @@ def verify(project: ProjectOption = None, release: ReleaseOption = "latest", as_
     from tcmqa.audit import verifying
     from tcmqa.release.summary import partial_notice
 
-    with open_results(project, release) as results, progress_bars():
+    with common.open_results(project, release) as results, common.progress_bars():
         found, partial = verifying.verify(results), partial_notice(results)
     if as_json:
         say_json(asdict(found) | {"ok": found.ok, "is_partial": bool(partial)})
     else:
-        for line in [*filter(None, [partial]), *found.differences[:50]]:
+        if partial:
+            say(partial, "red")
+        for line in found.differences[:50]:
             say(line, "red")
         if found.read_otherwise:
             say(
@@ -56,11 +49,8 @@ def verify(project: ProjectOption = None, release: ReleaseOption = "latest", as_
                 f"read {found.read_otherwise:,} of its replies otherwise, and `tcmqa run` applies them.",
                 "yellow",
             )
-        verdict = "all hold" if found.ok else f"{len(found.differences)} differences"
-        say(
-            f"Recomputed {found.numbers:,} numbers and checked {found.files:,} files: {verdict}.",
-            "green" if found.ok else "red",
-        )
+        verdict, colour = ("all hold", "green") if found.ok else (f"{len(found.differences)} differences", "red")
+        say(f"Recomputed {found.numbers:,} numbers and checked {found.files:,} files: {verdict}.", colour)
     raise typer.Exit(0 if found.ok else 1)
 
 
@@ -77,8 +67,8 @@ def inspect(
     """Show, page by page, what was taken from a file, what was rejected and what was left over."""
     from tcmqa.audit.inspecting import inspect_file
 
-    with progress_bars():
-        found = inspect_file(root_of(project), file, options)
+    with common.progress_bars():
+        found = inspect_file(common.root_of(project), file, options)
     document = found["document"]
     entries = [entry for entry in found["entries"] if page in (None, entry["page"])]
     if as_json:
@@ -87,22 +77,19 @@ def inspect(
     for number, on_page in groupby(entries, lambda entry: entry["page"]):
         say(f"\nPage {number}", "bold")
         for entry in on_page:
-            start = f"{entry['line']:>5}  {entry['outcome']:<9}"
-            if entry["outcome"] == "taken":
-                remarks = "".join(f"  ! {warning}" for warning in entry["warnings"]) + "  (OCR)" * entry["ocr"]
-                say(
-                    f"{start} {clipped(entry['question'], 60)} [{clipped(' | '.join(entry['options']), 60)}] "
-                    f"→ {clipped(entry['answer'])}{remarks}"
-                )
-            else:
-                say(
-                    f"{start} {clipped(entry['text'], 60)}  ({entry['reason']})",
-                    "red" if entry["outcome"] == "rejected" else "dim",
-                )
-    counts = ", ".join(
-        f"{sum(entry['outcome'] == kind for entry in entries)} {kind}" for kind in ("taken", "rejected", "left over")
-    )
-    say(
-        f"\n{document['path']}: {counts}. Status: "
-        f"{document['status']}{'; ' + document['reason'] if document['reason'] else ''}"
-    )
+            _show_entry(entry)
+    outcomes = [entry["outcome"] for entry in entries]
+    counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("taken", "rejected", "left over"))
+    reason = f"; {document['reason']}" if document["reason"] else ""
+    say(f"\n{document['path']}: {counts}. Status: {document['status']}{reason}")
+
+
+def _show_entry(entry: dict[str, Any]) -> None:
+    start = f"{entry['line']:>5}  {entry['outcome']:<9}"
+    if entry["outcome"] == "taken":
+        item = f"{clipped(entry['question'], 60)} [{clipped(' | '.join(entry['options']), 60)}]"
+        warnings = "".join(f"  ! {warning}" for warning in entry["warnings"])
+        say(f"{start} {item} → {clipped(entry['answer'])}{warnings}{'  (OCR)' if entry['ocr'] else ''}")
+    else:
+        style = "red" if entry["outcome"] == "rejected" else "dim"
+        say(f"{start} {clipped(entry['text'], 60)}  ({entry['reason']})", style)

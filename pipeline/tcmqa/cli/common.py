@@ -63,6 +63,10 @@ def clipped(text: object, width: int = 40) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def printed_at(row: dict[str, Any]) -> str:
+    return f"{row['path']} p.{row['page']} l.{row['line']}"
+
+
 def show_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     listed = list(rows)
@@ -73,6 +77,10 @@ def show_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[objec
         table.add_row(*(plain(row[at]) for at in shown))
     say(f"\n{title}", "bold")
     (console if console.is_terminal else Console(width=240, highlight=False)).print(table)
+
+
+def show_records(title: str, columns: Sequence[str], records: Iterable[dict[str, Any]]) -> None:
+    show_table(title, columns, ([record[column] for column in columns] for record in records))
 
 
 class _Bars(progress.Listener):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tcmqa.cli.common import ProjectOption, open_project, say, show_table
+from tcmqa.cli.common import ProjectOption, open_project, say, show_records
 from tcmqa.errors import UsageError
 
 app = typer.Typer(help="Add, list and remove the project's models.", no_args_is_help=True)
@@ -40,9 +40,7 @@ def list_models(project: ProjectOption = None) -> None:
     from tcmqa.models.entries import describe_models
 
     columns = ["key", "name", "engine", "family", "parameters", "revision", "protocols"]
-    show_table(
-        "Models", columns, ([row[column] for column in columns] for row in describe_models(open_project(project)))
-    )
+    show_records("Models", columns, describe_models(open_project(project)))
 
 
 @app.command()

@@ -6,19 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from tcmqa.cli.common import (
-    JsonOption,
-    PortOption,
-    ProjectOption,
-    ReleaseOption,
-    open_project,
-    open_results,
-    progress_bars,
-    root_of,
-    say,
-    say_json,
-    show_table,
-)
+from tcmqa.cli import common
+from tcmqa.cli.common import JsonOption, PortOption, ProjectOption, ReleaseOption, say, say_json, show_table
 
 app = typer.Typer()
 
@@ -29,12 +18,8 @@ def view(project: ProjectOption = None, release: ReleaseOption = "latest", port:
     from tcmqa.serving import serve
     from tcmqa.viewer import create_viewer
 
-    serve(
-        create_viewer(root_of(project), release),
-        "127.0.0.1",
-        port,
-        lambda url: say(f"Viewer: {url}  (Ctrl+C stops it)"),
-    )
+    viewer = create_viewer(common.root_of(project), release)
+    serve(viewer, "127.0.0.1", port, lambda url: say(f"Viewer: {url}  (Ctrl+C stops it)"))
 
 
 @app.command()
@@ -43,7 +28,7 @@ def release(name: str, project: ProjectOption = None) -> None:
     from tcmqa.release.naming import keep_release
     from tcmqa.report.writing import write_report
 
-    with open_results(project) as results:
+    with common.open_results(project) as results:
         folder = keep_release(results, name, write_report)
     say(f"Kept as {folder}. Check it at any time with `tcmqa verify --release {name}`.")
 
@@ -58,9 +43,9 @@ def diff(
 ) -> None:
     """Say which numbers moved between two releases, and why."""
     from tcmqa.audit.comparing import compare
-    from tcmqa.release.summary import partial_notice
+    from tcmqa.release.summary import first_few, partial_notice
 
-    with open_results(project, before) as old, open_results(project, after) as new:
+    with common.open_results(project, before) as old, common.open_results(project, after) as new:
         found = compare(old, new)
         partial = partial_notice(old) or partial_notice(new)
     if as_json:
@@ -69,21 +54,19 @@ def diff(
         return
     say(f"{partial or ''}\n{len(found.numbers):,} numbers differ between {before} and {after}.".strip(), "bold")
     for cause in found.causes:
-        say(f"- {cause.what}{': ' * bool(cause.items)}{', '.join(cause.items[:3])}{', …' * bool(cause.items[3:])}")
-    headlines = [
-        row for row in found.numbers if row["slice"] == "all" and row["metric"] in ("accuracy", "f1", "macro_average")
-    ]
-    if shown := found.numbers if everything or not headlines else headlines:
+        say(f"- {cause.what}: {first_few(cause.items, 3)}" if cause.items else f"- {cause.what}")
+    measures = ("accuracy", "f1", "macro_average")
+    headlines = [row for row in found.numbers if row["slice"] == "all" and row["metric"] in measures]
+    title, shown = "Numbers", found.numbers
+    if headlines and not everything:
+        title, shown = "Headline numbers (--all lists the rest)", headlines
+    if shown:
         names = ["model", "protocol", "task", "metric", "slice"]
         rows = (
             [*(row[name] for name in names), _figure(row["before"]), _figure(row["after"]), "; ".join(row["why"])]
             for row in shown
         )
-        show_table(
-            "Numbers" if shown is found.numbers else "Headline numbers (--all lists the rest)",
-            [*names, before, after, "why"],
-            rows,
-        )
+        show_table(title, [*names, before, after, "why"], rows)
 
 
 def _figure(value: Any) -> str:
@@ -100,8 +83,8 @@ def export(
     from tcmqa.export import export_release
     from tcmqa.release.public import unlicensed_sources
 
-    folder = folder or root_of(project) / "results" / "export"
-    with open_results(project, release) as results:
+    folder = folder or common.root_of(project) / "results" / "export"
+    with common.open_results(project, release) as results:
         withheld, unlicensed = export_release(results, folder), unlicensed_sources(results)
     say(f"Exported to {folder}; its README.md says how to load it.")
     if withheld:
@@ -126,20 +109,15 @@ def hard(
     from tcmqa.scoring.hard import forget_hard_subsets, hard_subsets
     from tcmqa_schemas.corpus import HardSubset
 
-    opened = open_project(project)
+    opened = common.open_project(project)
     if rebuild:
         forget_hard_subsets(opened)
-    with progress_bars():
+    with common.progress_bars():
         subsets = hard_subsets(opened).rows(HardSubset)
-    show_table(
-        "Hard subsets",
-        ["task", "items", "chosen by"],
-        ([s.task, s.size, ", ".join(s.models or ["its source"])] for s in subsets),
-    )
+    rows = ([subset.task, subset.size, ", ".join(subset.models or ["its source"])] for subset in subsets)
+    show_table("Hard subsets", ["task", "items", "chosen by"], rows)
     if not subsets:
-        say(
-            f"None: one needs a task of over {opened.config.hard.size} items, "
-            "answered by two models or by those in [hard] models."
-        )
+        size = opened.config.hard.size
+        say(f"None: one needs a task of over {size} items, answered by two models or by those in [hard] models.")
     elif rebuild:
         say("`tcmqa run` publishes them.")

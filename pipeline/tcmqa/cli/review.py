@@ -7,17 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from tcmqa.cli.common import (
-    DEFAULTS,
-    JsonOption,
-    ProjectOption,
-    clipped,
-    open_project,
-    open_results,
-    say,
-    say_json,
-    show_table,
-)
+from tcmqa.cli import common
+from tcmqa.cli.common import DEFAULTS, JsonOption, ProjectOption, clipped, printed_at, say, say_json, show_table
 from tcmqa.errors import UsageError
 
 app = typer.Typer()
@@ -43,34 +34,29 @@ def review(
         return
     from tcmqa.audit.reviewing import review_queue
 
-    with open_results(project) as results:
-        queue = review_queue(open_project(project), results)
+    with common.open_results(project) as results:
+        queue = review_queue(common.open_project(project), results)
     if as_json:
         say_json(queue)
         return
     for kind, count in Counter(entry["kind"] for entry in queue).items():
         entries = [entry for entry in queue if entry["kind"] == kind][:limit]
         rows = (
-            [e["item_id"], clipped(e["question"], 24), clipped(e["answer"], 12), clipped(e["why"], 120), _place(e)]
+            [e["item_id"], clipped(e["question"], 24), clipped(e["answer"], 12), clipped(e["why"], 120), printed_at(e)]
             for e in entries
         )
         show_table(f"{kind}: {count}", ["item id", "question", "key", "why", "printed at"], rows)
-    say(
-        "\nLook with `tcmqa trace ID`; decide with `tcmqa review exclude|keep|correct ID --reason …`."
-        if queue
-        else "Nothing needs review."
-    )
-
-
-def _place(entry: dict[str, Any]) -> str:
-    return f"{entry['path']} p.{entry['page']} l.{entry['line']}"
+    if queue:
+        say("\nLook with `tcmqa trace ID`; decide with `tcmqa review exclude|keep|correct ID --reason …`.")
+    else:
+        say("Nothing needs review.")
 
 
 def _decide(project: Path | None, item: str, action: str, reason: str, **correction: Any) -> None:
     from tcmqa.audit.reviewing import decide
 
-    with open_results(project) as results:
-        item_id = decide(open_project(project), results, item, action, reason, **correction)
+    with common.open_results(project) as results:
+        item_id = decide(common.open_project(project), results, item, action, reason, **correction)
     say(f"Written to decisions.toml: {action} {item_id}. The next run applies it.")
 
 
@@ -113,13 +99,10 @@ def sample(
     """Draw items at random to check against their pages, for the extraction error rate."""
     from tcmqa.audit.reviewing import draw_checks
 
-    with open_results(project) as results:
-        pending = draw_checks(open_project(project), results, size, seed)
-    show_table(
-        f"To check: {len(pending)}",
-        ["item id", "question", "key", "printed at"],
-        ([e["item_id"], clipped(e["question"]), clipped(e["answer"]), _place(e)] for e in pending),
-    )
+    with common.open_results(project) as results:
+        pending = draw_checks(common.open_project(project), results, size, seed)
+    rows = ([e["item_id"], clipped(e["question"]), clipped(e["answer"]), printed_at(e)] for e in pending)
+    show_table(f"To check: {len(pending)}", ["item id", "question", "key", "printed at"], rows)
     say("\n`tcmqa view` shows each beside its page at /item/ID. Record it with `tcmqa review check ID ok|wrong`.")
 
 
@@ -128,7 +111,6 @@ def check(item: Item, verdict: Verdict, project: ProjectOption = None, note: str
     """Record whether a sampled item agrees with its page."""
     from tcmqa.audit.reviewing import record_check
 
-    tally = record_check(open_project(project), item, verdict.value, note)
-    say(
-        f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check. The next run publishes the error rate."
-    )
+    tally = record_check(common.open_project(project), item, verdict.value, note)
+    counts = f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check"
+    say(f"{counts}. The next run publishes the error rate.")

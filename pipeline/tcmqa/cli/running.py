@@ -16,14 +16,10 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> Non
     from tcmqa.config.editing import create_project
 
     create_project(folder)
-    say(
-        f"Made {folder / 'tcmqa.toml'}. Put exam documents and question "
-        f"banks in {folder / 'sources'}, then in {folder}:"
-    )
-    say(
-        "  tcmqa run                 read them, and publish the corpus\n  tcmqa "
-        "models add NAME     add a model; the next run scores it"
-    )
+    config, sources = folder / "tcmqa.toml", folder / "sources"
+    say(f"Made {config}. Put exam documents and question banks in {sources}, then in {folder}:")
+    say("  tcmqa run                 read them, and publish the corpus")
+    say("  tcmqa models add NAME     add a model; the next run scores it")
 
 
 @app.command()

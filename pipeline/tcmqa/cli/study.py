@@ -68,16 +68,13 @@ def create(
         pool, rated = study_pool(opened, task, hard, include_rated), rated_items(opened)
         blocks = create_study(opened, study, pool, items, block_size)
     people = len(blocks) * opened.config.study.raters
-    say(
-        f"Study {study}: {sum(blocks):,} items in {len(blocks)} blocks "
-        f"of up to {max(blocks)}, for {people} practitioners."
-    )
+    sample = f"{sum(blocks):,} items in {len(blocks)} blocks of up to {max(blocks)}"
+    say(f"Study {study}: {sample}, for {people} practitioners.")
     if passed_over := len(eligible_items(opened, task, hard)) - len(pool):
         say(f"Passed over, as rated or waiting in another study: {counted(passed_over, 'item')}.")
     if again := len(rated.intersection(study_items(path))):
-        say(
-            f"Rated elsewhere too: {counted(again, 'item')}. An item with too many answers leaves the subset.", "yellow"
-        )
+        warning = f"Rated elsewhere too: {counted(again, 'item')}. An item with too many answers leaves the subset."
+        say(warning, "yellow")
     inviting, serving = study_command(path, "invite", "--count", people), study_command(path, "serve")
     say(f"Next: `{inviting}`, or with names in place of --count; then `{serving}`.")
 
@@ -107,7 +104,8 @@ def invite(
     rows = [person | {"link": people.link(url, person["code"])} for person in invited]
     if as_json:
         say_json(rows)
-    for row in [] if as_json else rows:
+        return
+    for row in rows:
         say(f"{row['name']}\tblock {row['block']}\t{row['items']} items\t{row['link']}")
 
 
@@ -181,9 +179,8 @@ def serve(
     from tcmqa import serving
     from tcmqa.study.app import create_app
 
-    serving.serve(
-        create_app(_study(project, study)), host, port, lambda url: say(f"Study app: {url}  (Ctrl+C stops it)")
-    )
+    study_app = create_app(_study(project, study))
+    serving.serve(study_app, host, port, lambda url: say(f"Study app: {url}  (Ctrl+C stops it)"))
 
 
 @app.command()

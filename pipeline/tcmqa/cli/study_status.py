@@ -2,21 +2,18 @@
 
 from typing import Any
 
-from tcmqa.cli.common import say, show_table
+from tcmqa.cli.common import say, show_records, show_table
 
 _PERSON_COLUMNS = ["name", "pseudonym", "block", "done", "assigned", "flags", "median_seconds", "remark"]
 _MOST_RUNS = 30
 
 
 def show_status(status: dict[str, Any]) -> None:
-    people = ([person[column] for column in _PERSON_COLUMNS] for person in status["practitioners"])
-    show_table("Practitioners", _PERSON_COLUMNS, people)
+    show_records("Practitioners", _PERSON_COLUMNS, status["practitioners"])
     show_table("Coverage", ["answers", "items"], status["coverage"].items())
     _show_runs(status["identical_runs"])
-    say(
-        f"\n{status['complete']:,} of {status['items']:,} items have all {status['raters']} "
-        f"answers. Places still open: {status['open_places']}."
-    )
+    complete = f"{status['complete']:,} of {status['items']:,} items have all {status['raters']} answers"
+    say(f"\n{complete}. Places still open: {status['open_places']}.")
     _show_shortfalls(status["shortfalls"])
 
 

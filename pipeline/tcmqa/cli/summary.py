@@ -31,15 +31,11 @@ def show_summary(project: Project, results: Results) -> None:
             b.protocol, b.task, 'multi')
         ORDER BY b.metric = 'macro_average', b.task, b.protocol, b.rank NULLS LAST, b.model
     """
-    for (task, protocol, metric), rows in groupby(
-        results.rows(query), lambda row: (row["task"], row["protocol"], row["metric"])
-    ):
+    boards = groupby(results.rows(query), lambda row: (row["task"], row["protocol"], row["metric"]))
+    for (task, protocol, metric), rows in boards:
         title = f"Leaderboard: {task}, {protocol} protocol{' (PARTIAL)' if partial else ''}"
-        show_table(
-            title,
-            ["rank", "model", metric, "95% interval", "single", "multi", "items", "metric id"],
-            map(_leaderboard_row, rows),
-        )
+        columns = ["rank", "model", metric, "95% interval", "single", "multi", "items", "metric id"]
+        show_table(title, columns, map(_leaderboard_row, rows))
     for row in results.rows("FROM primary_scores WHERE model = 'practitioners' AND slice = 'subset'"):
         say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
     _show_warnings(model_warnings(results))
@@ -48,25 +44,16 @@ def show_summary(project: Project, results: Results) -> None:
     if partial:
         say(partial, "bold yellow")
     release = project.results / f"{results.name}.duckdb"
-    say(
-        f"\nRelease: {os.path.relpath(release)}\nReport:  "
-        f"{os.path.relpath(report_folder(project.root, results.name) / 'index.html')}"
-    )
+    report = report_folder(project.root, results.name) / "index.html"
+    say(f"\nRelease: {os.path.relpath(release)}\nReport:  {os.path.relpath(report)}")
 
 
 def _leaderboard_row(row: dict[str, Any]) -> list[object]:
     rank = row["rank"] or f"partial, {row['coverage']:.1%}"
     kinds = ["" if row[kind] is None else f"{row[kind]:.1%}" for kind in ("single", "multi")]
     size = f"{row['n']} tasks" if row["metric"] == "macro_average" else f"{row['n']:,}"
-    return [
-        rank,
-        row["model"],
-        f"{row['value']:.1%}",
-        f"{row['ci_low']:.1%} to {row['ci_high']:.1%}",
-        *kinds,
-        size,
-        row["metric_id"],
-    ]
+    interval = f"{row['ci_low']:.1%} to {row['ci_high']:.1%}"
+    return [rank, row["model"], f"{row['value']:.1%}", interval, *kinds, size, row["metric_id"]]
 
 
 def _show_warnings(warnings: list[str]) -> None:

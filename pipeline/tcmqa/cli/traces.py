@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import groupby
 from typing import Any
 
-from tcmqa.cli.common import clipped, say, show_table
+from tcmqa.cli.common import clipped, printed_at, say, show_records, show_table
 from tcmqa.text.letters import LETTERS
 
 _SHOWN = 10
@@ -18,11 +18,8 @@ def show_trace(found: dict[str, Any]) -> None:
         _show_item(found)
         return
     if model := found["model"]:
-        described = ", ".join(
-            f"{name} {model[name]}"
-            for name in ("name", "engine", "revision", "dtype", "status", "reason")
-            if model[name]
-        )
+        names = ("name", "engine", "revision", "dtype", "status", "reason")
+        described = ", ".join(f"{name} {model[name]}" for name in names if model[name])
         say(f"Model {model['model']}: {described}")
     if len(found.get("headlines", ())) > 1:
         _show_numbers("Its headline numbers; the first is traced below", found["headlines"])
@@ -42,36 +39,28 @@ def _show_number(found: dict[str, Any]) -> None:
     if found["parts"]:
         _show_numbers(f"Computed from {len(found['parts'])} numbers", found["parts"][: 3 * _SHOWN])
     if counted := [row for row in found["counted"] if "question" in row]:
-        rows = (
-            [
-                row["item_id"],
-                f"{row['value']:.3g}",
-                clipped(row["answer"], 16),
-                clipped(row["replies"][0]["output"] if row["replies"] else row["detail"], 24),
-                clipped(row["question"], 20),
-                _place(row["places"][0]),
-            ]
-            for row in counted[:_SHOWN]
-        )
         more = f"; the first {_SHOWN} (--json gives all)" if len(counted) > _SHOWN else ""
-        show_table(
-            f"Counted: {len(counted):,}{more}", ["item id", "value", "key", "raw reply", "question", "printed at"], rows
-        )
+        columns = ["item id", "value", "key", "raw reply", "question", "printed at"]
+        show_table(f"Counted: {len(counted):,}{more}", columns, map(_counted_row, counted[:_SHOWN]))
     left = found["left_out"]
     reasons = Counter(item["reason"] for item in left["items"]) + Counter({"rejected records": len(left["rejected"])})
     say("\nLeft out: " + (", ".join(f"{reason}: {count:,}" for reason, count in reasons.items()) or "nothing"), "bold")
     for item in [item for item in left["items"] if item["reason"] != "beyond the limit"][:_SHOWN]:
         say(f"  {item['item_id']}  {item['reason']}")
     for rejected in left["rejected"][:_SHOWN]:
-        say(f"  {_place(rejected)}  {rejected['reason']}")
+        say(f"  {printed_at(rejected)}  {rejected['reason']}")
     for decision in left["decisions"][:_SHOWN]:
         say(f"  decision on {decision['item_id']}: {_decision(decision)}")
     say("\nSources", "bold")
     for source in found["sources"]:
-        say(
-            f"  {source['path']}: {source['items']:,} items, pages "
-            f"{_ranges(source['pages']) or 'all'}\n    sha256 {source['sha256']}"
-        )
+        say(f"  {source['path']}: {source['items']:,} items, pages {_ranges(source['pages']) or 'all'}")
+        say(f"    sha256 {source['sha256']}")
+
+
+def _counted_row(row: dict[str, Any]) -> list[object]:
+    reply = clipped(row["replies"][0]["output"] if row["replies"] else row["detail"], 24)
+    key, question = clipped(row["answer"], 16), clipped(row["question"], 20)
+    return [row["item_id"], f"{row['value']:.3g}", key, reply, question, printed_at(row["places"][0])]
 
 
 def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
@@ -82,50 +71,40 @@ def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
 def _show_item(found: dict[str, Any]) -> None:
     item = found["item"]
     say(f"Item {item['item_id']}: task {item['task']}, {item['format']}, {item['status']}", "bold")
-    say(
-        "\n".join(
-            [item["question"], *(f"  {letter}. {text}" for letter, text in zip(LETTERS, item["options"], strict=False))]
-        )
-    )
+    say(item["question"])
+    for letter, text in zip(LETTERS, item["options"], strict=False):
+        say(f"  {letter}. {text}")
     say(f"Key: {item['answer']}")
-    for remark in item["warnings"] + [f"built from item {item['derived_from']}"] * bool(item["derived_from"]):
-        say(f"! {remark}", "yellow")
+    for warning in item["warnings"]:
+        say(f"! {warning}", "yellow")
+    if item["derived_from"]:
+        say(f"! built from item {item['derived_from']}", "yellow")
     for decision in found["decisions"]:
         say(f"Decision: {_decision(decision)}")
     say("\nPrinted at", "bold")
     for copy in found["copies"]:
-        how = ", ".join(
-            filter(None, (copy["extractor"], "OCR" * copy["ocr"], copy["merged"] and f"{copy['merged']} copy"))
-        )
-        say(f"  {_place(copy)} ({how})\n    sha256 {copy['sha256']}")
-        say(
-            f"    answer {clipped(copy['printed_answer'])} at {copy['answer_path']} "
-            f"p.{copy['answer_page']} l.{copy['answer_line']}"
-        )
+        how = [copy["extractor"], "OCR" if copy["ocr"] else None, copy["merged"] and f"{copy['merged']} copy"]
+        say(f"  {printed_at(copy)} ({', '.join(filter(None, how))})\n    sha256 {copy['sha256']}")
+        answer_place = f"{copy['answer_path']} p.{copy['answer_page']} l.{copy['answer_line']}"
+        say(f"    answer {clipped(copy['printed_answer'])} at {answer_place}")
     if found["replies"]:
-        rows = (
-            [
-                r["model"],
-                r["protocol"],
-                clipped(r["output"], 60),
-                clipped(r["scores"].get("reading"), 24),
-                r["scores"].get("accuracy", r["scores"].get("f1")),
-            ]
-            for r in found["replies"]
-        )
-        show_table("Replies", ["model", "protocol", "raw reply", "read as", "score"], rows)
+        show_table("Replies", ["model", "protocol", "raw reply", "read as", "score"], map(_reply_row, found["replies"]))
     if found["responses"]:
-        names = ["practitioner", "answer", "difficulty", "seconds", "flagged"]
-        show_table("Responses", names, ([row[name] for name in names] for row in found["responses"]))
+        show_records("Responses", ["practitioner", "answer", "difficulty", "seconds", "flagged"], found["responses"])
+
+
+def _reply_row(reply: dict[str, Any]) -> list[object]:
+    scores = reply["scores"]
+    score = scores.get("accuracy", scores.get("f1"))
+    return [reply["model"], reply["protocol"], clipped(reply["output"], 60), clipped(scores.get("reading"), 24), score]
 
 
 def _decision(decision: dict[str, Any]) -> str:
-    changes = [f"key {decision['answer']}"] * bool(decision["answer"]) + ["text"] * decision["corrects_text"]
-    return f"{' '.join([decision['action'], ' and '.join(changes)]).strip()}, because: {decision['reason']}"
-
-
-def _place(row: dict[str, Any]) -> str:
-    return f"{row['path']} p.{row['page']} l.{row['line']}"
+    changes = [f"key {decision['answer']}"] if decision["answer"] else []
+    if decision["corrects_text"]:
+        changes.append("text")
+    what = f"{decision['action']} {' and '.join(changes)}".strip()
+    return f"{what}, because: {decision['reason']}"
 
 
 def _ranges(pages: list[int]) -> str:
