@@ -55,7 +55,9 @@ def _keep_out_of_git(path: Path) -> None:
     if lacking:
         comment = "# tcmqa: practitioners' names, the secret behind their pseudonyms, and what a run makes again"
         with path.open("a", encoding="utf-8") as file:
-            print(*[""] * bool(present), comment, *lacking, sep="\n", file=file)
+            if present:
+                print(file=file)
+            print(comment, *lacking, sep="\n", file=file)
 
 
 @contextmanager

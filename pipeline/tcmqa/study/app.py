@@ -31,9 +31,8 @@ async def _read_form(request: Request) -> FormData:
 
 
 def _is_ours(request: Request, form: FormData) -> bool:
-    return request.headers.get("sec-fetch-site") != "cross-site" and access.is_own_form(
-        session_token(request), str(form.get("form_token", ""))
-    )
+    is_cross_site = request.headers.get("sec-fetch-site") == "cross-site"
+    return not is_cross_site and access.is_own_form(session_token(request), str(form.get("form_token", "")))
 
 
 def _entered(form: FormData) -> Entered:
@@ -71,9 +70,8 @@ def create_app(study: Path) -> FastAPI:
             if item.is_paused:
                 return page(request, "paused", item=item)
             desk.show(item)
-            return page(
-                request, "item", item=item, entered=Entered(), lacking=[], already="already" in request.query_params
-            )
+            already = "already" in request.query_params
+            return page(request, "item", item=item, entered=Entered(), lacking=[], already=already)
 
     @app.get("/signin")
     async def sign_in_form(request: Request) -> Response:

@@ -27,9 +27,8 @@ def hand_over(db: sqlite3.Connection, leaver: int, taker: int) -> int:
             "the other person has all of these items already; `tcmqa study invite NEW --replaces OLD` "
             "gives them to someone new"
         )
-    db.executemany(
-        "DELETE FROM assignments WHERE practitioner_id = ? AND item_id = ?", [(leaver, item_id) for item_id in movable]
-    )
+    query = "DELETE FROM assignments WHERE practitioner_id = ? AND item_id = ?"
+    db.executemany(query, [(leaver, item_id) for item_id in movable])
     _append(db, taker, movable)
     log_event(db, leaver, None, "handed over")
     return len(movable)
@@ -66,10 +65,8 @@ def items_of(db: sqlite3.Connection, person: int) -> set[str]:
 def _append(db: sqlite3.Connection, person: int, item_ids: list[str]) -> None:
     query = "SELECT coalesce(max(position), 0) FROM assignments WHERE practitioner_id = ?"
     last = db.execute(query, (person,)).fetchone()[0]
-    db.executemany(
-        "INSERT INTO assignments (practitioner_id, item_id, position) VALUES (?, ?, ?)",
-        [(person, item_id, position) for position, item_id in enumerate(item_ids, last + 1)],
-    )
+    rows = [(person, item_id, position) for position, item_id in enumerate(item_ids, last + 1)]
+    db.executemany("INSERT INTO assignments (practitioner_id, item_id, position) VALUES (?, ?, ?)", rows)
 
 
 def _release_revoked(db: sqlite3.Connection, standing: Standing, item_ids: list[str]) -> None:

@@ -51,18 +51,11 @@ def create_study(
     """Returns the sizes of its blocks."""
     path, settings = new_study_path(project, name), project.config.study
     blocks = draw_blocks(pool, size or settings.items, block_size or settings.block_size, settings.seed)
-    rows = [
-        (
-            item.item_id,
-            number,
-            position,
-            item.question,
-            json.dumps(item.options, ensure_ascii=False),
-            item.format == "multi_choice",
-        )
-        for number, block in enumerate(blocks)
-        for position, item in enumerate(block, 1)
-    ]
+    rows = []
+    for number, block in enumerate(blocks):
+        for position, item in enumerate(block, 1):
+            options = json.dumps(item.options, ensure_ascii=False)
+            rows.append((item.item_id, number, position, item.question, options, item.format == "multi_choice"))
     with replacing(path) as temporary, closing(sqlite3.connect(temporary)) as db:
         temporary.chmod(0o600)  # it will hold names
         db.executescript(f"PRAGMA user_version = {FORMAT_VERSION}; {load_sql('study')}")

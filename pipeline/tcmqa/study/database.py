@@ -27,9 +27,8 @@ def existing_study(project: Project, name: str | None) -> Path:
     studies = study_paths(project)
     path = studies[0] if name is None and len(studies) == 1 else study_path(project, name or DEFAULT_STUDY)
     if not path.exists():
-        known = (
-            f"choose one with --study: {', '.join(p.stem for p in studies)}" if studies else "run `tcmqa study create`"
-        )
+        names = ", ".join(study.stem for study in studies)
+        known = f"choose one with --study: {names}" if studies else "run `tcmqa study create`"
         raise UsageError(f'there is no study "{path.stem}"; {known}')
     return path
 
@@ -75,6 +74,10 @@ def has_withdrawals(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master WHERE name = 'withdrawals'").fetchone() is not None
 
 
+def raters_per_item(db: sqlite3.Connection) -> int:
+    return db.execute("SELECT raters FROM study").fetchone()["raters"]
+
+
 def response_count(path: Path) -> int:
     """Responses stored, plus withdrawals made. It only grows, so it tells whether anything is new; mtime does not."""
     with closing(connect(path)) as db:
@@ -96,7 +99,5 @@ def response_rows(path: Path) -> list[dict[str, Any]]:
         FROM responses JOIN practitioners USING (practitioner_id) ORDER BY responses.rowid
     """
     with closing(connect(path)) as db:
-        return [
-            dict(row) | {"domains": json.loads(row["domains"]), "flagged": bool(row["flagged"])}
-            for row in db.execute(query)
-        ]
+        rows = db.execute(query).fetchall()
+    return [dict(row) | {"domains": json.loads(row["domains"]), "flagged": bool(row["flagged"])} for row in rows]

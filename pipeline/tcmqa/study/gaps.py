@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from tcmqa.study.database import raters_per_item
 from tcmqa.study.standing import Standing, voters_in_study
 
 
@@ -25,13 +26,13 @@ def find_gaps(db: sqlite3.Connection, standing: Standing) -> Gaps:
     places = open_places(db)
     gaps = Gaps(places.total(), awaited=_unanswered(db, revoked=False))
     lacking = _lacking(db, standing, places)
-    gaps.flagged = [item_id for item_id, item in standing.items.items() if item.status == "flagged"]
-    gaps.gone = [item_id for item_id, item in standing.items.items() if item.status == "gone"]
-    gaps.reworded = [
-        item_id
-        for item_id, item in standing.items.items()
-        if item.is_reworded and item.counts and len(item.voters) < standing.raters
-    ]
+    for item_id, item in standing.items.items():
+        if item.status == "flagged":
+            gaps.flagged.append(item_id)
+        elif item.status == "gone":
+            gaps.gone.append(item_id)
+        elif item.counts and item.is_reworded and len(item.voters) < standing.raters:
+            gaps.reworded.append(item_id)
     gaps.surplus = [item_id for item_id, count in lacking.items() if count < 0]
     for name, held in _unanswered(db, revoked=True).items():
         counting = [item_id for item_id in held if item_id in lacking]
@@ -45,7 +46,7 @@ def find_gaps(db: sqlite3.Connection, standing: Standing) -> Gaps:
 
 def open_places(db: sqlite3.Connection) -> Counter[int]:
     """By block, in the order in which they are filled."""
-    raters = db.execute("SELECT raters FROM study").fetchone()["raters"]
+    raters = raters_per_item(db)
     places = Counter({block: raters for (block,) in db.execute("SELECT DISTINCT block FROM items ORDER BY block")})
     places.subtract(block for (block,) in db.execute("SELECT block FROM practitioners WHERE has_place"))
     return +places

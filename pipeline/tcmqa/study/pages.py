@@ -52,9 +52,8 @@ def error_page(request: Request, status: int) -> Response:
 def _render(request: Request, template: str, status: int, **shown: Any) -> Response:
     chosen = request.query_params.get("lang") or request.cookies.get(_LANGUAGE)
     language = choose_language(chosen, request.headers.get("accept-language", ""))
-    html = _templates.get_template(f"{template}.html").render(
-        shown, t=words(language), language=language, home=_way_home(request)
-    )
+    common = {"t": words(language), "language": language, "home": _way_home(request)}
+    html = _templates.get_template(f"{template}.html").render(shown | common)
     response = HTMLResponse(html, status)
     if "lang" in request.query_params:
         _set_cookie(request, response, _LANGUAGE, language)
@@ -68,6 +67,5 @@ def _way_home(request: Request) -> str:
 
 
 def _set_cookie(request: Request, response: Response, name: str, value: str) -> None:
-    response.set_cookie(
-        name, value, access.SESSION_SECONDS, httponly=True, samesite="lax", secure=request.url.scheme == "https"
-    )
+    is_https = request.url.scheme == "https"
+    response.set_cookie(name, value, access.SESSION_SECONDS, httponly=True, samesite="lax", secure=is_https)

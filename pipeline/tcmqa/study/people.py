@@ -203,11 +203,8 @@ def _able_to_sign_in(db: sqlite3.Connection, name: str) -> sqlite3.Row:
 
 
 def _named(db: sqlite3.Connection, name: str) -> sqlite3.Row:
-    if not (
-        person := db.execute(
-            "SELECT * FROM practitioners WHERE ? IN (name, pseudonym) OR name = ?", (name, name)
-        ).fetchone()
-    ):
+    query = "SELECT * FROM practitioners WHERE ? IN (name, pseudonym) OR name = ?"
+    if not (person := db.execute(query, (name, name)).fetchone()):
         raise UsageError(f'"{name}" is not in this study; `tcmqa study status` lists who is')
     return person
 

@@ -4,6 +4,8 @@ import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tcmqa.study.database import raters_per_item
+
 
 @dataclass(frozen=True)
 class ItemStanding:
@@ -29,7 +31,7 @@ def standing_alone(db: sqlite3.Connection) -> Standing:
     items = {}
     for (item_id,) in db.execute("SELECT item_id FROM items"):
         items[item_id] = ItemStanding("flagged" if item_id in flagged else "kept", frozenset(voters[item_id]))
-    return Standing(db.execute("SELECT raters FROM study").fetchone()["raters"], items)
+    return Standing(raters_per_item(db), items)
 
 
 def voters_in_study(db: sqlite3.Connection) -> defaultdict[str, set[str]]:

@@ -12,7 +12,7 @@ from typing import Any
 from tcmqa.errors import UsageError
 from tcmqa.storage.files import write_text
 from tcmqa.study.advice import shortfalls
-from tcmqa.study.database import connect, response_rows
+from tcmqa.study.database import connect, raters_per_item, response_rows
 from tcmqa.study.gaps import find_gaps, usual_load
 from tcmqa.study.repeats import identical_runs
 from tcmqa.study.standing import Standing, standing_alone
@@ -30,7 +30,7 @@ def study_status(path: Path, standing: Standing | None = None) -> dict[str, Any]
     with closing(connect(path)) as db:
         db.execute("BEGIN")
         standing = standing or standing_alone(db)
-        raters = db.execute("SELECT raters FROM study").fetchone()["raters"]
+        raters = raters_per_item(db)
         query = "SELECT count(answer) FROM items LEFT JOIN responses USING (item_id) GROUP BY item_id"
         answers = Counter(count for (count,) in db.execute(query))
         gaps, runs = find_gaps(db, standing), identical_runs(db)
@@ -64,7 +64,9 @@ def _practitioners(db: sqlite3.Connection) -> list[dict[str, Any]]:
     for person in people:
         median = medians.get(person["practitioner_id"])
         is_fast = median is not None and median < floor and len(times[person["practitioner_id"]]) >= _FEWEST_TO_JUDGE
-        remarks = ["implausibly fast"] * is_fast + ["revoked"] * (person["code_hash"] is None)
+        remarks = ["implausibly fast"] if is_fast else []
+        if person["code_hash"] is None:
+            remarks.append("revoked")
         shown = {name: person[name] for name in ("name", "pseudonym", "block", "done", "assigned", "flags")}
         rows.append(shown | {"median_seconds": median and round(median, 1), "remark": ", ".join(remarks)})
     return rows
