@@ -15,7 +15,7 @@ from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.extraction.record import Record
 from tcmqa.graph import CORPUS_STAGES
 from tcmqa.pages import Line
-from tcmqa.predictions.running import ModelState, model_state, predict
+from tcmqa.predictions.running import predict, stale_models
 from tcmqa.project import Project
 from tcmqa.release.publishing import release
 from tcmqa.release.results import Results
@@ -68,10 +68,6 @@ def publish(root, limit=None):
 def released(root, limit=None):
     """From stored replies alone."""
     return Results(root, release(Project(root, limit)).facts["name"])
-
-
-def stale_models(project):
-    return [key for key in project.config.scored_models if model_state(project, key) != ModelState.CURRENT]
 
 
 def metric(results, model, name="accuracy", slice_="all", task=None, protocol=None):

@@ -20,10 +20,10 @@ from cabinet import (
     ranked,
     score,
 )
-from support import TCMQA, bank, command, configure, metric, publish, publish_despite_failures, stale_models
+from support import TCMQA, bank, command, configure, metric, publish, publish_despite_failures
 from tcmqa.audit.reviewing import decide
 from tcmqa.audit.verifying import verify
-from tcmqa.predictions.running import predict
+from tcmqa.predictions.running import predict, stale_models
 from tcmqa.project import Project
 from tcmqa.release.summary import model_warnings
 

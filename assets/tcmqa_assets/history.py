@@ -7,8 +7,9 @@ import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
 
 from tcmqa.code_version import code_hash
+from tcmqa.export.tables import markdown_text
 from tcmqa.graph import STAGES
-from tcmqa.predictions.running import ModelState, model_state
+from tcmqa.predictions.running import ModelState, last_attempt, model_state
 from tcmqa.project import Project
 from tcmqa.stage import Stage, version_of
 from tcmqa.storage.outputs import Built
@@ -54,7 +55,7 @@ def check_results(stage: Stage, built: Built) -> Iterator[dg.AssetCheckResult]:
             passed=not found,
             check_name=check.name,
             severity=dg.AssetCheckSeverity.ERROR if check.is_blocking else dg.AssetCheckSeverity.WARN,
-            description="; ".join(found[:_MOST_DESCRIBED]) or None,
+            description=markdown_text("; ".join(found[:_MOST_DESCRIBED])) or None,
             metadata=shown,
         )
 
@@ -83,7 +84,8 @@ def _record(context: dg.AssetExecutionContext, project: Project, stage: Stage, m
         return
     shown = metadata.of_stage(project, stage, built)
     if model and model_state(project, model) != ModelState.CURRENT:  # its partition must not turn green
-        context.log_event(dg.AssetObservation(key, "The replies so far", shown, model))
+        if not last_attempt(project, model).error:  # else its own run has said it all
+            context.log_event(dg.AssetObservation(key, "The replies so far", shown, model))
         return
     # Dagster counts an input only if it has a pointer, though it compares versions.
     inputs = [name for name in tags if name.startswith(INPUT_VERSION)]

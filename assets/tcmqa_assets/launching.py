@@ -14,7 +14,7 @@ import dagster as dg
 
 from tcmqa.corpus.whole import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
-from tcmqa.predictions.running import ModelState, model_state
+from tcmqa.predictions.running import stale_models
 from tcmqa.project import Project
 from tcmqa.storage.files import locked
 from tcmqa.worker import Worker
@@ -43,12 +43,9 @@ def run_pipeline(project: Project, models: list[str], force: bool, ask_again: li
 
 
 def _models_with_work(instance: dg.DagsterInstance, project: Project) -> list[str]:
-    """Unlike the sensors, the command tries a failed model again."""
-    if not corpus.found(project):  # a source has just been saved
-        return project.config.scored_models
-    wanted = {wish.model for wish in wishes.model_wishes(instance, project)}
-    keys = project.config.scored_models
-    return [key for key in keys if key in wanted or model_state(project, key) == ModelState.FAILED]
+    stale = stale_models(project)
+    unrecorded = [wish.model for wish in wishes.model_wishes(instance, project)] if corpus.found(project) else []
+    return [key for key in project.config.scored_models if key in stale or key in unrecorded]
 
 
 class _Launcher:

@@ -16,6 +16,7 @@ from tcmqa_schemas.corpus import ItemSource
 from tcmqa_schemas.tables import BOXES, TableRow, public_columns
 
 PREVIEW_ROWS = 5
+_PREVIEW_COLUMNS = 9
 _PREVIEW_CHARACTERS = 80
 Metadata = dict[str, Any]
 
@@ -38,8 +39,16 @@ def as_text_table(rows: Sequence[dict[str, Any]], width: int = _PREVIEW_CHARACTE
 def _cell(value: Any, width: int) -> str:
     if isinstance(value, float):
         return f"{value:.4g}"
+    if isinstance(value, list):
+        value = " | ".join(map(str, value))
     text = "" if value is None else str(value).encode(errors="replace").decode()
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def narrowed(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """To the first columns that hold something, since the UI squeezes a wide table until it cannot be read."""
+    names = [name for name in (rows[0] if rows else ()) if any(row[name] not in (None, []) for row in rows)]
+    return [{name: row[name] for name in names[:_PREVIEW_COLUMNS]} for row in rows]
 
 
 def of_table(record: type[TableRow], count: int, preview: Sequence[dict[str, Any]]) -> Metadata:
@@ -77,7 +86,7 @@ def _preview(project: Project, built: Built, record: type[TableRow]) -> list[dic
     if rows and "document_id" in rows[0] and "path" not in rows[0]:
         paths = dict(documents(project).columns(Listed, "document_id", "path"))
         rows = [{"file": paths.get(row.pop("document_id")), **row} for row in rows]
-    return rows
+    return narrowed(rows)
 
 
 def _first_rows(built: Built, record: type[TableRow]) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """The release's main tables, as DuckDB assets."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import dagster as dg
 
 from tcmqa.code_version import code_hash
+from tcmqa.export.tables import markdown_text
 from tcmqa.release.publishing import release
 from tcmqa.release.results import Results
 from tcmqa_assets import history, metadata
@@ -37,7 +37,7 @@ _SPECS = [
     dg.AssetSpec(
         key,
         deps=[release.name],
-        description=f"One row of `{record.table_name}` in results/latest.duckdb is: {record.__doc__}.",
+        description=f"The table `{record.table_name}` of results/latest.duckdb. One row: {record.__doc__}.",
         group_name="published",
         kinds={"duckdb"},
         code_version=code_hash(),
@@ -63,6 +63,7 @@ def _materialised(results: Results, key: dg.AssetKey, tags: dict[str, str]) -> d
     record = PUBLISHED_TABLES[key]
     name, columns = record.table_name, ", ".join(f'"{name}"' for name in metadata.previewed_columns(record))
     preview = results.rows(_PREVIEWS.get(record, f"SELECT {{columns}} FROM {name} {_FIRST}").format(columns=columns))
+    preview = preview if record is LeaderboardRow else metadata.narrowed(preview)
     shown = metadata.of_table(record, results.value(f"SELECT count(*) FROM {name}"), preview)
     if record is LeaderboardRow:
         shown |= _ways_to_the_pages(results, preview)
@@ -77,15 +78,10 @@ def _ways_to_the_pages(results: Results, board: list[dict[str, Any]]) -> metadat
         options += " --release partial"
     lines = ["| Task | Protocol | Rank | Model | Score |", "|---|---|---|---|---|"]
     for row in board:
-        cells = [_escaped(row[name] or "") for name in ("task", "protocol", "rank", "model")]
+        cells = [markdown_text(row[name] or "") for name in ("task", "protocol", "rank", "model")]
         lines.append(f"| {' | '.join(cells)} | [{row['value']:.1%}]({_VIEWER}/metric/{row['metric_id']}) |")
     return {
         "trace a number": f"tcmqa trace METRIC_ID {options}",
         "start the viewer": f"tcmqa view {options}",
         "open a number in the viewer": dg.MetadataValue.md("\n".join(lines)),
     }
-
-
-def _escaped(value: object) -> str:
-    """A task's name may come from a bank, and must stay text in Markdown."""
-    return re.sub(r"[^\w ]|_", lambda found: f"&#{ord(found[0])};", " ".join(str(value).split()))

@@ -55,8 +55,8 @@ def _has_corpus(project: Project) -> bool:
 @_watching(jobs.build_corpus)
 def sources_changed(instance: dg.DagsterInstance, project: Project) -> dg.SensorResult:
     """Builds the corpus whenever it is not that of the sources, their settings and the corrections."""
-    if any(run.job_name == jobs.build_corpus.name for run in unfinished_runs(instance)):
-        return _skip("the last run is still going")
+    if any("dagster/partition" not in run.tags for run in unfinished_runs(instance)):  # a model may take days
+        return _skip("a run is still going")
     return _granted(instance, wishes.corpus_wish(instance, project))
 
 

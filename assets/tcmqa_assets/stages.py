@@ -101,7 +101,8 @@ def _predictions(context: dg.AssetExecutionContext, config: Asking, project: Pro
         try:
             asked = predict(opened, model, config.force, tuple(config.ask_again))
         except ModelError as error:
-            context.log_event(dg.AssetObservation(predictions.name, "It failed", {"cause": str(error)}, model))
+            shown = metadata.of_stage(opened, predictions, predictions(opened, model))
+            context.log_event(dg.AssetObservation(predictions.name, "It failed", {"cause": str(error)} | shown, model))
             raise
         finally:
             history.catch_up(context, opened, project.recorded)

@@ -1,6 +1,7 @@
 """From Traditional Chinese Medicine exam PDFs to an auditable LLM benchmark.
 
-The public surface is what this module names, `tcmqa.scorers` and `tcmqa.formats`. All else may change.
+The public surface is what this module names, `tcmqa.scorers`, `tcmqa.formats` and `tcmqa.engines`.
+All else may change.
 """
 
 from importlib import import_module

@@ -92,6 +92,14 @@ def model_state(project: Project, key: str) -> ModelState:
     return ModelState.OUTDATED if last.error else ModelState.CURRENT
 
 
+def stale_models(project: Project) -> list[str]:
+    """Those that a run by command asks. Unlike the sensors, it tries a failed model again."""
+    found = [predictions.found(project, key) for key in project.config.scored_models]
+    if any(predicted and predicted.facts["has_gaps"] for predicted in found):
+        scored_set(project)  # which says whether the gaps count
+    return [key for key in project.config.scored_models if model_state(project, key) != ModelState.CURRENT]
+
+
 def last_attempt(project: Project, key: str) -> Attempt:
     """Under the model's present entry."""
     with suppress(StorageError, TypeError):

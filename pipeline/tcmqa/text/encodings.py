@@ -6,25 +6,27 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 from tcmqa.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp950"]
+# Of equally good readings, the earlier wins.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp950", "utf_16_le", "utf_16_be"]
 _MOST_CHAOS = 0.3
 
 
 def detect(data: bytes) -> str:
     """`data` must not end inside a character."""
-    # With no threshold, valid UTF-8 is among the readings however odd its text, and then it wins.
+    # With no threshold, valid UTF-8 is among the readings however odd its text.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    for reading in sorted(readings, key=lambda reading: not _is_certain(reading)):
-        if _is_certain(reading) or reading.chaos < _MOST_CHAOS:
-            return reading.encoding
-    raise InputError(
-        "not text in valid UTF-8, UTF-16, GB18030 or Big5; save it as UTF-8, "
-        'or give a source its `encoding =` in tcmqa.toml, such as "utf-8" or "gb18030"'
-    )
+    best = min(readings, key=_rank, default=None)
+    if best is None or _rank(best)[0] > _MOST_CHAOS:
+        raise InputError(
+            "not text in valid UTF-8, UTF-16, GB18030 or Big5; save it as UTF-8, "
+            'or give a source its `encoding =` in tcmqa.toml, such as "utf-8" or "gb18030"'
+        )
+    return best.encoding
 
 
-def _is_certain(reading: CharsetMatch) -> bool:
-    return reading.bom or "utf_8" in reading.could_be_from_charset
+def _rank(reading: CharsetMatch) -> tuple[float, int]:
+    is_certain = reading.bom or "utf_8" in reading.could_be_from_charset
+    return 0 if is_certain else reading.chaos, _ENCODINGS.index(reading.encoding)
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
