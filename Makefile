@@ -49,5 +49,5 @@ bench-study: $(VENV)/.installed
 	@$(BIN)/python benchmarks/study_load.py
 
 schema: $(VENV)/.installed
-	$(BIN)/python -c 'import json, tcmqa.config as c; print(json.dumps(c.Config.model_json_schema(), ensure_ascii=False, indent=1))' \
+	$(BIN)/python -c 'import json, tcmqa.core.config as c; print(json.dumps(c.Config.model_json_schema(), ensure_ascii=False, indent=1))' \
 		> schemas/tcmqa_schemas/config.schema.json

@@ -11,7 +11,7 @@ from tcmqa.corpus.validation import Judgement, judge_records
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.extraction.record import Record
-from tcmqa.pages.reading import read_file
+from tcmqa.readers.pages.reading import read_file
 from tcmqa_schemas.tables import as_table
 
 _PAPERS = (

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from harness import SMALL_MODEL, make_project, model_entry, real_rows, timed
-from tcmqa import progress
+from tcmqa.core import progress
 
 
 class EngineClock(progress.Listener):

@@ -15,14 +15,14 @@ import psutil
 
 import synthetic
 from harness import TCMQA, timed
-from tcmqa.project import Project
+from tcmqa.core.project import Project
 from tcmqa_assets.instance import open_instance
 
 _IMPORT = """
 import sys
-from tcmqa.predictions.recorded_files import recorded_files, recorded_shard
-from tcmqa.project import Project
-from tcmqa.stage import Workbench
+from tcmqa.evaluation.predictions.recorded_files import recorded_files, recorded_shard
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Workbench
 project = Project(sys.argv[1])
 for spec in project.config.models.values():
     for name, sha256 in recorded_files(project, spec).items():

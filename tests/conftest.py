@@ -8,8 +8,8 @@ import pytest
 
 from stand_ins import ChatServer
 from support import DATA, publish
+from tcmqa.core.plugins import engine_kind
 from tcmqa.formats.registry import open_formats
-from tcmqa.plugins import engine_kind
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("seeded")

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from support import bank, configure, items
 from tcmqa.cli import app
-from tcmqa.project import Project
-from tcmqa.scoring.study_pool import study_pool
+from tcmqa.core.project import Project
+from tcmqa.evaluation.study_pool import study_pool
 from tcmqa.study.answering import Desk, Entered
 from tcmqa.study.creating import create_study
 from tcmqa.study.database import opened

@@ -7,16 +7,16 @@ import pytest
 
 import tcmqa_schemas
 from support import metric, publish, write_jsonl
-from tcmqa.audit import reviewing
-from tcmqa.audit.comparing import compare
-from tcmqa.audit.tracing import recompute, trace
-from tcmqa.audit.verifying import verify
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.metrics import computing
-from tcmqa.metrics.numbers import Place
-from tcmqa.project import Project
+from tcmqa.evaluation.metrics import computing
+from tcmqa.evaluation.metrics.numbers import Place
+from tcmqa.release import reviewing
+from tcmqa.release.comparing import compare
 from tcmqa.release.naming import keep_release
 from tcmqa.release.results import Results
+from tcmqa.release.tracing import recompute, trace
+from tcmqa.release.verifying import verify
 
 MODEL = "sim-gemma-2-9b-it"
 

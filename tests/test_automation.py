@@ -15,10 +15,10 @@ from cabinet import cabinet, drawer, error, number_in
 from daemon import QuickDaemon
 from stand_ins import Hub
 from support import TCMQA, bank, command, configure, free_port, items, metric, publish, write_jsonl
-from tcmqa.config import load_config
+from tcmqa.core.config import load_config
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.models.watching import check_publishers
-from tcmqa.project import Project
+from tcmqa.inference.watching import check_publishers
 from tcmqa.release.results import Results
 from tcmqa_assets import sensors, wishes
 from tcmqa_assets.building import build_definitions

@@ -7,10 +7,10 @@ import pytest
 
 from stand_ins import Hub
 from support import ORGANS, bank, command, configure, publish
-from tcmqa.documents.catalogue import catalogue, documents
+from tcmqa.core.project import Project
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.rows import bank_records
-from tcmqa.project import Project
+from tcmqa.readers.documents.catalogue import catalogue, documents
 from tcmqa.release.results import Results
 
 Q = "开窍于目的是"

@@ -12,9 +12,9 @@ import pytest
 import tcmqa
 from stand_ins import Hub
 from support import bank, command, configure, items, metric, recorded, write_jsonl
-from tcmqa.config import load_config
+from tcmqa.core.config import load_config
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.project import Project
 from tcmqa.release.results import Results
 from tcmqa_assets.instance import open_instance
 

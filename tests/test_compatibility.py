@@ -8,12 +8,12 @@ import pytest
 
 from cabinet import drawer
 from support import bank, command, publish
-from tcmqa.audit.tracing import trace
-from tcmqa.audit.verifying import verify
-from tcmqa.export import export_release
 from tcmqa.release.results import Results
 from tcmqa.release.summary import model_warnings
+from tcmqa.release.tracing import trace
+from tcmqa.release.verifying import verify
 from tcmqa.study.status import study_status
+from tcmqa.web.export import export_release
 
 NUMBERS = "SELECT metric_id, value FROM numbers"
 

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import ORGANS, bank, items, metric, publish, recorded, write_jsonl
-from tcmqa.audit import reviewing
-from tcmqa.audit.tracing import trace
+from tcmqa.core.project import Project
 from tcmqa.corpus.identity import identify_choice, order_between
 from tcmqa.corpus.near_copies import near_copies
 from tcmqa.errors import UsageError
-from tcmqa.predictions.prompts import rotations
-from tcmqa.project import Project
+from tcmqa.evaluation.predictions.prompts import rotations
+from tcmqa.release import reviewing
+from tcmqa.release.tracing import trace
 
 ITEM = {"id": "a", "question": "开窍于目的是", "options": ORGANS, "answer": "B"}
 REVERSED = ITEM | {"id": "b", "options": ORGANS[::-1], "answer": "D"}

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from cabinet import cabinet, knowing
 from support import TCMQA, command, configure, free_port
-from tcmqa.project import Project
+from tcmqa.core.project import Project
 from tcmqa.release.results import Results
 from tcmqa_assets.instance import instance_home, open_instance
 

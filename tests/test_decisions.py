@@ -6,8 +6,8 @@ import pytest
 
 from cabinet import drawer, id_of
 from support import bank, publish, write_jsonl
-from tcmqa.audit.reviewing import decide, review_queue
-from tcmqa.project import Project
+from tcmqa.core.project import Project
+from tcmqa.release.reviewing import decide, review_queue
 
 
 def state(root):

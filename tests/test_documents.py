@@ -7,11 +7,11 @@ import pytest
 
 import synthetic
 from support import ORGANS, configure, items, publish
-from tcmqa import limits
-from tcmqa.audit.inspecting import inspect_file
-from tcmqa.pages.reading import read_file
-from tcmqa.project import Project
-from tcmqa.worker import Worker, WorkerLost
+from tcmqa.core import limits
+from tcmqa.core.project import Project
+from tcmqa.core.worker import Worker, WorkerLost
+from tcmqa.readers.pages.reading import read_file
+from tcmqa.release.inspecting import inspect_file
 
 TEXT = "模擬試題\n1.下列何者開竅於目？\nA.心\nB.肝\nC.脾\nD.肺\nE.腎\n答案：B\n"
 

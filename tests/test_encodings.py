@@ -5,10 +5,10 @@ import json
 import pytest
 
 from support import ORGANS, bank, configure, items, publish
-from tcmqa.config import load_config
+from tcmqa.core.config import load_config
+from tcmqa.core.text.encodings import decode
 from tcmqa.errors import InputError
-from tcmqa.tabular import json_rows
-from tcmqa.text.encodings import decode
+from tcmqa.readers.tabular import json_rows
 
 TITLE = '[report]\ntitle = "中医药"\n'
 

@@ -6,7 +6,7 @@ import pytest
 
 from support import bank, configure, items, publish, recorded
 from tcmqa.errors import UsageError
-from tcmqa.export import export_release
+from tcmqa.web.export import export_release
 
 SCORES = """
     SELECT model, protocol, task, metric, slice, round(value, 9) AS value, n FROM metrics

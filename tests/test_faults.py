@@ -14,10 +14,10 @@ import pytest
 
 import synthetic
 from support import TCMQA, bank, command, configure, items, publish, recorded, write_jsonl
-from tcmqa.audit.verifying import verify
 from tcmqa.errors import StorageError
 from tcmqa.graph import STAGES
 from tcmqa.release.results import Results
+from tcmqa.release.verifying import verify
 
 NUMBERS = "FROM published ORDER BY metric_id"
 

@@ -12,14 +12,14 @@ import tcmqa_schemas
 from cabinet import cabinet, drawer, key_of
 from daemon import QuickDaemon
 from support import bank, publish, recorded, released
-from tcmqa.code_version import code_hash
+from tcmqa.core.code_version import code_hash
+from tcmqa.core.project import Project
+from tcmqa.core.stage import CheckFailed, Stage
+from tcmqa.core.storage.outputs import Output
 from tcmqa.corpus import distinct, validation
+from tcmqa.evaluation.metrics import computing
 from tcmqa.graph import STAGES
-from tcmqa.metrics import computing
-from tcmqa.project import Project
 from tcmqa.release.results import Results
-from tcmqa.stage import CheckFailed, Stage
-from tcmqa.storage.outputs import Output
 from tcmqa_assets.instance import open_instance
 from tcmqa_schemas.corpus import Item
 from tcmqa_schemas.tables import public_columns
@@ -133,7 +133,7 @@ def test_the_code_version_covers_sql_and_templates(tmp_path):
         shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
     script = """
 from pathlib import Path
-from tcmqa.code_version import code_hash, look_at_code_again
+from tcmqa.core.code_version import code_hash, look_at_code_again
 print(code_hash())
 for name in ("slices.sql", "report.html", "item.schema.json"):
     with next(Path().rglob(name)).open("a") as file:

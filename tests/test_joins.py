@@ -8,13 +8,13 @@ import pytest
 
 from cabinet import cabinet, drawer, ranked, score
 from support import ORGANS, bank, configure, metric, publish, recorded, write_jsonl
+from tcmqa.core.project import Project
 from tcmqa.corpus.whole import corpus
-from tcmqa.documents.catalogue import source_files
 from tcmqa.errors import TcmqaError
-from tcmqa.predictions.stored import predictions, stored_replies
-from tcmqa.project import Project
+from tcmqa.evaluation.predictions.stored import predictions, stored_replies
+from tcmqa.readers.documents.catalogue import source_files
 from tcmqa.release.summary import model_warnings
-from tcmqa.responses.collecting import response_files, responses
+from tcmqa.study.collecting import response_files, responses
 
 
 def perfect(listed, *columns):

@@ -7,11 +7,11 @@ import pytest
 
 from cabinet import cabinet, drawer, id_of, score
 from support import bank, publish, recorded, released
-from tcmqa.audit.reviewing import decide
+from tcmqa.core.project import Project
 from tcmqa.errors import StorageError
-from tcmqa.models.pinning import pinned_model
-from tcmqa.project import Project
-from tcmqa.scoring.hard import forget_hard_subsets
+from tcmqa.evaluation.scores.hard import forget_hard_subsets
+from tcmqa.inference.pinning import pinned_model
+from tcmqa.release.reviewing import decide
 
 HARD = "SELECT list(item_id ORDER BY item_id) FROM slices WHERE slice = 'hard'"
 

@@ -4,11 +4,11 @@ import time
 import pytest
 
 from support import ORGANS, bank, configure, items, metric, publish, recorded, released, write_jsonl
-from tcmqa.audit.verifying import verify
+from tcmqa.core.project import Project
 from tcmqa.errors import ModelError
-from tcmqa.predictions.running import predict
-from tcmqa.project import Project
+from tcmqa.evaluation.predictions.running import predict
 from tcmqa.release.summary import model_warnings
+from tcmqa.release.verifying import verify
 
 
 def test_replies_are_asked_for_once(root, server):

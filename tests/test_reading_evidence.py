@@ -16,10 +16,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import bank, publish, recorded
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.evaluation.scores.choice import _read_carefully
 from tcmqa.formats.choice.polarity import Polarity, polarity_of
 from tcmqa.scorers import read_choice
-from tcmqa.scoring.choice import _read_carefully
-from tcmqa.text.letters import LETTERS
 
 ROWS = [
     json.loads(line)

@@ -9,8 +9,8 @@ from support import items, judged, read_text
 from tcmqa.demo.typeset import typeset
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
-from tcmqa.pages import Line
-from tcmqa.pages.reading import read_file
+from tcmqa.readers.pages import Line
+from tcmqa.readers.pages.reading import read_file
 
 NUMBERS = ["{}.", "{}、", "{}． ", "({}) ", "第{}题 ", "{} ", ""]
 MARKERS = ["{}.", "{}、", "{}． ", "({})", "（{}）", "{}) ", "{}：", "【{}】"]

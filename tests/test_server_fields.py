@@ -16,7 +16,7 @@ from cabinet import (
     score,
 )
 from support import configure, metric, publish, publish_despite_failures
-from tcmqa.engines.server.providers import switches_for
+from tcmqa.inference.engines.server.providers import switches_for
 from tcmqa.release.summary import model_warnings
 
 REASONING = 'protocols = ["reasoning"]\n'

@@ -21,11 +21,11 @@ from cabinet import (
     score,
 )
 from support import TCMQA, bank, command, configure, metric, publish, publish_despite_failures
-from tcmqa.audit.reviewing import decide
-from tcmqa.audit.verifying import verify
-from tcmqa.predictions.running import predict, stale_models
-from tcmqa.project import Project
+from tcmqa.core.project import Project
+from tcmqa.evaluation.predictions.running import predict, stale_models
+from tcmqa.release.reviewing import decide
 from tcmqa.release.summary import model_warnings
+from tcmqa.release.verifying import verify
 
 REASONING = 'protocols = ["reasoning"]\n'
 

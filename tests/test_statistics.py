@@ -6,7 +6,7 @@ from scipy import stats as scipy_stats
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import contingency_tables, inter_rater, multitest, proportion
 
-from tcmqa.metrics import statistics
+from tcmqa.evaluation.metrics import statistics
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -7,9 +7,9 @@ import pytest
 from harness import start_server
 from study_client import Client
 from support import bank, command, configure, items, metric, publish
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.project import Project
-from tcmqa.scoring.study_pool import study_pool
+from tcmqa.evaluation.study_pool import study_pool
 from tcmqa.study import answering, people
 from tcmqa.study.creating import Candidate, create_study, draw_blocks
 from tcmqa.study.database import opened, response_rows

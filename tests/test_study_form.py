@@ -16,7 +16,7 @@ from harness import start_server
 from study_client import Client
 from study_support import make_study, work
 from support import items
-from tcmqa.project import Project
+from tcmqa.core.project import Project
 from tcmqa.study import people
 from tcmqa.study.database import response_rows
 from tcmqa.study.wording import LANGUAGES, words

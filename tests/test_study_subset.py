@@ -10,12 +10,12 @@ from study_support import everyone_works, make_study, tcmqa
 from support import bank, items, publish, write_jsonl
 from tcmqa.api import Release
 from tcmqa.cli.summary import show_summary
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.project import Project
 from tcmqa.release.results import Results
 from tcmqa.release.subset_warnings import subset_warnings
-from tcmqa.report.writing import publish_report
 from tcmqa.study.database import study_items
+from tcmqa.web.report.writing import publish_report
 
 
 @pytest.fixture(autouse=True)

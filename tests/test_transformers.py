@@ -8,12 +8,12 @@ import torch
 import transformers
 
 from support import SMALL_MODEL
-from tcmqa.config import ModelSpec
+from tcmqa.core.config import ModelSpec
+from tcmqa.core.text.thoughts import part_thought
 from tcmqa.engines import Decoding, ModelHandle, Request, Setup
-from tcmqa.engines.chat import ReplyDecoder, encode
-from tcmqa.engines.transformers_engine import TransformersEngine
 from tcmqa.errors import ModelError
-from tcmqa.text.thoughts import part_thought
+from tcmqa.inference.engines.chat import ReplyDecoder, encode
+from tcmqa.inference.engines.transformers_engine import TransformersEngine
 from tcmqa_schemas import load_schema
 
 QUESTIONS = [

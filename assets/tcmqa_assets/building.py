@@ -4,7 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from tcmqa.config import Config, load_config
+from tcmqa.core.config import Config, load_config
 from tcmqa.errors import UsageError
 from tcmqa_assets import inputs, jobs, published, schedules, sensors, stages
 from tcmqa_assets.cluster import celery_executor

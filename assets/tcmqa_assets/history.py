@@ -6,13 +6,13 @@ from typing import Any
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
 
-from tcmqa.code_version import code_hash
-from tcmqa.export.tables import markdown_text
+from tcmqa.core.code_version import code_hash
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Stage, version_of
+from tcmqa.core.storage.outputs import Built
+from tcmqa.evaluation.predictions.running import ModelState, last_attempt, model_state
 from tcmqa.graph import STAGES
-from tcmqa.predictions.running import ModelState, last_attempt, model_state
-from tcmqa.project import Project
-from tcmqa.stage import Stage, version_of
-from tcmqa.storage.outputs import Built
+from tcmqa.web.export.tables import markdown_text
 from tcmqa_assets import metadata
 from tcmqa_assets.inputs import OBSERVED, observation
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import dagster as dg
 
-from tcmqa.documents.catalogue import SourceFile, source_files
-from tcmqa.project import Project
-from tcmqa.responses.collecting import ResponseFile, response_files
-from tcmqa.stage import Observed, version_of
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed, version_of
+from tcmqa.readers.documents.catalogue import SourceFile, source_files
+from tcmqa.study.collecting import ResponseFile, response_files
 from tcmqa_assets import metadata
 from tcmqa_assets.resources import ProjectResource
 from tcmqa_schemas.tables import TableRow

@@ -6,8 +6,8 @@ from typing import Any
 import dagster as dg
 import yaml
 
-from tcmqa.project import Project
-from tcmqa.storage.files import locked, replacing, write_text
+from tcmqa.core.project import Project
+from tcmqa.core.storage.files import locked, replacing, write_text
 
 MODELS = dg.DynamicPartitionsDefinition(name="models")
 POOL = "models"

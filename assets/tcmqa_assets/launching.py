@@ -12,12 +12,12 @@ from typing import Any
 
 import dagster as dg
 
+from tcmqa.core.project import Project
+from tcmqa.core.storage.files import locked
+from tcmqa.core.worker import Worker
 from tcmqa.corpus.whole import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
-from tcmqa.predictions.running import stale_models
-from tcmqa.project import Project
-from tcmqa.storage.files import locked
-from tcmqa.worker import Worker
+from tcmqa.evaluation.predictions.running import stale_models
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker

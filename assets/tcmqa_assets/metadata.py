@@ -7,11 +7,11 @@ import dagster as dg
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Stage
+from tcmqa.core.storage.outputs import Built
 from tcmqa.corpus.whole import corpus
-from tcmqa.documents.catalogue import Listed, documents
-from tcmqa.project import Project
-from tcmqa.stage import Stage
-from tcmqa.storage.outputs import Built
+from tcmqa.readers.documents.catalogue import Listed, documents
 from tcmqa_schemas.corpus import ItemSource
 from tcmqa_schemas.tables import BOXES, TableRow, public_columns
 

@@ -10,10 +10,10 @@ from typing import Any
 import dagster as dg
 from pydantic import PrivateAttr
 
-from tcmqa import progress
-from tcmqa.config import CONFIG_NAME
+from tcmqa.core import progress
+from tcmqa.core.config import CONFIG_NAME
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError, explain
-from tcmqa.project import Project
 from tcmqa_assets.runs import CAUSE_TAG
 
 PROJECT_VARIABLE = "TCMQA_PROJECT"

@@ -7,7 +7,7 @@ import dagster as dg
 import psutil
 from filelock import FileLock, Timeout
 
-from tcmqa.project import Project
+from tcmqa.core.project import Project
 
 COMMAND_TAG = {"tcmqa/command": "run"}
 CAUSE_TAG = "tcmqa/cause"  # on a run that failed by itself, rather than being killed

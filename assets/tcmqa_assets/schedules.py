@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from tcmqa.config.settings import Watch
-from tcmqa.models.watching import check_publishers
+from tcmqa.core.config.settings import Watch
+from tcmqa.inference.watching import check_publishers
 from tcmqa_assets.resources import ProjectResource
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import dagster as dg
 
-from tcmqa.code_version import look_at_code_again
+from tcmqa.core.code_version import look_at_code_again
+from tcmqa.core.project import Project
 from tcmqa.corpus.whole import corpus
-from tcmqa.predictions.running import ModelState, last_attempt, model_state
-from tcmqa.project import Project
+from tcmqa.evaluation.predictions.running import ModelState, last_attempt, model_state
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.instance import MODELS
 from tcmqa_assets.resources import ProjectResource

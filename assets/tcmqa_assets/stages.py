@@ -6,17 +6,17 @@ from typing import Any
 
 import dagster as dg
 
-from tcmqa.code_version import code_hash
+from tcmqa.core.code_version import code_hash
+from tcmqa.core.project import Project
+from tcmqa.core.stage import CheckFailed, Stage
+from tcmqa.core.storage.outputs import Built
 from tcmqa.errors import ModelError, TcmqaError
+from tcmqa.evaluation.predictions.running import predict
+from tcmqa.evaluation.predictions.stored import predictions
 from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
-from tcmqa.models.entries import require_model
-from tcmqa.predictions.running import predict
-from tcmqa.predictions.stored import predictions
-from tcmqa.project import Project
+from tcmqa.inference.entries import require_model
 from tcmqa.release.publishing import release
-from tcmqa.report.writing import report, report_folder
-from tcmqa.stage import CheckFailed, Stage
-from tcmqa.storage.outputs import Built
+from tcmqa.web.report.writing import report, report_folder
 from tcmqa_assets import history, metadata, wishes
 from tcmqa_assets.inputs import OBSERVED
 from tcmqa_assets.instance import MODELS, POOL

@@ -7,14 +7,14 @@ from itertools import takewhile
 
 import dagster as dg
 
-from tcmqa.code_version import code_hash
+from tcmqa.core.code_version import code_hash
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Stage, version_of
 from tcmqa.corpus.whole import corpus
+from tcmqa.evaluation.predictions.running import ModelState, model_state
+from tcmqa.evaluation.predictions.stored import predictions, stored_replies
 from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
-from tcmqa.predictions.running import ModelState, model_state
-from tcmqa.predictions.stored import predictions, stored_replies
-from tcmqa.project import Project
 from tcmqa.release.publishing import release
-from tcmqa.stage import Stage, version_of
 from tcmqa_assets import jobs
 from tcmqa_assets.history import INPUT_VERSION, is_recorded, last_materialization, version_tags
 from tcmqa_assets.instance import MODELS

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import pandas as pd
 
-from tcmqa.audit.comparing import compare
-from tcmqa.audit.tracing import trace
-from tcmqa.audit.verifying import verify
-from tcmqa.config.editing import create_project
+from tcmqa.core.config.editing import create_project
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
 from tcmqa.orchestration import run_project
-from tcmqa.project import Project
+from tcmqa.release.comparing import compare
 from tcmqa.release.results import LATEST, Results
 from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
+from tcmqa.release.tracing import trace
+from tcmqa.release.verifying import verify
 
 
 class Release:

@@ -1,8 +1,8 @@
 """The stages, as they follow from what the report reads, in the three phases of a run."""
 
 from tcmqa.corpus.whole import corpus
-from tcmqa.predictions.stored import predictions
-from tcmqa.report.writing import report
+from tcmqa.evaluation.predictions.stored import predictions
+from tcmqa.web.report.writing import report
 
 STAGES = report.lineage()
 CORPUS_STAGES = corpus.lineage()

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.models.entries import require_model
-from tcmqa.project import Project
+from tcmqa.inference.entries import require_model
 from tcmqa.release.results import LATEST, PARTIAL
 
 _ASKED_AGAIN = ("empty", "refused", "too_long")

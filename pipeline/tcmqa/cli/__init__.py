@@ -32,7 +32,7 @@ def _options(
 ) -> None:
     DEFAULTS["project"] = project or Path()
     if version:
-        from tcmqa.code_version import VERSION
+        from tcmqa.core.code_version import VERSION
 
         say(f"tcmqa {VERSION}")
 

@@ -21,8 +21,8 @@ def trace(
     as_json: JsonOption = False,
 ) -> None:
     """Show the way back from a number to its settings, replies and pages."""
-    from tcmqa.audit import tracing
     from tcmqa.cli.traces import show_trace
+    from tcmqa.release import tracing
 
     with common.open_results(project, release) as results:
         (say_json if as_json else show_trace)(tracing.trace(results, reference))
@@ -31,7 +31,7 @@ def trace(
 @app.command()
 def verify(project: ProjectOption = None, release: ReleaseOption = "latest", as_json: JsonOption = False) -> None:
     """Recompute every number from the stored replies, and check the sources' hashes."""
-    from tcmqa.audit import verifying
+    from tcmqa.release import verifying
     from tcmqa.release.summary import partial_notice
 
     with common.open_results(project, release) as results, common.progress_bars():
@@ -65,7 +65,7 @@ def inspect(
     as_json: JsonOption = False,
 ) -> None:
     """Show, page by page, what was taken from a file, what was rejected and what was left over."""
-    from tcmqa.audit.inspecting import inspect_file
+    from tcmqa.release.inspecting import inspect_file
 
     with common.progress_bars():
         found = inspect_file(common.root_of(project), file, options)

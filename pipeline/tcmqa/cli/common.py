@@ -14,10 +14,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from tcmqa import progress
+from tcmqa.core import progress
 
 if TYPE_CHECKING:
-    from tcmqa.project import Project
+    from tcmqa.core.project import Project
     from tcmqa.release.results import Results
 
 ProjectOption = Annotated[Path | None, typer.Option("--project", help="The project folder.", show_default="here")]
@@ -35,7 +35,7 @@ def root_of(project: Path | None) -> Path:
 
 
 def open_project(project: Path | None, limit: int | None = None) -> "Project":
-    from tcmqa.project import Project
+    from tcmqa.core.project import Project
 
     return Project(root_of(project), limit)
 

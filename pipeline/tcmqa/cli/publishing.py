@@ -15,8 +15,8 @@ app = typer.Typer()
 @app.command()
 def view(project: ProjectOption = None, release: ReleaseOption = "latest", port: PortOption = 8700) -> None:
     """Serve the report on loopback, with every number opening down to its page."""
-    from tcmqa.serving import serve
-    from tcmqa.viewer import create_viewer
+    from tcmqa.core.serving import serve
+    from tcmqa.web.viewer import create_viewer
 
     viewer = create_viewer(common.root_of(project), release)
     serve(viewer, "127.0.0.1", port, lambda url: say(f"Viewer: {url}  (Ctrl+C stops it)"))
@@ -26,7 +26,7 @@ def view(project: ProjectOption = None, release: ReleaseOption = "latest", port:
 def release(name: str, project: ProjectOption = None) -> None:
     """Keep the current results for good, with their report, sources and replies."""
     from tcmqa.release.naming import keep_release
-    from tcmqa.report.writing import write_report
+    from tcmqa.web.report.writing import write_report
 
     with common.open_results(project) as results:
         folder = keep_release(results, name, write_report)
@@ -42,7 +42,7 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Say which numbers moved between two releases, and why."""
-    from tcmqa.audit.comparing import compare
+    from tcmqa.release.comparing import compare
     from tcmqa.release.summary import first_few, partial_notice
 
     with common.open_results(project, before) as old, common.open_results(project, after) as new:
@@ -80,8 +80,8 @@ def export(
     release: ReleaseOption = "latest",
 ) -> None:
     """Write a Hugging Face dataset folder, the tables as CSV, Markdown and LaTeX, and a task for lm-eval."""
-    from tcmqa.export import export_release
     from tcmqa.release.public import unlicensed_sources
+    from tcmqa.web.export import export_release
 
     folder = folder or common.root_of(project) / "results" / "export"
     with common.open_results(project, release) as results:
@@ -106,7 +106,7 @@ def hard(
     ] = False,
 ) -> None:
     """Show the hard subsets, which stay fixed until rebuilt."""
-    from tcmqa.scoring.hard import forget_hard_subsets, hard_subsets
+    from tcmqa.evaluation.scores.hard import forget_hard_subsets, hard_subsets
     from tcmqa_schemas.corpus import HardSubset
 
     opened = common.open_project(project)

@@ -13,7 +13,7 @@ app = typer.Typer()
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> None:
     """Make a project: a commented tcmqa.toml, sources/ and responses/."""
-    from tcmqa.config.editing import create_project
+    from tcmqa.core.config.editing import create_project
 
     create_project(folder)
     config, sources = folder / "tcmqa.toml", folder / "sources"

@@ -25,7 +25,7 @@ def _study(project: Path | None, name: str | None) -> Path:
 
 
 def _standing(project: Path | None, path: Path) -> "Standing":
-    from tcmqa.scoring.study_pool import study_standing
+    from tcmqa.evaluation.study_pool import study_standing
 
     with progress_bars():
         return study_standing(open_project(project), path)
@@ -57,7 +57,7 @@ def create(
     ] = False,
 ) -> None:
     """Draw a stratified sample of unrated items, cut it into blocks and freeze it."""
-    from tcmqa.scoring.study_pool import eligible_items, rated_items, study_pool
+    from tcmqa.evaluation.study_pool import eligible_items, rated_items, study_pool
     from tcmqa.study.advice import counted, study_command
     from tcmqa.study.creating import create_study, new_study_path
     from tcmqa.study.database import study_items
@@ -176,7 +176,7 @@ def serve(
     port: PortOption = 8800,
 ) -> None:
     """Start the app that practitioners answer in."""
-    from tcmqa import serving
+    from tcmqa.core import serving
     from tcmqa.study.app import create_app
 
     study_app = create_app(_study(project, study))

@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import Any
 
 from tcmqa.cli.common import say, show_table
-from tcmqa.project import Project
+from tcmqa.core.project import Project
 from tcmqa.release.results import Results
 from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
-from tcmqa.report.writing import report_folder
-from tcmqa.responses.collecting import response_files
+from tcmqa.study.collecting import response_files
+from tcmqa.web.report.writing import report_folder
 
 _MOST_WARNINGS = 30
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from tcmqa.cli.common import clipped, printed_at, say, show_records, show_table
-from tcmqa.text.letters import LETTERS
+from tcmqa.core.text.letters import LETTERS
 
 _SHOWN = 10
 

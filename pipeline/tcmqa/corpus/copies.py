@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from tcmqa.core.text.letters import LETTERS, remap
 from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.identity import followed_by, identify_choice, identify_open, order_between
 from tcmqa.corpus.option_orders import OptionOrders
-from tcmqa.text.letters import LETTERS, remap
 
 
 @dataclass(slots=True)

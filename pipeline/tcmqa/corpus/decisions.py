@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 import tomlkit
 from pydantic import Field, model_validator
 
-from tcmqa.config.loading import TOML_VERSION, load_toml, validated
-from tcmqa.config.settings import Section
-from tcmqa.project import Folders
-from tcmqa.storage.files import locked, write_text
-from tcmqa.text.encodings import decode
-from tcmqa.text.letters import LETTERS
+from tcmqa.core.config.loading import TOML_VERSION, load_toml, validated
+from tcmqa.core.config.settings import Section
+from tcmqa.core.project import Folders
+from tcmqa.core.storage.files import locked, write_text
+from tcmqa.core.text.encodings import decode
+from tcmqa.core.text.letters import LETTERS
 
 
 class Decision(Section):

@@ -6,7 +6,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.config.settings import Dedup
+from tcmqa.core.config.settings import Dedup
+from tcmqa.core.stage import Workbench, blocking, stage
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.storage.parquet import with_column
+from tcmqa.core.text.letters import LETTERS, parse_letters, remap
+from tcmqa.core.text.normalise import comparable
 from tcmqa.corpus.copies import Copy, arranged_copies
 from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.identity import followed_by
@@ -16,11 +21,6 @@ from tcmqa.corpus.option_orders import OptionOrders
 from tcmqa.corpus.validation import ValidRecord, valid_items
 from tcmqa.errors import UsageError
 from tcmqa.formats.registry import encode_answer, open_formats
-from tcmqa.stage import Workbench, blocking, stage
-from tcmqa.storage.outputs import Built, Output
-from tcmqa.storage.parquet import with_column
-from tcmqa.text.letters import LETTERS, parse_letters, remap
-from tcmqa.text.normalise import comparable
 from tcmqa_schemas.corpus import Alias, Item, ItemSource
 
 # An item takes each of these from the first of its copies that has it.

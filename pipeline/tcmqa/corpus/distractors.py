@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tcmqa.config.settings import Recognition
+from tcmqa.core.config.settings import Recognition
 from tcmqa.formats import Rules
 from tcmqa.formats.matching import LabelMatcher, normal_label, standard_label
 

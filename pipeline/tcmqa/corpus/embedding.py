@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tcmqa.config.settings import Recognition
-from tcmqa.models.hub import folder_facts, hub_facts
-from tcmqa.models.pinning import local_folder
-from tcmqa.stage import Workbench
-from tcmqa.storage.files import read_json, write_json
-from tcmqa.storage.releases import rows_of_last_release
-from tcmqa.worker import Worker
+from tcmqa.core.config.settings import Recognition
+from tcmqa.core.stage import Workbench
+from tcmqa.core.storage.files import read_json, write_json
+from tcmqa.core.storage.releases import rows_of_last_release
+from tcmqa.core.worker import Worker
+from tcmqa.inference.hub import folder_facts, hub_facts
+from tcmqa.inference.pinning import local_folder
 
 _BATCH = 64
 

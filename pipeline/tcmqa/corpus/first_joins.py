@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from tcmqa.core.stage import Workbench
+from tcmqa.core.storage.files import digest, replacing
+from tcmqa.core.storage.outputs import Built
+from tcmqa.core.storage.parquet import read_parquet, text_schema, write_parquet
 from tcmqa.corpus.lookup import Found, NotFound, Reference, lookup
-from tcmqa.stage import Workbench
-from tcmqa.storage.files import digest, replacing
-from tcmqa.storage.outputs import Built
-from tcmqa.storage.parquet import read_parquet, text_schema, write_parquet
 
 _JOINS = text_schema("item_id option_order", row=pa.int32())
 MOVED = "its bank's ids or options have moved since the file was first read; it stays joined as it was then"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from tcmqa.text.letters import LETTERS, movable_options
-from tcmqa.text.normalise import comparable
+from tcmqa.core.text.letters import LETTERS, movable_options
+from tcmqa.core.text.normalise import comparable
 
 
 class Identity(NamedTuple):

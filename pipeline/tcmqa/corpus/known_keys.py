@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed
+from tcmqa.core.storage.files import digest, locked, read_json, write_json
+from tcmqa.core.storage.releases import rows_of_last_release
+from tcmqa.core.text.letters import LETTERS, parse_letters, remap
+from tcmqa.core.text.normalise import comparable
 from tcmqa.corpus.decisions import Decision, Decisions, load_decisions
-from tcmqa.project import Project
-from tcmqa.stage import Observed
-from tcmqa.storage.files import digest, locked, read_json, write_json
-from tcmqa.storage.releases import rows_of_last_release
-from tcmqa.text.letters import LETTERS, parse_letters, remap
-from tcmqa.text.normalise import comparable
 
 _PUBLISHED = """
     SELECT alias_id, any_value(a.option_order) AS option_order, list(DISTINCT printed_answer) AS keys,

@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from tcmqa.core.storage.outputs import Built
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import comparable, fold
 from tcmqa.corpus.identity import followed_by, identify_choice, order_between
 from tcmqa.extraction import tidying
 from tcmqa.extraction.banks.rows import QUESTION_NUMBER
-from tcmqa.storage.outputs import Built
-from tcmqa.text.letters import LETTERS
-from tcmqa.text.normalise import comparable, fold
 from tcmqa_schemas.corpus import Alias, DocumentOutcome, Item, ItemSource, Rejection
 
 

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from tcmqa.text.normalise import comparable
-from tcmqa.text.opposites import NEGATIONS, OPPOSITES
+from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.opposites import NEGATIONS, OPPOSITES
 
 # Words that frame a question and say nothing about its subject.
 _FRAMING = re.compile(

@@ -7,15 +7,15 @@ arrives with its options shuffled, when the first copy is removed, or when the f
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tcmqa.core.progress import notice
+from tcmqa.core.stage import Workbench
+from tcmqa.core.storage.files import replacing
+from tcmqa.core.storage.parquet import read_parquet, text_schema, write_parquet
+from tcmqa.core.storage.releases import from_last_release
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import comparable
 from tcmqa.corpus.identity import identify_choice
 from tcmqa.errors import StorageError
-from tcmqa.progress import notice
-from tcmqa.stage import Workbench
-from tcmqa.storage.files import replacing
-from tcmqa.storage.parquet import read_parquet, text_schema, write_parquet
-from tcmqa.storage.releases import from_last_release
-from tcmqa.text.letters import LETTERS
-from tcmqa.text.normalise import comparable
 
 _ORDERS = text_schema("item_id arrangement")
 _PUBLISHED = """

@@ -6,7 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from tcmqa.config.settings import Recognition
+from tcmqa.core.config.settings import Recognition
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed, Workbench, stage
+from tcmqa.core.storage.files import digest, stat_signature
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.text.letters import LETTERS
 from tcmqa.corpus.distinct import distinct_items, every_item_has_a_source
 from tcmqa.corpus.distractors import draw_distractors
 from tcmqa.corpus.embedding import embed, encoder_revision
@@ -15,13 +20,8 @@ from tcmqa.corpus.synonyms import matching_rules, read_label_file
 from tcmqa.errors import UsageError
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import question_of
-from tcmqa.models.hub import model_files
-from tcmqa.models.pinning import local_folder
-from tcmqa.project import Project
-from tcmqa.stage import Observed, Workbench, stage
-from tcmqa.storage.files import digest, stat_signature
-from tcmqa.storage.outputs import Built, Output
-from tcmqa.text.letters import LETTERS
+from tcmqa.inference.hub import model_files
+from tcmqa.inference.pinning import local_folder
 from tcmqa_schemas.corpus import Alias, Item, ItemSource, Rejection
 from tcmqa_schemas.tables import as_records
 

@@ -2,12 +2,12 @@
 
 import re
 
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed
+from tcmqa.core.text.encodings import decode
 from tcmqa.errors import InputError, UsageError
 from tcmqa.formats import Rules
 from tcmqa.formats.matching import normal_label
-from tcmqa.project import Project
-from tcmqa.stage import Observed
-from tcmqa.text.encodings import decode
 
 _CELL_SEPARATOR = re.compile(r"[,，;；\t、]")
 _NO_LABEL = ("", "null")

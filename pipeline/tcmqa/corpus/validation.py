@@ -9,16 +9,16 @@ import jsonschema
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tcmqa.core.stage import Workbench, blocking, stage, warning
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.storage.parquet import with_column
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import comparable
 from tcmqa.corpus.identity import identify_choice, identify_open
 from tcmqa.extraction.record import Record
 from tcmqa.extraction.stage import Stretch, extracted_records
 from tcmqa.formats.interface import CHOICE_FORMATS
 from tcmqa.formats.registry import decode_answer, open_formats
-from tcmqa.stage import Workbench, blocking, stage, warning
-from tcmqa.storage.outputs import Built, Output
-from tcmqa.storage.parquet import with_column
-from tcmqa.text.letters import LETTERS
-from tcmqa.text.normalise import comparable
 from tcmqa_schemas import load_schema
 from tcmqa_schemas.corpus import DocumentOutcome, Rejection
 from tcmqa_schemas.tables import PRIVATE, TableRow, as_records, as_table, table

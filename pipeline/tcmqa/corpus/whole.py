@@ -4,12 +4,12 @@ from collections import Counter
 
 import pyarrow as pa
 
+from tcmqa.core.stage import Workbench, stage
+from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.distinct import distinct_items
 from tcmqa.corpus.recognition import recognition_items
 from tcmqa.corpus.validation import valid_items
 from tcmqa.extraction.stage import extracted_records
-from tcmqa.stage import Workbench, stage
-from tcmqa.storage.outputs import Built, Output
 from tcmqa_schemas.corpus import Alias, DocumentOutcome, Item, ItemSource, Rejection
 from tcmqa_schemas.tables import TableRow
 

@@ -3,11 +3,11 @@
 from importlib.resources import files
 from pathlib import Path
 
-from tcmqa.config import CONFIG_NAME
-from tcmqa.config.editing import create_project
+from tcmqa.core.config import CONFIG_NAME
+from tcmqa.core.config.editing import create_project
+from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.models.entries import add_model
-from tcmqa.project import Project
+from tcmqa.inference.entries import add_model
 
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _PAPER = "demo_exam.pdf"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tcmqa.core.text.letters import LETTERS, letter_range, parse_letters
+from tcmqa.core.text.normalise import comparable, fold
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer
-from tcmqa.text.letters import LETTERS, letter_range, parse_letters
-from tcmqa.text.normalise import comparable, fold
 
 _RANGE = re.compile(rf"([A-J])\s?{patterns.DASH}\s?([A-J])")
 _LAST_JOINT = re.compile("和|与|及|and|&")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tcmqa.pages import Line
+from tcmqa.readers.pages import Line
 
 
 @dataclass(slots=True)

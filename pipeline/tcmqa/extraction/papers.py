@@ -4,14 +4,14 @@ import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
+from tcmqa.core.text.normalise import join_wrapped
 from tcmqa.extraction import tidying
 from tcmqa.extraction.answer_text import settled
 from tcmqa.extraction.draft import Draft, Extractor, KeyEntry, Reading
 from tcmqa.extraction.key_matching import join_keys
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.record import UNCLAIMED, PlacedBox, Record
-from tcmqa.pages import Line
-from tcmqa.text.normalise import join_wrapped
+from tcmqa.readers.pages import Line
 
 
 @dataclass

@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.config.settings import Extract, ModelSpec
-from tcmqa.documents.catalogue import Document, catalogue, documents
+from tcmqa.core.config.settings import Extract, ModelSpec
+from tcmqa.core.progress import track
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed, Workbench, stage, warning
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.storage.parquet import with_column
 from tcmqa.errors import InputError, ModelError
 from tcmqa.extraction.banks.linglan import full_set_of
 from tcmqa.extraction.banks.rows import bank_records
@@ -17,14 +21,10 @@ from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.llm import LlmExtractor
 from tcmqa.extraction.papers import Extracted, Paper, extract_paper
 from tcmqa.extraction.record import Record
-from tcmqa.models.asking import Asker
-from tcmqa.models.pinning import entry_of, pin_model, pin_path
-from tcmqa.pages.reading import pages, read_document
-from tcmqa.progress import track
-from tcmqa.project import Project
-from tcmqa.stage import Observed, Workbench, stage, warning
-from tcmqa.storage.outputs import Built, Output
-from tcmqa.storage.parquet import with_column
+from tcmqa.inference.asking import Asker
+from tcmqa.inference.pinning import entry_of, pin_model, pin_path
+from tcmqa.readers.documents.catalogue import Document, catalogue, documents
+from tcmqa.readers.pages.reading import pages, read_document
 from tcmqa_schemas.corpus import DocumentOutcome, Leftover
 from tcmqa_schemas.tables import as_table
 

@@ -4,11 +4,11 @@ import itertools
 import re
 from collections import Counter
 
+from tcmqa.core.text.letters import LETTERS, parse_letters
+from tcmqa.core.text.normalise import comparable, fold
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer, Draft
-from tcmqa.pages import Line
-from tcmqa.text.letters import LETTERS, parse_letters
-from tcmqa.text.normalise import comparable, fold
+from tcmqa.readers.pages import Line
 
 _BRACKETED = re.compile(r"(?:[(\[【]|_{1,12})\s{0,12}([A-J](?:[\s,、]?[A-J]){0,9})\s{0,12}(?:[)\]】]|_{1,12})")
 _TRAILING = re.compile(r"(?<=[\s?:。是为])([A-J]{1,5})$")

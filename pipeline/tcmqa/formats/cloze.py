@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
+from tcmqa.core.text.columns import cell_text
 from tcmqa.formats.interface import Format, Question, Rules, Score
 from tcmqa.formats.matching import overlap, text_units
 from tcmqa.formats.replies import answer_in
-from tcmqa.tabular import cell_text
 
 
 def _text(value: Any) -> str:

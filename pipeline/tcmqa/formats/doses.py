@@ -3,10 +3,10 @@
 import re
 from typing import Any, TypedDict
 
+from tcmqa.core.text.columns import Columns, cell_text
+from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.numerals import numeral_value
 from tcmqa.formats.herb_names import herbs_in, is_known_herb
-from tcmqa.tabular import Columns, cell_text
-from tcmqa.text.normalise import fold
-from tcmqa.text.numerals import numeral_value
 
 # 钱 and 两 as mainland clinics convert them today. Classical weights differ, and are not guessed at.
 GRAMS = {"g": 1, "克": 1, "公克": 1, "mg": 0.001, "毫克": 0.001, "kg": 1000, "千克": 1000, "钱": 3, "两": 30}

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from tcmqa.core.text.normalise import comparable, fold
+from tcmqa.core.text.opposites import differ_by_opposite
 from tcmqa.formats.interface import Rules
-from tcmqa.text.normalise import comparable, fold
-from tcmqa.text.opposites import differ_by_opposite
 
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _WORD = re.compile(r"\w+(?:[.'-]\w+)*")

@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
+from tcmqa.core.text.columns import structured
 from tcmqa.formats.doses import Herb, read_herbs
 from tcmqa.formats.interface import Format, Question, Rules, Score
 from tcmqa.formats.matching import LabelMatcher, label_measures, normal_label
 from tcmqa.formats.replies import answer_in
-from tcmqa.tabular.columns import structured
 
 
 def _distinct(herbs: list[Herb]) -> list[Herb]:

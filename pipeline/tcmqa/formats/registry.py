@@ -5,9 +5,9 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
+from tcmqa.core.plugins import load_plug_in
 from tcmqa.formats import cloze, entities, open_label, prescription
 from tcmqa.formats.interface import CHOICE_FORMATS, Format, Question
-from tcmqa.plugins import load_plug_in
 
 
 @cache

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from tcmqa.text.normalise import fold, name_key, repair
-from tcmqa.text.thoughts import part_thought
+from tcmqa.core.text.normalise import fold, name_key, repair
+from tcmqa.core.text.thoughts import part_thought
 
 _FENCE = re.compile(r"```[a-zA-Z]{0,12}")
 _JSON_START = re.compile(r"[{\[]")

@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from tcmqa.core.storage.files import has_hash, replacing
 from tcmqa.errors import StorageError, UsageError
 from tcmqa.release.results import Results, named_folder
-from tcmqa.storage.files import has_hash, replacing
 
 
 def keep_release(results: Results, name: str, write_report: Callable[[Results, Path], None]) -> Path:

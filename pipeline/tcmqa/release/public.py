@@ -5,8 +5,8 @@ A release's own file holds the text of every source, for its maintainer. Whateve
 
 from typing import Any
 
-from tcmqa.config import CONFIG_NAME, load_config
-from tcmqa.config.settings import matches, settings_of
+from tcmqa.core.config import CONFIG_NAME, load_config
+from tcmqa.core.config.settings import matches, settings_of
 from tcmqa.errors import UsageError
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.summary import input_warnings, model_warnings

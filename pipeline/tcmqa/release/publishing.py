@@ -9,24 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
-from tcmqa.code_version import VERSION
-from tcmqa.corpus.synonyms import matching_rules
-from tcmqa.corpus.whole import corpus
-from tcmqa.errors import NewerFormatError, StorageError
-from tcmqa.extraction.stage import extracted_records
-from tcmqa.formats import Rules
-from tcmqa.metrics.workspace import metrics, table_files, workspace
-from tcmqa.predictions.stored import predictions
-from tcmqa.project import Project
-from tcmqa.release.results import LATEST, PARTIAL, Results
-from tcmqa.release.writing import write_release
-from tcmqa.responses.collecting import responses
-from tcmqa.responses.scored_set import scored_set
-from tcmqa.scoring.hard import hard_subsets
-from tcmqa.scoring.per_item import reading_rules
-from tcmqa.scoring.results import scores
-from tcmqa.stage import Observed, Workbench, stage
-from tcmqa.storage.files import (
+from tcmqa.core.code_version import VERSION
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed, Workbench, stage
+from tcmqa.core.storage.files import (
     FORMAT_VERSION,
     file_hash,
     locked,
@@ -36,7 +22,21 @@ from tcmqa.storage.files import (
     sweep_temporary,
     write_json,
 )
-from tcmqa.storage.outputs import Built, Output
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.corpus.synonyms import matching_rules
+from tcmqa.corpus.whole import corpus
+from tcmqa.errors import NewerFormatError, StorageError
+from tcmqa.evaluation.metrics.workspace import metrics, table_files, workspace
+from tcmqa.evaluation.predictions.stored import predictions
+from tcmqa.evaluation.scored_set import scored_set
+from tcmqa.evaluation.scores.hard import hard_subsets
+from tcmqa.evaluation.scores.per_item import reading_rules
+from tcmqa.evaluation.scores.results import scores
+from tcmqa.extraction.stage import extracted_records
+from tcmqa.formats import Rules
+from tcmqa.release.results import LATEST, PARTIAL, Results
+from tcmqa.release.writing import write_release
+from tcmqa.study.collecting import responses
 from tcmqa_schemas.corpus import Leftover, Problem
 from tcmqa_schemas.results import (
     InputFile,

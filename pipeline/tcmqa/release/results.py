@@ -7,10 +7,10 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
-from tcmqa.config.settings import SLUG
+from tcmqa.core.config.settings import SLUG
+from tcmqa.core.storage.files import check_version
+from tcmqa.core.storage.releases import attach_release
 from tcmqa.errors import StorageError, UsageError
-from tcmqa.storage.files import check_version
-from tcmqa.storage.releases import attach_release
 
 ResultRow = dict[str, Any]
 

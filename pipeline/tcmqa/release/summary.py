@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Container
 from itertools import groupby
 
-from tcmqa.predictions.prompts import thinking_protocols
+from tcmqa.evaluation.predictions.prompts import thinking_protocols
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.subset_warnings import subset_warnings
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
-from tcmqa.metrics.evidence import lineage_views
-from tcmqa.metrics.workspace import TableFiles, quoted
+from tcmqa.evaluation.metrics.evidence import lineage_views
+from tcmqa.evaluation.metrics.workspace import TableFiles, quoted
 from tcmqa_schemas import corpus, load_sql, results
 from tcmqa_schemas.tables import TableRow, as_table, public_columns
 

@@ -6,9 +6,9 @@ import sqlite3
 import time
 from dataclasses import dataclass, field
 
+from tcmqa.core.text.letters import LETTERS
 from tcmqa.study.database import log_event
 from tcmqa.study.domains import DOMAINS, MOST_DOMAINS, RATINGS
-from tcmqa.text.letters import LETTERS
 
 # Someone who closed the page without pausing was not thinking all that time.
 LONGEST_STRETCH_SECONDS = 600

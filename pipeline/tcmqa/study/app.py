@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 
-from tcmqa.serving import new_app
+from tcmqa.core.serving import new_app
 from tcmqa.study import access
 from tcmqa.study.answering import Desk, Entered, Shown
 from tcmqa.study.database import connect, transaction

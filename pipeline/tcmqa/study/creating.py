@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from tcmqa.core.project import Project
+from tcmqa.core.storage.files import FORMAT_VERSION, replacing
 from tcmqa.errors import UsageError
-from tcmqa.project import Project
-from tcmqa.storage.files import FORMAT_VERSION, replacing
 from tcmqa.study.database import study_path
 from tcmqa_schemas import load_sql
 from tcmqa_schemas.corpus import Item

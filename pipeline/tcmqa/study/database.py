@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tcmqa.config.settings import SLUG
+from tcmqa.core.config.settings import SLUG
+from tcmqa.core.project import Project
+from tcmqa.core.storage.files import check_version
 from tcmqa.errors import StorageError, UsageError
-from tcmqa.project import Project
-from tcmqa.storage.files import check_version
 
 DEFAULT_STUDY = "main"
 

@@ -6,10 +6,10 @@ import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
+from tcmqa.core.text.letters import LETTERS
 from tcmqa.study import access
 from tcmqa.study.domains import DOMAINS, MOST_DOMAINS, RATINGS
 from tcmqa.study.wording import LANGUAGES, choose_language, words
-from tcmqa.text.letters import LETTERS
 
 _SESSION, _LANGUAGE = "tcmqa_session", "tcmqa_language"
 _templates = jinja2.Environment(

@@ -5,9 +5,9 @@ import re
 import secrets
 from pathlib import Path
 
-from tcmqa.project import Folders
-from tcmqa.storage.files import locked, read_json, write_json
-from tcmqa.text.normalise import narrow
+from tcmqa.core.project import Folders
+from tcmqa.core.storage.files import locked, read_json, write_json
+from tcmqa.core.text.normalise import narrow
 
 _PSEUDONYM = re.compile(r"p-[0-9a-f]{12}")
 

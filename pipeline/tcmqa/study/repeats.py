@@ -10,8 +10,8 @@ import time
 from dataclasses import dataclass
 from itertools import groupby
 
+from tcmqa.core.text.letters import LETTERS
 from tcmqa.study.database import has_withdrawals, log_event
-from tcmqa.text.letters import LETTERS
 from tcmqa_schemas import load_sql
 
 # Two in a row happen by chance, so a pair needs the further sign of a second load.

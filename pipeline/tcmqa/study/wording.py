@@ -1,7 +1,7 @@
 """The app's words, in Traditional Chinese, Simplified Chinese and English. Items stay as their source prints them."""
 
+from tcmqa.core.text.normalise import simplify
 from tcmqa.study.domains import DOMAINS
-from tcmqa.text.normalise import simplify
 
 LANGUAGES = {"zh-Hant": "繁體", "zh-Hans": "简体", "en": "English"}
 

@@ -1,6 +1,6 @@
 """The names that banks give their columns, best first."""
 
-from tcmqa.text.letters import LETTERS
+from tcmqa.core.text.letters import LETTERS
 
 _OPTION_COLUMNS = "{0} 选项{0} {0}选项 option_{0} choice_{0} op{0} opt_{0} 答案{0} option_{1} choice_{1} 选项{1}"
 QUESTION_COLUMNS = {

@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
+from tcmqa.core.text.columns import cell_text, structured
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import fold, join_wrapped
 from tcmqa.errors import InputError
 from tcmqa.extraction.layout.options import mark_options
 from tcmqa.extraction.layout.token import Kind, Token
-from tcmqa.tabular import cell_text
-from tcmqa.tabular.columns import structured
-from tcmqa.tabular.grids import is_date
-from tcmqa.text.letters import LETTERS
-from tcmqa.text.normalise import fold, join_wrapped
+from tcmqa.readers.tabular.grids import is_date
 
 _ESCAPED_BREAK = re.compile(r"(?:\\r)?\\n(?![a-z]{2}|u\b)|<br\s?/?>|_x000D_")
 _PREFIX = re.compile(r"(?:[(\[【]([A-Ja-j])[)\]】]|([A-Ja-j])\s?[.、:)]|([A-J])\s)\s*")

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tcmqa.documents.catalogue import Document
+from tcmqa.core.text.columns import structured
+from tcmqa.core.text.letters import LETTERS, parse_letters
+from tcmqa.core.text.normalise import comparable, fold
 from tcmqa.errors import InputError
 from tcmqa.extraction import patterns, tidying
 from tcmqa.extraction.banks.columns import BANK_COLUMNS
@@ -14,10 +16,8 @@ from tcmqa.extraction.banks.options import question_and_options, text_of
 from tcmqa.extraction.record import Record
 from tcmqa.formats.interface import CHOICE_FORMATS
 from tcmqa.formats.registry import encode_answer, format_names, open_formats
-from tcmqa.tabular import Columns, Row, cell_id, cell_text, read_rows, split_list
-from tcmqa.tabular.columns import structured
-from tcmqa.text.letters import LETTERS, parse_letters
-from tcmqa.text.normalise import comparable, fold
+from tcmqa.readers.documents.catalogue import Document
+from tcmqa.readers.tabular import Columns, Row, cell_id, cell_text, read_rows, split_list
 
 QUESTION_NUMBER = re.compile(r"(?:第\s?\d{1,5}\s?题[.、:]?|\d{1,5}\s?[.、)]|\(\d{1,4}\))\s*")
 _LETTER_WITH_TEXT = re.compile(r"\(?([A-J])[.、):\s]\s*(.+)", re.DOTALL)

@@ -6,7 +6,7 @@ from tcmqa.extraction.layout.key_tokens import mark_keys
 from tcmqa.extraction.layout.lexing import tokenise
 from tcmqa.extraction.layout.numbering import settle_numbers
 from tcmqa.extraction.layout.options import mark_options
-from tcmqa.pages import Line
+from tcmqa.readers.pages import Line
 
 
 class LayoutExtractor:

@@ -2,11 +2,11 @@
 
 import re
 
+from tcmqa.core.text.letters import LETTERS
 from tcmqa.extraction import conventions, patterns
 from tcmqa.extraction.answer_text import letter_list
 from tcmqa.extraction.draft import Answer, Draft
 from tcmqa.extraction.layout.token import Token
-from tcmqa.text.letters import LETTERS
 
 _SYMBOLS = {symbol: LETTERS[rank] for family in conventions.MARKER_FAMILIES for rank, symbol in enumerate(family)}
 _ALTERNATIVE = re.compile(r"\s*(?:或|/|or\b|\?)")

@@ -2,6 +2,8 @@
 
 import re
 
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import join_wrapped
 from tcmqa.extraction import patterns
 from tcmqa.extraction.answer_text import continuation
 from tcmqa.extraction.draft import Draft, KeyEntry, Reading
@@ -9,9 +11,7 @@ from tcmqa.extraction.layout import prose
 from tcmqa.extraction.layout.answers import attach_answer
 from tcmqa.extraction.layout.sharing import Shared, leans_on_case, questions_until_one_lacks_options
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
-from tcmqa.pages import Line
-from tcmqa.text.letters import LETTERS
-from tcmqa.text.normalise import join_wrapped
+from tcmqa.readers.pages import Line
 
 _STRAY_OPTION = re.compile(r"\(?[A-J][.、)]")
 _SHORTEST_WRAPPED = 12  # characters; a line under a shorter option is something else

@@ -4,13 +4,13 @@ import re
 from bisect import bisect_right
 from itertools import accumulate
 
+from tcmqa.core.text.letters import parse_letters
+from tcmqa.core.text.numerals import numeral_value
 from tcmqa.extraction import patterns
 from tcmqa.extraction.answer_text import letter_list
 from tcmqa.extraction.draft import Answer, KeyEntry
 from tcmqa.extraction.layout.lexing import is_key_text
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
-from tcmqa.text.letters import parse_letters
-from tcmqa.text.numerals import numeral_value
 
 _ENTRY = re.compile(
     rf"(?<!\d)(?P<first>\d{{1,4}})(?:\s?{patterns.DASH}\s*(?P<last>\d{{1,4}}))?[\s.、:?()\[\]题=→—-]*"

@@ -2,11 +2,11 @@
 
 import re
 
+from tcmqa.core.text.normalise import fold
 from tcmqa.extraction import patterns
 from tcmqa.extraction.layout.repairs import repaired
 from tcmqa.extraction.layout.token import Kind, Token
-from tcmqa.pages import Line
-from tcmqa.text.normalise import fold
+from tcmqa.readers.pages import Line
 
 _LABEL_KINDS = {
     "answer": Kind.ANSWER,

@@ -1,7 +1,7 @@
 """Decide which numbers start questions. The others are doses, ages, and lists inside a question or explanation."""
 
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
-from tcmqa.pages import Line
+from tcmqa.readers.pages import Line
 
 _PROSE = (Kind.EXPLANATION, Kind.NOTE)
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tcmqa.core.text.normalise import comparable
 from tcmqa.extraction import conventions
 from tcmqa.extraction.layout.token import Kind, Option, Token, following, kind_at
-from tcmqa.text.normalise import comparable
 
 _BARE = " "
 _LONGEST_WRAP = 6  # lines without a marker inside a run

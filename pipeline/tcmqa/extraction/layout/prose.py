@@ -2,10 +2,10 @@
 
 import re
 
+from tcmqa.core.text.normalise import join_wrapped
 from tcmqa.extraction import patterns
 from tcmqa.extraction.layout.token import Token
-from tcmqa.pages import Line
-from tcmqa.text.normalise import join_wrapped
+from tcmqa.readers.pages import Line
 
 _SENTENCE_END = "。.!?;)”"
 _SHORT_TAIL = 4  # characters

@@ -4,9 +4,9 @@ import itertools
 import re
 from collections import Counter
 
+from tcmqa.core.text.normalise import fold, narrow
+from tcmqa.core.text.numerals import numeral_value
 from tcmqa.extraction import conventions, patterns
-from tcmqa.text.normalise import fold, narrow
-from tcmqa.text.numerals import numeral_value
 
 _PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
 _CUT_NUMBER = re.compile(r"(\d{0,3})[.、](?!\d)")

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
+from tcmqa.core.text.normalise import fold
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Draft
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
-from tcmqa.text.normalise import fold
 
 _MOST_WITHOUT_A_HEADER = 6
 _BLANKS = re.compile(r"[\s()_。.?:]+$")

@@ -6,12 +6,12 @@ from typing import Any
 
 import jsonschema
 
-from tcmqa.config.settings import Extract
-from tcmqa.engines import Decoding, Reply, Request
+from tcmqa.core.config.settings import Extract
+from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.thoughts import part_thought
 from tcmqa.extraction import patterns
-from tcmqa.pages import Line
-from tcmqa.text.normalise import fold
-from tcmqa.text.thoughts import part_thought
+from tcmqa.inference.engines.interface import Decoding, Reply, Request
+from tcmqa.readers.pages import Line
 from tcmqa_schemas import load_schema
 
 Ask = Callable[[Sequence[Request]], list[Reply]]

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from itertools import groupby
 
-from tcmqa.config.settings import Extract
+from tcmqa.core.config.settings import Extract
+from tcmqa.core.text.letters import parse_letters
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer, Draft, Reading
 from tcmqa.extraction.layout import LayoutExtractor
@@ -16,8 +17,7 @@ from tcmqa.extraction.llm.checking import as_ruled, by_line, without_borrowed_ca
 from tcmqa.extraction.llm.grounding import Grounded, ground
 from tcmqa.extraction.llm.source import Source, Span, squeeze
 from tcmqa.extraction.papers import claimed_lines
-from tcmqa.pages import Line
-from tcmqa.text.letters import parse_letters
+from tcmqa.readers.pages import Line
 
 _LETTERS_ALONE = re.compile(r"(?<![A-Za-z])[A-J](?:[\s,、]?[A-J])*(?![A-Za-z])")
 _ANSWER_WITHIN_LINES = 3

@@ -6,9 +6,9 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
+from tcmqa.core.text.normalise import fold
 from tcmqa.extraction import conventions, patterns
 from tcmqa.extraction.llm.source import Source, Span, squeeze
-from tcmqa.text.normalise import fold
 
 _SYMBOL = "[" + "".join(conventions.MARKER_FAMILIES) + "一二三四五六七八九十壹贰叁肆伍ⅠⅡⅢⅣⅤαβγδε]"
 _DECORATION = r"[^\w\s《“\"<>+%]"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from tcmqa.pages import Line
-from tcmqa.text.normalise import fold, join_wrapped
+from tcmqa.core.text.normalise import fold, join_wrapped
+from tcmqa.readers.pages import Line
 
 _WORD_CHARACTER = re.compile(r"[^\W_]|[<>+%=±↑↓]")
 

@@ -2,8 +2,8 @@
 
 import re
 
-from tcmqa.text.letters import LETTERS, letter_range
-from tcmqa.text.normalise import fold
+from tcmqa.core.text.letters import LETTERS, letter_range
+from tcmqa.core.text.normalise import fold
 
 BOX = "▣"  # stands before what the reply put in a box or in answer tags
 

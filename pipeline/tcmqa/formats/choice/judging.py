@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from tcmqa.core.text.normalise import fold
 from tcmqa.formats.choice.polarity import Polarity, has_negation
 from tcmqa.formats.choice.reply import Reply
 from tcmqa.formats.choice.verdicts import Verdict, is_asserted, may_approve, verdict_on
 from tcmqa.formats.choice.voice import is_own
-from tcmqa.text.normalise import fold
 
 _ABOUT_TRUTH = re.compile(r"[错误]|正确|不对|说法|叙述|(?i:correct|false|wrong|true)")
 _CONCLUDES = re.compile(r"(?:因此|所以|故|综上(?:所述)?|总之|(?i:therefore|thus|so|hence)),?\ ?(?:只有)?$")

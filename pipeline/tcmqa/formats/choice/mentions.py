@@ -5,8 +5,8 @@ import string
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tcmqa.text.letters import LETTERS
-from tcmqa.text.normalise import fold, repair
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import fold, repair
 
 
 class Mention(NamedTuple):

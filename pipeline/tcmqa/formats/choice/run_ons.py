@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from tcmqa.core.text.normalise import fold
 from tcmqa.formats.choice.mentions import option_forms, squeezed
-from tcmqa.text.normalise import fold
 
 _NEXT_QUESTION = re.compile(
     r"""^(?:

@@ -1,0 +1,1 @@
+"""What every room needs: the project, its config, storage, text, and the declaration of a stage."""

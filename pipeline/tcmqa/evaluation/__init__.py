@@ -1,0 +1,1 @@
+"""From the corpus, replies and responses to numbers."""

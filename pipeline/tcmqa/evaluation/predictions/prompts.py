@@ -1,0 +1,122 @@
+"""What is put to a model for each item under each protocol."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tcmqa.core.config.prompts import fill
+from tcmqa.core.config.settings import ModelSpec, Prompting
+from tcmqa.core.stage import Workbench
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.text.letters import LETTERS, movable_options
+from tcmqa.corpus.whole import asked_items
+from tcmqa.formats.registry import open_formats, question_of
+from tcmqa.inference.engines.interface import Decoding, Request
+from tcmqa_schemas.corpus import Item
+from tcmqa_schemas.results import Prompt
+from tcmqa_schemas.tables import as_records
+
+OPEN_PROTOCOL = "reasoning"
+JOINT_PROMPT = (
+    "请根据下面的中医病案给出辨证、治法和处方，剂量以克计。最后输出一个 JSON 对象，形如 "
+    '{"辨证": ["…"], "治法": ["…"], "处方": {"药名": "10g"}}。\n\n{question}'
+)
+_JOINT_FIELDS = ("辨证", "治法", "处方")
+
+
+class Part(NamedTuple):
+    """The choice items under one protocol, or the items of all other formats."""
+
+    protocol: str
+    is_choice: bool
+
+    @property
+    def name(self) -> str:
+        return self.protocol if self.is_choice else "open"
+
+
+class Wording(NamedTuple):
+    rotation: int
+    option_order: str
+    text: str
+
+
+def parts_of(spec: ModelSpec) -> list[Part]:
+    return [*(Part(protocol, True) for protocol in dict.fromkeys(spec.protocols)), Part(OPEN_PROTOCOL, False)]
+
+
+def decoding_of(prompting: Prompting, protocol: str) -> Decoding:
+    settings = prompting.protocols.named(protocol)
+    return Decoding(settings.max_new_tokens, settings.temperature, settings.seed, settings.thinking, settings.system)
+
+
+def thinking_protocols(protocols: dict[str, Any]) -> list[str]:
+    """Those under which thinking is on, by the [protocols] of a config or of a release."""
+    asks_as = {"tcmqa": "tcmqa", "rotation": "tcmqa", "reasoning": "reasoning"}
+    return [name for name, section in asks_as.items() if protocols[section]["thinking"]]
+
+
+def prompt_settings(prompting: Prompting, part: Part) -> dict[str, Any]:
+    """All that decides this part's requests."""
+    settings = prompting.protocols.named(part.protocol).model_dump()
+    if part.is_choice:
+        return settings
+    templates = {name: format_.prompt for name, format_ in open_formats().items()} | {"joint": JOINT_PROMPT}
+    decoding = {name: value for name, value in settings.items() if name not in ("prompt", "single", "multi")}
+    return decoding | {"prompts": templates | prompting.prompts, "joint": prompting.joint}
+
+
+def prompts_for(work: Workbench, corpus: Built, prompting: Prompting, part: Part) -> Built:
+    """Made once for all models."""
+    settings, decoding = prompt_settings(prompting, part), decoding_of(prompting, part.protocol)
+
+    def build() -> Output:
+        items = as_records(Item, asked_items(corpus, work.limit))
+        items = [item for item in items if bool(item.options) == part.is_choice]
+        if part.is_choice:
+            asked = [
+                (item, wording)
+                for item in items
+                for wording in choice_wordings(item.question, item.options, item.format, settings, part.protocol)
+            ]
+        else:
+            asked = list(zip(items, _open_wordings(items, settings), strict=True))
+        rows = [
+            Prompt(part.protocol, item.item_id, turn, text, order, Request(text, decoding).key)
+            for item, (turn, order, text) in asked
+        ]
+        return Output({Prompt: rows})
+
+    return work.part(part.name, (corpus.hashes[Item.table_name], settings), build)
+
+
+def rotations(options: list[str]) -> list[str]:
+    """Each order, as the item's letter at each position. An option that refers to others stays where it is."""
+    letters, movable = LETTERS[: len(options)], movable_options(options)
+    return [letters[turn:movable] + letters[:turn] + letters[movable:] for turn in range(max(movable, 1))]
+
+
+def choice_wordings(
+    question: str, options: list[str], format_name: str, settings: dict[str, Any], protocol: str
+) -> Iterator[Wording]:
+    kind = settings["multi" if format_name == "multi_choice" else "single"]
+    orders = rotations(options) if protocol == "rotation" else [LETTERS[: len(options)]]
+    for turn, order in enumerate(orders):
+        listed = "\n".join(f"{LETTERS[at]}. {options[LETTERS.index(letter)]}" for at, letter in enumerate(order))
+        yield Wording(turn, order, fill(settings["prompt"], kind=kind, question=question, options=listed))
+
+
+def _open_wordings(items: list[Item], settings: dict[str, Any]) -> Iterator[Wording]:
+    """The tasks of one case get the same joint prompt, and an identical request is only ever made once."""
+    questions = [question_of(item.question, item.hints) for item in items]
+    asked_of: dict[str, set[str | None]] = {}
+    for question in questions:
+        asked_of.setdefault(question.text, set()).add(question.asks_for)
+    for item, question in zip(items, questions, strict=True):
+        shares_its_case = question.asks_for in _JOINT_FIELDS and len(asked_of[question.text] & {*_JOINT_FIELDS}) > 1
+        prompt = fill(
+            settings["prompts"]["joint" if settings["joint"] and shares_its_case else item.format],
+            question=question.text,
+            asks_for=question.asks_for or open_formats()[item.format].asks_for,
+            entity_types="、".join(question.entity_types) or "不限",
+        )
+        yield Wording(0, "", prompt)

@@ -1,0 +1,96 @@
+"""Join recorded replies to items."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from tcmqa.core.stage import Workbench
+from tcmqa.core.storage.outputs import Built
+from tcmqa.corpus.first_joins import MOVED, join_rows
+from tcmqa.corpus.lookup import Found, NotFound, Reference
+from tcmqa.corpus.whole import asked_items
+from tcmqa.errors import ModelError
+from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, rotations
+from tcmqa.inference.replies import REPLY_FIELDS, located
+from tcmqa_schemas.corpus import Problem
+
+_MOST_REPORTED = 10_000
+
+
+def join_recorded(
+    work: Workbench, corpus: Built, model: str, protocols: list[str], shards: dict[str, Path]
+) -> tuple[pa.Table, list[Problem]]:
+    """The replies that count, and what was wrong with the others. Of several replies to an item, the first counts."""
+    join = _Join(work, corpus, model, protocols)
+    tables = [join.add(name, shard) for name, shard in shards.items()]
+    if not any(map(len, tables)) and join.problems and join.rows:
+        first = next((problem for problem in join.problems if problem.kind != "unclear column"), join.problems[0])
+        raise ModelError(f"none of its replies fits an item. {first.origin}, line {first.line}: {first.reason}")
+    return pa.concat_tables(tables), join.problems[:_MOST_REPORTED]
+
+
+class _Join:
+    def __init__(self, work: Workbench, corpus: Built, model: str, protocols: list[str]) -> None:
+        self._work, self._corpus, self._model, self._protocols = work, corpus, model, protocols
+        self._unrotated = [protocol for protocol in protocols if protocol != "rotation"]
+        items = asked_items(corpus, work.limit, "item_id", "options")
+        self._options = items["options"]
+        self.rows = {item_id: row for row, item_id in enumerate(items["item_id"].to_pylist())}
+        self._seen: dict[tuple[str, str, int], str | None] = {}
+        self.problems: list[Problem] = []
+
+    def add(self, name: str, shard: Path) -> pa.Table:
+        stored = located(shard)
+        names = (*Reference._fields, "protocol", "rotation", "problem", "line")
+        *references, protocols_named, turns, problems, lines = (
+            stored[column].to_pylist() if stored[column].null_count < len(stored) else [None] * len(stored)
+            for column in names
+        )
+        items, moved = join_rows(self._work, self._corpus, list(map(Reference, *references)), shard.parent.name)
+        for row in sorted(moved):
+            self._report(name, stored["line"][row].as_py(), "moved", MOVED)
+        for row in stored.select(["line", "remark"]).drop_null().to_pylist():
+            self._report(name, row["line"], "unclear column", row["remark"])
+        joined: list[tuple[int, str, str, int, str]] = []
+        for row, (item, given_id, protocol, rotation, problem, line) in enumerate(
+            zip(items, references[0], protocols_named, turns, problems, lines, strict=True)
+        ):
+            found = NotFound("unreadable", problem) if problem else item
+            if isinstance(found, NotFound):
+                if found.kind == "ambiguous":
+                    raise ModelError(f"{name}, line {line}: {found.reason}")
+                self._report(name, line, *found)
+            elif found.item_id in self.rows:
+                protocols = self._protocols_of(found, protocol)
+                if not protocols:
+                    self._report(name, line, "unknown", f"its protocol {protocol} is not among this model's")
+                for asked_under in protocols:
+                    turn, order = self._rotated(found, rotation) if asked_under == "rotation" else (0, found.order)
+                    place = (asked_under, found.item_id, turn)
+                    if turn < 0:
+                        self._report(name, line, "unknown", "it names no rotation that its item has")
+                    elif place not in self._seen:
+                        self._seen[place] = given_id
+                        joined.append((row, *place, order))
+                    else:
+                        kind = "repeated" if given_id and self._seen[place] == given_id else "copy"
+                        self._report(name, line, kind, f"item {found.item_id} already has a reply; the first counts")
+        rows, *values = list(zip(*joined, strict=True)) or [()] * 5
+        table = stored.select([*dict(REPLY_FIELDS), "shard", "shard_row"]).take(pa.array(rows, pa.int64()))
+        for column, listed in zip(("protocol", "item_id", "rotation", "option_order"), values, strict=True):
+            table = table.append_column(column, pa.array(listed, pa.int32() if column == "rotation" else pa.string()))
+        return table
+
+    def _protocols_of(self, found: Found, named: str | None) -> list[str]:
+        if not found.order:
+            return [OPEN_PROTOCOL]
+        if named:
+            return [named] if named in self._protocols else []
+        return self._unrotated
+
+    def _rotated(self, found: Found, turn: int | None) -> tuple[int, str]:
+        orders = rotations(self._options[self.rows[found.item_id]].as_py())
+        return (turn, orders[turn]) if turn is not None and turn < len(orders) else (-1, "")
+
+    def _report(self, name: str, line: int, kind: str, reason: str) -> None:
+        self.problems.append(Problem(self._model, name, line, kind, reason))

@@ -1,0 +1,132 @@
+"""Score replies to choice items. Sets of letters are bit masks here, so that a million replies take a second."""
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.formats.choice import read_choice, scan
+
+_SIZE = 1 << len(LETTERS)
+_SETS = ["".join(letter for at, letter in enumerate(LETTERS) if mask >> at & 1) for mask in range(_SIZE)]
+_MASKS = {letters: mask for mask, letters in enumerate(_SETS)}
+_SET_NAMES = pa.array(_SETS)
+_COUNTS = np.array([len(letters) for letters in _SETS])
+# Letters and perhaps a label: what such a reply chose depends neither on the question nor on the options' text.
+_PLAIN = re.compile(
+    r"[\s*(（【]{0,4}(?:(?:正确)?答案[是为]?|Answer:|选)?[\s*:：(（】]{0,4}"
+    r"[A-J](?:[,、 ]{0,2}[A-J]){0,9}[\s*.。)）】]{0,4}|\s*"
+)
+MARGIN_EDGES = (0, 0.5, 1, 2, 4, 8)
+MARGIN_BINS = [f"margin={low}-{high}" for low, high in zip(MARGIN_EDGES, [*MARGIN_EDGES[1:], "inf"], strict=True)]
+
+
+def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
+    """`replies` has the columns of predictions, with each one's item's `answer`, `format` and `options`."""
+    widths = pc.utf8_length(replies["option_order"]).to_numpy()
+    key = _per_value(replies["answer"], _MASKS.__getitem__)
+    is_multi = pc.equal(replies["format"], "multi_choice").to_numpy()
+    scanned = _per_value(replies["output"], lambda text: _MASKS[scan(text, len(LETTERS))]) & (
+        (1 << np.maximum(widths, 5)) - 1
+    )
+    read, rules = _read_carefully(replies, widths)
+    shown = read if protocol == "reasoning" else scanned
+    scanned, read = (_in_item_order(masks, replies["option_order"]) for masks in (scanned, read))
+    chosen = read if protocol == "reasoning" else scanned
+    common, named = _COUNTS[chosen & key], _COUNTS[chosen]
+    columns: dict[str, Any] = {
+        "item_id": replies["item_id"],
+        "scan": _SET_NAMES.take(scanned),
+        "reading": _SET_NAMES.take(read),
+        "rule": rules,
+        "accuracy": chosen == key,
+        "accuracy_read": read == key,
+        "unreadable": read == 0,
+        "cut_off": pc.equal(replies["finish"], "length").to_numpy(),
+        "too_long": pc.equal(replies["finish"], "too_long").to_numpy(),
+        "refused": pc.equal(replies["finish"], "refused").to_numpy(),
+        "letter_chosen": _only(~is_multi, np.where(_COUNTS[shown] == 1, np.log2(np.maximum(shown, 1)), -1)),
+        "precision": _only(is_multi, common / np.maximum(named, 1)),
+        "recall": _only(is_multi, common / _COUNTS[key]),
+        "f1": _only(is_multi, 2 * common / (named + _COUNTS[key])),
+        "options_named": _only(is_multi, named),
+    }
+    if replies["letter_logprobs"].null_count < len(replies):
+        columns |= _first_token(replies, key, ~is_multi, columns["too_long"] | columns["refused"])
+    return pa.table(
+        {name: _measure(values) if isinstance(values, np.ndarray) else values for name, values in columns.items()}
+    )
+
+
+def _only(where: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.where(where, values, np.nan)
+
+
+def _measure(values: np.ndarray) -> pa.Array:
+    return pa.array(values.astype(np.float64), from_pandas=True)
+
+
+def _per_value(column: pa.ChunkedArray, function: Any) -> np.ndarray:
+    encoded = pc.dictionary_encode(column.combine_chunks())
+    return np.array([function(value) for value in encoded.dictionary.to_pylist()], np.int64)[encoded.indices.to_numpy()]
+
+
+def _read_carefully(replies: pa.Table, widths: np.ndarray) -> tuple[np.ndarray, pa.Array]:
+    encoded = pc.dictionary_encode(replies["output"].combine_chunks())
+    texts, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    plain = [read_choice(text, [""] * len(LETTERS)) if _PLAIN.fullmatch(text) else None for text in texts]
+    masks = np.array([_MASKS[reading.letters] if reading else -1 for reading in plain], np.int64)[indices]
+    rules = np.array([reading and reading.rule for reading in plain], object)[indices]
+    # A letter beyond the options needs their text after all, and so do letters that may be an option, such as ACE.
+    needs_item = (masks < 0) | (masks >> widths > 0)
+    several = np.flatnonzero(~needs_item & (_COUNTS[masks] > 1))
+    listed = replies["options"].take(several).combine_chunks()
+    is_letters = pc.match_substring_regex(listed.flatten(), r"^\PL*(?:[A-Ja-jＡ-Ｊａ-ｊ]\PL*){2,}$")
+    needs_item[several[pc.list_parent_indices(listed).filter(is_letters).to_numpy()]] = True
+    rows = np.flatnonzero(needs_item)
+    taken = replies.select(["options", "option_order", "question", "format"]).take(rows).to_pydict()
+    for row, options, order, question, format_name in zip(rows.tolist(), *taken.values(), strict=True):
+        shown = options if LETTERS.startswith(order) else [options[LETTERS.index(letter)] for letter in order]
+        reading = read_choice(texts[indices[row]], shown, question, several=format_name == "multi_choice")
+        masks[row], rules[row] = _MASKS[reading.letters], reading.rule
+    return masks, pa.array(rules, pa.string())
+
+
+@cache
+def _remapping(order: str) -> np.ndarray:
+    targets = [LETTERS.index(letter) for letter in order + LETTERS[len(order) :]]
+    return np.sum([(np.arange(_SIZE) >> at & 1) << target for at, target in enumerate(targets)], axis=0)
+
+
+def _in_item_order(masks: np.ndarray, orders: pa.ChunkedArray) -> np.ndarray:
+    encoded = pc.dictionary_encode(orders.combine_chunks())
+    tables = np.array([_remapping(order) for order in encoded.dictionary.to_pylist()])
+    return tables[encoded.indices.to_numpy(), masks]
+
+
+def _first_token(replies: pa.Table, key: np.ndarray, is_single: np.ndarray, unanswered: np.ndarray) -> dict[str, Any]:
+    listed = replies["letter_logprobs"].combine_chunks()
+    lengths = pc.fill_null(pc.list_value_length(listed), 0).to_numpy()
+    logprobs = np.full((len(replies), max(lengths.max(), 2)), -np.inf)
+    logprobs[np.arange(logprobs.shape[1]) < lengths[:, None]] = listed.flatten().to_numpy()
+    second, best = np.sort(logprobs, axis=1)[:, -2:].T
+    # argmax takes the first of equals, so a tie goes to the earlier letter.
+    chosen = _in_item_order(np.where(best > -np.inf, 1 << logprobs.argmax(axis=1), 0), replies["option_order"])
+    has_top = (lengths > 0) & is_single
+    is_scored = has_top | (unanswered & is_single)
+    has_margin = has_top & (second > -np.inf)
+    margin = np.subtract(best, second, out=np.full(len(best), np.nan), where=has_margin)
+    bins = np.searchsorted(MARGIN_EDGES, np.nan_to_num(margin), side="right") - 1
+    return {
+        "first_token": _SET_NAMES.take(pa.array(chosen, mask=~has_top)),
+        "margin_bin": pa.array(MARGIN_BINS).take(pa.array(bins, mask=~has_margin)),
+        "accuracy_logprob": _only(is_scored, chosen == key),
+        "logprob_tie": _only(is_scored, margin == 0),
+        "first_token_is_letter": _only(is_scored, pc.fill_null(replies["first_is_letter"], False).to_numpy()),
+        "letter_mass": _only(is_scored, np.exp(logprobs).sum(axis=1)),
+        "margin": margin,
+    }

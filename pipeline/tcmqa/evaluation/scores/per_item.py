@@ -1,0 +1,84 @@
+"""Score predictions against items. A pure function, so that `verify` can run it on a release."""
+
+import json
+import re
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tcmqa.core.code_version import code_hash, plug_ins_hash
+from tcmqa.core.storage.files import digest
+from tcmqa.core.storage.parquet import with_column
+from tcmqa.errors import TcmqaError
+from tcmqa.evaluation.predictions.thinking import answer_texts
+from tcmqa.evaluation.scores.choice import score_choices
+from tcmqa.evaluation.scores.rotation import score_rotations
+from tcmqa.formats import Rules
+from tcmqa.formats.registry import decode_answer, open_formats, question_of
+from tcmqa_schemas.results import ItemScore
+from tcmqa_schemas.tables import schema_of
+
+ITEM_COLUMNS = ["item_id", "format", "question", "options", "answer", "hints"]
+# Every other column of scores is a measure: a number per item, or NULL where it does not apply.
+LABELS = schema_of(ItemScore)
+_READING_CODE = ("formats", "evaluation/predictions", "evaluation/scores", "core/text")
+_MEASURE_NAME = re.compile(r"[a-z][a-z0-9_]*")
+
+
+def reading_rules() -> str:
+    """Changes with the code that reads and scores a reply."""
+    return digest(code_hash(*_READING_CODE), plug_ins_hash())
+
+
+def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules) -> pa.Table:
+    """For one model's predictions: a row per protocol and item."""
+    matched = items.take(pc.index_in(predictions["item_id"], items["item_id"].combine_chunks()))
+    for name in ITEM_COLUMNS[1:]:
+        predictions = predictions.append_column(name, matched[name])
+    predictions = with_column(predictions, "output", answer_texts(predictions))
+    tables = [LABELS.empty_table()]
+    for protocol in predictions["protocol"].unique().to_pylist():
+        replies = predictions.filter(pc.field("protocol") == protocol)
+        choices, others = (
+            replies.filter(condition) for condition in (pc.field("option_order") != "", pc.field("option_order") == "")
+        )
+        scored = [_score_open(others, rules)] if len(others) else []
+        if len(choices):
+            scored.append(score_rotations(choices) if protocol == "rotation" else score_choices(choices, protocol))
+        for table in scored:
+            table = table.append_column("model", pa.repeat(replies["model"][0], len(table)))
+            tables.append(table.append_column("protocol", pa.repeat(protocol, len(table))))
+    return pa.concat_tables(tables, promote_options="default").sort_by(
+        [("protocol", "ascending"), ("item_id", "ascending")]
+    )
+
+
+def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
+    rows: list[dict[str, Any]] = []
+    for reply in replies.select([*ITEM_COLUMNS, "output", "finish"]).to_pylist():
+        format_ = open_formats()[reply["format"]]
+        question = question_of(reply["question"], reply["hints"])
+        predicted = format_.read(reply["output"], question)
+        scored = format_.scored_part(predicted, question, rules)
+        score = format_.score(scored, decode_answer(format_.name, reply["answer"]), rules)
+        if score.measures.get(format_.primary) is None:
+            raise TcmqaError(f'the format {format_.name} gave no "{format_.primary}" for item {reply["item_id"]}')
+        rows.append(
+            {
+                "item_id": reply["item_id"],
+                "reading": None if predicted is None else json.dumps(predicted, ensure_ascii=False),
+                "pairs": json.dumps(score.pairs, ensure_ascii=False) if score.pairs else None,
+                "unreadable": float(predicted is None),
+                "cut_off": float(reply["finish"] == "length"),
+                "too_long": float(reply["finish"] == "too_long"),
+                "refused": float(reply["finish"] == "refused"),
+                **{name: None if value is None else float(value) for name, value in score.measures.items()},
+            }
+        )
+    names = dict.fromkeys(name for row in rows for name in row)
+    if odd := [name for name in names if not _MEASURE_NAME.fullmatch(name)]:
+        raise TcmqaError(f'"{odd[0]}" cannot name a measure: use lower-case letters, digits and "_"')
+    return pa.Table.from_pylist(
+        rows, pa.schema([(name, pa.string() if name in LABELS.names else pa.float64()) for name in names])
+    )

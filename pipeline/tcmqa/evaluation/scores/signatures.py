@@ -1,0 +1,95 @@
+"""A signature: all that produced a model's numbers under a protocol, as it was really asked."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from tcmqa.core.config.settings import PRACTITIONERS, ModelSpec, Prompting, ScoringRules
+from tcmqa.core.storage.files import digest
+from tcmqa.core.storage.outputs import Built
+from tcmqa.evaluation.predictions.prompts import Part, decoding_of, parts_of, prompt_settings
+from tcmqa.evaluation.scored_set import STUDY_PROTOCOL
+from tcmqa.formats import Rules
+from tcmqa.inference.engines.interface import Decoding, Setup
+from tcmqa.inference.engines.server import fields
+from tcmqa.inference.pinning import PinnedModel
+from tcmqa_schemas.corpus import ScoredTask
+from tcmqa_schemas.results import InputFile, Signature
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Signer:
+    scored_set: Built
+    prompting: Prompting
+    scoring: ScoringRules
+    rules: Rules
+
+    def of_practitioners(self, raters: int) -> Signature:
+        return self._signature(PRACTITIONERS, STUDY_PROTOCOL, {"raters": raters}, {})
+
+    def of_model(self, model: PinnedModel, predicted: Built) -> list[Signature]:
+        """One for each protocol under which it has scored items."""
+        kinds = {task.is_choice for task in self.scored_set.rows(ScoredTask)}
+        by_protocol: dict[str, list[Part]] = {}
+        for part in parts_of(model.handle.spec):
+            if part.is_choice in kinds:
+                by_protocol.setdefault(part.protocol, []).append(part)
+        return [self._under(protocol, parts, model, predicted) for protocol, parts in by_protocol.items()]
+
+    def _signature(self, model: str, protocol: str, shown: Facts, full: Facts) -> Signature:
+        shown = {"protocol": protocol, **shown, "bootstrap": f"{self.scoring.resamples}@{self.scoring.seed}"}
+        named = [f"{name}:{value}" for name, value in shown.items() if value is not None]
+        text = "|".join([self.scored_set.facts["signature"], *named])
+        return Signature(model, protocol, text, json.dumps(shown | full, ensure_ascii=False))
+
+    def _under(self, protocol: str, parts: list[Part], model: PinnedModel, predicted: Built) -> Signature:
+        identity, rules = model.identity, self.rules
+        shown: Facts = {"reading": "careful" if protocol == "reasoning" else "scan", "engine": identity["engine"]}
+        if identity["engine"] == "recorded":
+            full: Facts = {"replies": sorted(f.sha256 for f in predicted.rows(InputFile) if f.kind == "recorded")}
+            shown["replies"] = digest(full)[:8]
+        else:
+            asked = {"choice" if part.is_choice else "open": prompt_settings(self.prompting, part) for part in parts}
+            # Several, if the replies were made over time; an empty one for replies that were stored without.
+            setups = [Setup(**json.loads(text or "{}")) for text in predicted.facts["setups"].get(protocol) or [None]]
+            full = {"model": identity, "asked": asked, "sent": [setup.sent for setup in setups if setup.sent]}
+            shown |= {
+                "revision": (identity["revision"] or "unpinned")[:12],
+                "dtype": identity["dtype"],
+                "setup": digest(identity)[:8],
+                "prompt": digest(asked)[:8],
+            }
+            variants = [_as_shown(model.handle.spec, decoding_of(self.prompting, protocol), setup) for setup in setups]
+            shown |= _merged(variants)
+            full["mixed"] = [name for name in variants[0] if shown[name] != variants[0][name]]
+        if not all(part.is_choice for part in parts):
+            synonyms = digest(rules.synonyms)[:8] if rules.synonyms else None
+            shown |= {"rules": rules.name, "tau": rules.tau, "synonyms": synonyms}
+        return self._signature(model.key, protocol, shown, full)
+
+
+def _as_shown(spec: ModelSpec, decoding: Decoding, setup: Setup) -> Facts:
+    sent = setup.sent or fields.required_fields(decoding)
+    if spec.named_engine == "openai" and not setup.sent:
+        sent = fields.with_settings(sent, spec.settings)
+    temperature = sent.get("temperature")
+    return {
+        "tokens": fields.token_limit(sent) or "rest of the context",
+        "temperature": float(temperature) if isinstance(temperature, int) else temperature,
+        "logprobs": sent.get("top_logprobs", 0) if setup.sent else None,
+        "sent": digest(sent)[:8] if setup.sent else None,
+        "library": setup.library,
+        "device": setup.device,
+    }
+
+
+def _merged(variants: list[Facts]) -> Facts:
+    """Where the replies differ in something, all its values are named."""
+    merged = {}
+    for name in variants[0]:
+        values = list(dict.fromkeys(variant[name] for variant in variants))
+        named = ("unrecorded" if value is None else str(value) for value in values)
+        merged[name] = values[0] if len(values) == 1 else " or ".join(named)
+    return merged

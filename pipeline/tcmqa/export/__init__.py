@@ -1,5 +1,0 @@
-"""A release as a dataset folder, which is also a project that gives the same scores."""
-
-from tcmqa.export.folder import export_release
-
-__all__ = ["export_release"]

@@ -1,0 +1,1 @@
+"""Engines, model entries and their pins, and the store of replies."""

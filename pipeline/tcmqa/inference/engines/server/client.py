@@ -1,0 +1,116 @@
+"""Send one request: bounded in time, and tried again while that may help."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+
+import aiohttp
+import tenacity
+
+from tcmqa.errors import ModelError
+from tcmqa.inference.engines.interface import ModelHandle, Reply, Request, Setup
+from tcmqa.inference.engines.server.answers import Rejected, RequestFailed, read_answer
+from tcmqa.inference.engines.server.fields import Fields, request_body, shown, token_limit, without_limit
+
+_LONGEST_WAIT_SECONDS = 600
+_BACK_OFF = tenacity.wait_exponential(multiplier=0.5, max=60) + tenacity.wait_random(0, 0.25)
+# A rejection seldom passes, so it gets fewer tries than an overload.
+_TRIES_IF_REJECTED = 3
+
+
+class Client:
+    """Use it on one event loop, and close it there."""
+
+    def __init__(self, model: ModelHandle) -> None:
+        self._name, self._spec = model.location, model.spec
+        self._url = f"{str(model.spec.base_url).rstrip('/')}/chat/completions"
+        variable = model.spec.api_key_env
+        self._key = os.environ.get(variable, "").strip() if variable else ""
+        if variable and not self._key:
+            raise ModelError(f"the environment variable {variable}, which should hold the API key, is not set")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError(f"the environment variable {variable} holds characters that no API key has")
+        self._session: aiohttp.ClientSession | None = None
+        self._counts_tokens = False
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    async def ask(self, request: Request, fields: Fields, *, tries_if_rejected: int = _TRIES_IF_REJECTED) -> Reply:
+        """Raises `RequestFailed` or `Hopeless`."""
+        reply = await self._persist(request, fields, tries_if_rejected)
+        if reply.finish == "too_long" and token_limit(fields):
+            # The prompt alone may fit: without a limit, servers generate into the room that is left.
+            fields = without_limit(fields)
+            reply = await self._persist(request, fields, tries_if_rejected)
+        return replace(reply, setup=Setup(sent=shown(fields)))
+
+    async def _persist(self, request: Request, fields: Fields, tries_if_rejected: int) -> Reply:
+        def is_spent(state: tenacity.RetryCallState) -> bool:
+            if isinstance(_error_of(state), Rejected) and state.attempt_number >= tries_if_rejected:
+                return True
+            return state.attempt_number > self._spec.retries
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(RequestFailed), stop=is_spent, wait=_pause, reraise=True
+        )
+        return await retrying(self._send, request, fields)
+
+    async def _send(self, request: Request, fields: Fields) -> Reply:
+        self._session = self._session or self._open_session()
+        try:
+            async with self._session.post(self._url, json=request_body(request, fields, self._name)) as response:
+                text = await response.text("utf-8", errors="replace")
+        except TimeoutError:
+            raise RequestFailed(f"timed out: no whole answer within {self._spec.timeout:g} seconds") from None
+        except aiohttp.ClientError as error:
+            raise RequestFailed(f"connection error: {self._redacted(str(error))}") from None
+        try:
+            # An error may quote the key. A reply is left alone: a short key would match innocent text.
+            is_error = response.status != 200 or '"error"' in text or '"choices"' not in text
+            return self._by_the_model(read_answer(response.status, self._redacted(text) if is_error else text, fields))
+        except RequestFailed as error:
+            error.retry_after = _seconds(response.headers.get("retry-after"))
+            raise
+
+    def _by_the_model(self, reply: Reply) -> Reply:
+        """A gateway may send its own error as the reply's text. It then counts no tokens, though it otherwise does."""
+        if self._counts_tokens and reply.is_generated and reply.output_tokens == 0:
+            raise RequestFailed("the reply has no tokens by the server's count, so the model did not write it")
+        self._counts_tokens |= bool(reply.output_tokens)
+        return reply
+
+    def _open_session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            headers={"Authorization": f"Bearer {self._key or 'none'}"},
+            timeout=aiohttp.ClientTimeout(total=self._spec.timeout),
+            connector=aiohttp.TCPConnector(limit=0),  # the engine bounds what is in flight
+            trust_env=True,
+        )
+
+    def _redacted(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+
+def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = _error_of(state)
+    if isinstance(error, RequestFailed) and error.retry_after:
+        return min(error.retry_after, _LONGEST_WAIT_SECONDS)
+    return _BACK_OFF(state)
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """Retry-After is a number of seconds or a date."""
+    if retry_after:
+        with suppress(ValueError):
+            return max(0, float(retry_after))
+        with suppress(ValueError):
+            return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

@@ -1,0 +1,123 @@
+"""Hugging Face transformers: length-sorted batches over a prefix that is computed once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import Any
+
+import torch
+import transformers
+
+from tcmqa.errors import ModelError
+from tcmqa.inference.engines.chat import ReplyDecoder, encode
+from tcmqa.inference.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
+from tcmqa.inference.engines.torch_batch import Batch, Prefix, shares_prefixes
+from tcmqa.inference.engines.torch_cpu import tune_for_cpu
+from tcmqa.inference.engines.torch_sampling import Grammars, Row
+
+# Rows per batch, tokens that its cache may grow to, and padding that costs as much as starting another batch.
+_CPU_BATCH = (64, 24_000, 200)
+_GPU_BATCH = (64, 64_000, 16_000)
+_FEWEST_TO_SHARE_A_PREFIX = 3
+
+
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _device_name(device: Any) -> str:
+    return torch.cuda.get__device_name(device) if device.type == "cuda" else device.type
+
+
+class TransformersEngine:
+    def __init__(self, model: ModelHandle) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        device = model.spec.device or best_device()
+        try:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(model.location, **model.loading_options)
+            self.model = transformers.AutoModelForCausalLM.from_pretrained(
+                model.location, dtype=model.dtype, **model.loading_options, **model.spec.settings
+            )
+        except (OSError, ValueError) as error:
+            if "trust_remote_code" in str(error):
+                raise ModelError(
+                    f"{model.location} brings its own code. Read it, then set trust_remote_code = true for this model"
+                ) from None
+            raise ModelError(f"{model.location} cannot be loaded: {error}") from None
+        if "device_map" not in model.spec.settings:
+            self.model.to(device)
+        self.model.eval()
+        if device == "cpu":
+            tune_for_cpu(self.model)
+        text_config = self.model.config.get_text_config()
+        lengths = (model.spec.max_context, getattr(text_config, "max_position_embeddings", None))
+        self._context = min(filter(None, lengths), default=self.tokenizer.model_max_length)
+        stops = self.model.generation_config.eos_token_id
+        self._stops = {*(stops if isinstance(stops, list) else [stops]), self.tokenizer.eos_token_id} - {None}
+        self._grammars = Grammars(self.tokenizer)
+        library = f"transformers {transformers.__version__}, torch {torch.__version__}"
+        self._decoder = ReplyDecoder(self.tokenizer, Setup(library=library, device=_device_name(self.model.device)))
+        rows, self._batch_tokens, self._batch_padding = _CPU_BATCH if device == "cpu" else _GPU_BATCH
+        self._batch_rows = model.spec.batch_size or rows
+
+    def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
+        openings = [request.prompt.partition("\n\n")[0] for request in requests]
+        sharing = Counter(openings)
+        groups: dict[str, list[Row]] = defaultdict(list)
+        for position, (request, opening) in enumerate(zip(requests, openings, strict=True)):
+            tokens = encode(self.tokenizer, request)
+            if len(tokens) >= self._context:
+                yield position, Reply("", "too_long")
+                continue
+            room = min(request.decoding.max_new_tokens, self._context - len(tokens))
+            group = opening if sharing[opening] >= _FEWEST_TO_SHARE_A_PREFIX else ""
+            groups[group].append(Row(position, request, tokens, room, self._grammars))
+        for rows in groups.values():
+            prefix = self._prefix(rows)
+            for batch in self._batches(rows):
+                yield from self._run(batch, prefix)
+
+    def _prefix(self, rows: list[Row]) -> Prefix | None:
+        if len(rows) < 2 or not shares_prefixes(self.model):
+            return None
+        columns = zip(*(row.prompt[:-1] for row in rows), strict=False)
+        common = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+        return Prefix(self.model, common) if common else None
+
+    def _batches(self, rows: list[Row]) -> Iterator[list[Row]]:
+        """Longest first, so that a lack of memory shows at once."""
+        rows = sorted(rows, key=lambda row: -len(row.prompt))
+        batch: list[Row] = []
+        padding = 0
+        for row in rows:
+            width = len((batch or [row])[0].prompt)
+            padding += width - len(row.prompt)
+            is_full = len(batch) == self._batch_rows or (len(batch) + 1) * (width + row.room) > self._batch_tokens
+            if batch and (is_full or padding > self._batch_padding):
+                yield batch
+                batch, padding = [], 0
+            batch.append(row)
+        yield batch
+
+    def _run(self, rows: list[Row], prefix: Prefix | None) -> Iterator[tuple[int, Reply]]:
+        batch = Batch(self.model, [row.prompt for row in rows], prefix)
+        logits = batch.prefill()
+        if logits.isnan().any():
+            raise ModelError("the model's output is not a number; try another dtype")
+        top = logits.log_softmax(-1).topk(TOP_LOGPROBS)
+        for row, tokens, values in zip(rows, top.indices.tolist(), top.values.tolist(), strict=True):
+            row.first_tokens = [(self.tokenizer.decode([t]), value) for t, value in zip(tokens, values, strict=True)]
+        while True:
+            going = []
+            for index, (row, likeliest) in enumerate(zip(rows, logits.argmax(-1).tolist(), strict=True)):
+                if finish := row.advance(logits[index], likeliest, self._stops):
+                    yield row.position, self._decoder.reply(row.prompt, row.generated, finish, row.first_tokens)
+                else:
+                    going.append(index)
+            if not going:
+                return
+            if len(going) < len(rows):
+                batch.keep(going)
+                rows = [rows[index] for index in going]
+            logits = batch.step([row.generated[-1] for row in rows])

@@ -1,5 +1,0 @@
-"""Documents as lines in reading order, each with its page and box."""
-
-from tcmqa.pages.line import Box, Line, Pages
-
-__all__ = ["Box", "Line", "Pages"]

@@ -1,0 +1,1 @@
+"""Source files as lines and rows, each with its place."""

@@ -1,0 +1,125 @@
+"""Options set in a grid wrap inside their cells. Read row by row, one option's end would go to another."""
+
+import itertools
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normalise import join_wrapped, narrow
+from tcmqa.readers.pages.line import Row, Segment
+from tcmqa.readers.pages.text_layer import union
+
+_MARKER = re.compile(r"[(\[【]?([A-J])\s?[.、):\]】]|[Ⓐ-Ⓙ\ue000-\uf8ff]")
+_OTHER_PART = re.compile(r"\d{1,4}\s?[.、)](?!\d)|[(\[【]\W?[\dA-J]{1,4}\W?[)\]】]|.{0,4}(?:答案|解析|[难難]度)")
+_PADDING = 3.4  # characters that a full cell may leave before the next: its margins, and one that did not fit
+
+
+def unwrap_cells(rows: list[Row]) -> list[Row]:
+    """The rows of one column, with each cell's further lines joined to its first."""
+    rows = _levelled(rows)
+    grid = [_cells(row) if len(row) > 1 else [] for row in rows]
+    stops = _tab_stops(grid, rows)
+    if not stops:
+        return rows
+    joined: list[Row] = []
+    # Of the current item's cells. The column may open in the middle of an item, whose grid is then like the next.
+    edges = next((_edges(cells) for cells in grid if len(cells) > 1), [])
+    ends: list[Segment | None] = []  # per cell, its line in the row above
+    for row, cells in zip(rows, grid, strict=True):
+        is_in_line = len(cells) > 1 and ends and edges and abs(cells[1].x0 - edges[1]) < 2
+        if is_in_line or any(round(cell.x0 / 2) in stops for cell in cells[1:]):
+            is_shorter = len(cells) < len(edges) - 1 and abs(cells[-1].x0 - edges[len(cells) - 1]) < 2
+            edges = edges if is_shorter else _edges(cells)
+        elif edges and len(cells := _cells(row)) == 1 and cells[0].x1 < edges[1]:
+            pass  # the odd option in the last row
+        elif edges and (more := _continuation(row, edges, ends)):
+            for at, part in more.items():
+                joined[-1][at] = _extended(joined[-1][at], part)
+            ends = [more.get(at) for at in range(len(ends))]
+            continue
+        else:
+            cells, edges = row, []
+        joined.append(cells)
+        ends = list(cells)
+    if edges and len(ends) == 1 and _is_full(ends[0], edges[1]):  # it may go on in the next column
+        joined[-1][0] = replace(joined[-1][0], x1=max(row[-1].x1 for row in rows))
+    return joined
+
+
+def _levelled(rows: list[Row]) -> list[Row]:
+    """Cells that are centred vertically start at different heights; this puts their first lines in one row."""
+    levelled: list[Row] = []
+    for row in rows:
+        above = levelled[-1] if levelled else []
+        if above and (row[0].x0 > above[0].x1 or row[0].x1 < above[0].x0 or len(row) > 1):
+            starts = [segment for segment in row if _letter(segment)]
+            both = sorted(above + starts, key=lambda segment: segment.x0)
+            letters = "".join(_letter(segment) or "?" for segment in both)
+            if starts and letters in LETTERS and all(a.x1 < b.x0 for a, b in itertools.pairwise(both)):
+                levelled[-1], row = both, [segment for segment in row if segment not in starts]
+        if row:
+            levelled.append(row)
+    return levelled
+
+
+def _letter(segment: Segment) -> str:
+    marker = _MARKER.match(narrow(segment.text[:4]))
+    return (marker and marker[1]) or ""
+
+
+def _cells(row: Row) -> Row:
+    """A row of options, each as one segment; empty if it is another row."""
+    cells: Row = []
+    for segment in row:
+        if _MARKER.match(narrow(segment.text[:4])):
+            cells.append(segment)
+        elif cells:
+            last = cells[-1]
+            cells[-1] = replace(
+                last, x1=segment.x1, text=f"{last.text}  {segment.text}", box=union([last.box, segment.box])
+            )
+        else:
+            break
+    return cells
+
+
+def _edges(cells: Row) -> list[float]:
+    """Where each cell starts, and where the last one ends."""
+    return [*(cell.x0 for cell in cells), 2 * cells[-1].x0 - cells[-2].x0]
+
+
+def _tab_stops(grid: list[Row], rows: list[Row]) -> set[int]:
+    """Where options start after gaps of different widths, or have text under them; in steps of two points."""
+    gaps = defaultdict(list)
+    stops = set()
+    for cells, below in zip(grid, [*rows[1:], []], strict=True):
+        for before, cell in itertools.pairwise(cells):
+            gaps[round(cell.x0 / 2)].append((cell.x0 - before.x1) / max(cell.y1 - cell.y0, 1))
+            if any(abs(segment.x0 - cell.x0) < 1 for segment in below):
+                stops.add(round(cell.x0 / 2))
+    return stops | {stop for stop, widths in gaps.items() if max(widths) - min(widths) > 0.8}
+
+
+def _is_full(line: Segment | None, edge: float) -> bool:
+    return line is not None and line.x1 > edge - _PADDING * (line.y1 - line.y0)
+
+
+def _continuation(row: Row, edges: list[float], ends: list[Segment | None]) -> dict[int, Segment]:
+    """The row's segments by the cell that each carries on; empty unless all do."""
+    found: dict[int, Segment] = {}
+    for segment in row:
+        at = sum(edge < segment.x0 + 2 for edge in edges) - 1
+        above = ends[at] if 0 <= at < len(ends) else None
+        text = narrow(segment.text)
+        if not above or segment.x1 > edges[at + 1] or _MARKER.match(text) or _OTHER_PART.match(text):
+            return {}
+        if segment.y0 - above.y1 > 1.5 * (above.y1 - above.y0):
+            return {}
+        found[at] = _extended(found[at], segment) if at in found else segment
+    # Text under the first cell alone could be anything.
+    return found if max(found) or _is_full(ends[0], edges[1]) else {}
+
+
+def _extended(cell: Segment, more: Segment) -> Segment:
+    return replace(cell, x1=more.x1, text=join_wrapped([cell.text, more.text]), box=union([cell.box, more.box]))

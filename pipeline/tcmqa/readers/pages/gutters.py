@@ -1,0 +1,99 @@
+"""Tell a gutter between columns from other vertical gaps.
+
+Options are set side by side, and keys in tables. A gap counts as a gutter only if the text on its right does not
+carry on from the text on its left.
+"""
+
+import re
+from collections import Counter
+
+from tcmqa.core.text.normalise import narrow
+from tcmqa.readers.pages.line import Row, Segment
+
+_MARKER = r"([A-Ja-j])\s?[.、):\]】,]|([A-J])(?![A-Za-z])|([①-⑩Ⓐ-Ⓙ\ue000-\uf8ff])|([甲乙丙丁戊])[.、)]|(?<=\()(\d)\)"
+_OPENING_MARKER = re.compile(rf"[(\[【]?(?:{_MARKER})")
+_ANY_MARKER = re.compile(rf"(?:^|(?<=\s))[(\[【]?(?:{_MARKER})")
+_CELL = re.compile(r"[\W\dA-Ja-j]{1,7}$|\W?(题号|題號|答案|正确答案|正確答案|难度|難度)")
+_KEY_ENTRY = re.compile(r"(\d+)(?:\s*[-~—–]+\s*(\d+))?[\s.、:]*[A-J][A-J\s]*$")
+_QUESTION = re.compile(r"\d+\s?[.、)]\s?\D{4}")
+_KEY_ROW = re.compile(r"(?:题号|題號|答案) ?(?:(?:\d{1,4}|[A-J]{1,5})(?: |$)){3}")
+_BARE_NUMBER = re.compile(r"(?:\( ?[A-J]{0,5} ?\) ?)?\d{1,4}[.、]?")
+_EDGE = 50  # points that a column's lines may be indented
+
+
+def is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
+    sides = [([s for s in row if s.x0 < gutter], [s for s in row if s.x0 >= gutter]) for row in band]
+    prose_on_left = sum(any(len(segment.text) > 3 for segment in left) or _is_key_row(left) for left, _ in sides)
+    starts_on_right = [at for at, (_, right) in enumerate(sides[:4]) if right and right[0].x0 <= gutter + 2 * _EDGE]
+    if len(band) < 3 or prose_on_left < 2 or not starts_on_right:
+        return False
+    seen = _right_sides(sides, gutter)
+    own = seen["own"] + seen["opening"]
+    # A key in columns may follow the last options, whose rows it must not cut.
+    if seen["numbered text"] or (seen["option"] and not seen["opening"]):
+        return False
+    if seen["opening"] >= 2 and own > 0.25 * seen["carried"]:
+        return True
+    is_short_last_column = starts_on_right[0] == 0 and len(band) > max(10, 0.8 * rows_on_page)
+    return own > 2 * seen["carried"] and (own >= 3 or is_short_last_column)
+
+
+def _right_sides(sides: list[tuple[Row, Row]], gutter: int) -> Counter[str]:
+    """How many rows open an item on the right, have other text of their own there, or carry on from the left."""
+    seen: Counter[str] = Counter()
+    is_in_cell = False  # the further lines of an option that is set beside others say nothing
+    for position, (left, right) in enumerate(sides):
+        if not right:
+            continue
+        text, is_hanging = narrow(right[0].text), _is_hanging_number(right)
+        is_marked = bool(_OPENING_MARKER.match(text))
+        below = [lower[0] for lower, _ in sides[position + 1 : position + 6] if lower]
+        is_carried = (
+            bool(left)
+            and not (is_hanging or _is_repeated(text, below) or _is_key_row(right))
+            and _carries_on(narrow(" ".join(segment.text for segment in left)), text)
+        )
+        seen["option"] += is_carried and is_marked and len(text) > 2
+        if right[0].x0 > gutter + _EDGE:
+            continue
+        seen["numbered text"] += bool(left) and left[-1].x1 > gutter - _EDGE and _is_hanging_number([left[-1], *right])
+        opens = is_hanging or _QUESTION.match(text) or text[:2] in ("A.", "A、", "(A", "A)")
+        if is_carried or opens or is_marked or not is_in_cell:
+            seen["carried" if is_carried else "opening" if opens else "own"] += 1
+            is_in_cell = is_carried and is_marked
+    return seen
+
+
+def _is_hanging_number(row: Row) -> bool:
+    return len(row) > 1 and len(row[1].text) > 7 and bool(_BARE_NUMBER.fullmatch(narrow(row[0].text)))
+
+
+def _is_repeated(text: str, below: list[Segment]) -> bool:
+    """If the item on the left goes on with the same letter or label, this one is another item's."""
+    for at, segment in enumerate(below):
+        start = narrow(segment.text[:2])
+        if start == text[:2] and (not at or _OPENING_MARKER.match(text)):
+            return True
+        if start[0] in "A123456789":
+            break
+    return False
+
+
+def _is_key_row(row: Row) -> bool:
+    is_labelled = bool(row) and row[0].text[0] in "题題答"
+    return is_labelled and bool(_KEY_ROW.match(narrow(" ".join(segment.text for segment in row[:4]))))
+
+
+def _carries_on(before: str, text: str) -> bool:
+    if entry := _KEY_ENTRY.match(text):
+        numbers = re.findall(r"\d+", before)
+        return bool(numbers) and int(numbers[-1][:9]) + 1 == int(entry[1][:9])
+    if (marker := _OPENING_MARKER.match(text)) and (earlier := list(_ANY_MARKER.finditer(before))):
+        # One step along a row; two or three where options run down two columns.
+        return 1 <= _rank(marker) - _rank(earlier[-1]) <= 3
+    return bool(_CELL.match(text)) and not (marker and len(text) > 2)
+
+
+def _rank(marker: re.Match[str]) -> int:
+    symbol = marker[marker.lastindex or 1]
+    return "甲乙丙丁戊".find(symbol) if symbol in "甲乙丙丁戊" else ord(symbol.upper())

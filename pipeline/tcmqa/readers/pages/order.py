@@ -1,0 +1,126 @@
+"""Put a page's segments in reading order."""
+
+import itertools
+import re
+from bisect import bisect_left
+from collections import Counter
+
+from tcmqa.readers.pages.cells import unwrap_cells
+from tcmqa.readers.pages.gutters import is_gutter
+from tcmqa.readers.pages.line import FULL, Box, Row, Segment
+from tcmqa.readers.pages.text_layer import union
+
+Ordered = list[tuple[str, Box, float]]
+
+_UNBREAKABLE = re.compile(r"[!-~]{1,20}|.[，。、；：？！）》”]?")
+_NARROWEST_GUTTER = 5  # points
+_MOST_CANDIDATES = 8
+
+
+def reading_order(segments: list[Segment], width: float) -> Ordered:
+    """Text, box and fill of each line."""
+    if not segments:
+        return []
+    margin = min(segment.x0 for segment in segments)
+    return _order(_rows(segments), max(width - margin, margin + 1), set())
+
+
+def _rows(segments: list[Segment]) -> list[Row]:
+    rows: list[Row] = []
+    middle = reach = -1e9
+    for segment in sorted(segments, key=lambda segment: segment.y0 + segment.y1):
+        centre, height = (segment.y0 + segment.y1) / 2, segment.y1 - segment.y0
+        if centre - middle < 0.45 * max(reach, height):
+            rows[-1].append(segment)
+        else:
+            rows.append([segment])
+            middle, reach = centre, height
+    for row in rows:
+        if len(row) > 1:
+            row.sort(key=lambda segment: segment.x0)
+    return rows
+
+
+def _order(rows: list[Row], right: float, tried: set[int]) -> Ordered:
+    for gutter in _candidates(rows, tried):
+        tried = tried | {gutter}
+        bands = _bands(rows, gutter)
+        split = [not crossed and is_gutter(band, gutter, len(rows)) for crossed, band in bands]
+        if not any(split):
+            continue
+        ordered: Ordered = []
+        plain: list[Row] = []
+        for (_, band), in_columns in zip(bands, split, strict=True):
+            if not in_columns:
+                plain += band
+                continue
+            while _is_title(band):
+                plain, band = [*plain, band[0]], band[1:]
+            left = _rows([segment for row in band for segment in row if segment.x0 < gutter])
+            beyond = _rows([segment for row in band for segment in row if segment.x0 >= gutter])
+            ordered += _order(plain, right, tried) + _order(left, gutter - 12, set()) + _order(beyond, right, set())
+            plain = []
+        return ordered + _order(plain, right, tried)
+    return _as_lines(rows, right)
+
+
+def _is_title(band: list[Row]) -> bool:
+    """Whether the first row is large and alone. Centred over three columns, it crosses no gutter."""
+    heights = sorted(row[0].y1 - row[0].y0 for row in band)
+    return len(band[0]) == 1 and band[0][0].y1 - band[0][0].y0 > 1.4 * heights[len(heights) // 2]
+
+
+def _candidates(rows: list[Row], tried: set[int]) -> list[int]:
+    """Left edges with text on both sides, those that the fewest segments cross first."""
+    segments = [segment for row in rows for segment in row]
+    if len(segments) < 4:
+        return []
+    starts, ends = sorted(s.x0 for s in segments), sorted(s.x1 for s in segments)
+    edges = Counter(int(start) - 1 for start in starts if start > max(ends[1] + _NARROWEST_GUTTER, starts[0] + 70))
+    crossing = {x: bisect_left(starts, x) - bisect_left(ends, x - _NARROWEST_GUTTER + 1) for x in edges}
+    usable = [
+        x for x in edges if x not in tried and crossing[x] < 0.7 * len(rows) and (edges[x] > 1 or not crossing[x])
+    ]
+    return sorted(usable, key=lambda x: (crossing[x], x))[:_MOST_CANDIDATES]
+
+
+def _bands(rows: list[Row], gutter: int) -> list[tuple[bool, list[Row]]]:
+    """Stretches of rows that cross the gutter, and stretches that do not."""
+    bands: list[tuple[bool, list[Row]]] = []
+    clear = gutter - _NARROWEST_GUTTER + 1
+    for row in rows:
+        crossed = False
+        for segment in row:
+            if segment.x0 < gutter and segment.x1 > clear:
+                crossed = True
+        if bands and bands[-1][0] == crossed:
+            bands[-1][1].append(row)
+        else:
+            bands.append((crossed, [row]))
+    return bands
+
+
+def _as_lines(rows: list[Row], right: float) -> Ordered:
+    if not rows:
+        return []
+    left, longest = min(row[0].x0 for row in rows), max(row[-1].x1 for row in rows)
+    # The longest line marks the column's edge, unless all lines are short.
+    span = max((longest if longest > right - 0.15 * (right - left) else right) - left, 1)
+    lines: Ordered = []
+    rows = unwrap_cells(rows)
+    for row, below in zip(rows, [*rows[1:], None], strict=True):
+        text, box = row[0].text, row[0].box
+        if len(row) > 1:
+            for before, segment in itertools.pairwise(row):
+                text += ("  " if segment.x0 - before.x1 > 0.2 * (segment.y1 - segment.y0) else "") + segment.text
+            box = union([segment.box for segment in row])
+        fill = (row[-1].x1 - left) / span
+        if below and 0.7 < fill < FULL and (1 - fill) * span < _first_word_width(below[0]):
+            fill = FULL  # in a narrow column, one word is a large share
+        lines.append((text, box, fill))
+    return lines
+
+
+def _first_word_width(segment: Segment) -> float:
+    word = _UNBREAKABLE.match(segment.text)
+    return len(word[0].encode()) / len(segment.text.encode()) * (segment.x1 - segment.x0) * 1.2 if word else 0

@@ -1,5 +1,0 @@
-"""The report, served with a page behind every number and every item."""
-
-from tcmqa.viewer.app import create_viewer
-
-__all__ = ["create_viewer"]

@@ -1,0 +1,1 @@
+"""What is shown of a release: the report, the export and the viewer."""
