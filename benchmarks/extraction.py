@@ -7,11 +7,11 @@ from pathlib import Path
 import pymupdf
 
 from harness import DATA
-from tcmqa.corpus.validation import Judgement, judge_records
+from tcmqa.corpus.schema_filter import Judgement, judge_records
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.extraction.record import Record
-from tcmqa.readers.pages.reading import read_file
+from tcmqa.readers.pages.document_lines import read_file
 from tcmqa_schemas.tables import as_table
 
 _PAPERS = (

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tcmqa.demo.typeset import typeset
-from tcmqa.inference.entries import key_for
-from tcmqa.inference.published import TCMQA_MODELS
+from tcmqa.inference.model_entries import key_for
+from tcmqa.inference.paper_models import TCMQA_MODELS
 from tcmqa.study.domains import DOMAINS
 
 PAPER_ITEMS = 38_279

@@ -8,10 +8,10 @@ from support import bank, configure, items
 from tcmqa.cli import app
 from tcmqa.core.project import Project
 from tcmqa.evaluation.study_pool import study_pool
-from tcmqa.study.answering import Desk, Entered
-from tcmqa.study.creating import create_study
 from tcmqa.study.database import opened
+from tcmqa.study.desk import Desk, Entered
 from tcmqa.study.domains import DOMAINS
+from tcmqa.study.sample import create_study
 
 
 def make_study(root, rows=None, block_size=4, raters=3, size=None):

@@ -9,15 +9,15 @@ import synthetic
 from harness import DATA, SMALL_MODEL, TCMQA
 from synthetic import write_jsonl
 from tcmqa.core.project import Project
-from tcmqa.corpus.validation import Judgement, judge_records
+from tcmqa.corpus.schema_filter import Judgement, judge_records
 from tcmqa.errors import ModelError
-from tcmqa.evaluation.predictions.running import predict, stale_models
+from tcmqa.evaluation.predictions.attempts import predict, stale_models
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.extraction.record import Record
 from tcmqa.graph import CORPUS_STAGES
 from tcmqa.readers.pages import Line
-from tcmqa.release.publishing import release
+from tcmqa.release.publication import release
 from tcmqa.release.results import Results
 from tcmqa_schemas.tables import as_table
 

@@ -9,14 +9,14 @@ import tcmqa_schemas
 from support import metric, publish, write_jsonl
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.evaluation.metrics import computing
+from tcmqa.evaluation.metrics import number_plan
 from tcmqa.evaluation.metrics.numbers import Place
-from tcmqa.release import reviewing
-from tcmqa.release.comparing import compare
-from tcmqa.release.naming import keep_release
+from tcmqa.release import review_desk
+from tcmqa.release.diff import compare
+from tcmqa.release.lineage import recompute, trace
+from tcmqa.release.named_releases import keep_release
 from tcmqa.release.results import Results
-from tcmqa.release.tracing import recompute, trace
-from tcmqa.release.verifying import verify
+from tcmqa.release.verification import verify
 
 MODEL = "sim-gemma-2-9b-it"
 
@@ -109,7 +109,7 @@ def test_a_named_release_outlives_the_project_and_diff_says_why(simulated):
         keep(simulated, "v1")
     results = Results(simulated)
     write_jsonl(simulated / "responses" / "more.jsonl", [{"practitioner": "x", "item": "q400", "flagged": True}])
-    reviewing.decide(Project(simulated), results, "q401", "correct", "misprint", answer="ABCDE")
+    review_desk.decide(Project(simulated), results, "q401", "correct", "misprint", answer="ABCDE")
     found = compare(Results(simulated, "v1"), publish(simulated))
     assert {"1 item flagged", "1 item with a corrected key"} <= {cause.what for cause in found.causes}
     moved = next(row for row in found.numbers if row["metric_id"] == metric(results, MODEL)["metric_id"])
@@ -135,7 +135,7 @@ def test_one_sql_file_is_a_new_kind_of_evidence(simulated, tmp_path, monkeypatch
         FROM $wanted m JOIN items i ON i.task = m.task"""
     )
     monkeypatch.setattr(tcmqa_schemas, "files", lambda package: schemas)
-    monkeypatch.setattr(computing, "_corpus_numbers", lambda task: [("length", Place("lengths", task.name))])
+    monkeypatch.setattr(number_plan, "_corpus_numbers", lambda task: [("length", Place("lengths", task.name))])
     shutil.rmtree(simulated / ".tcmqa" / "stages" / "metrics")
     results = publish(simulated)
     (found,) = (number for number in assert_lineage_holds(results) if number["basis"] == "lengths")

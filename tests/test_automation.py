@@ -18,7 +18,7 @@ from support import TCMQA, bank, command, configure, free_port, items, metric, p
 from tcmqa.core.config import load_config
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.inference.watching import check_publishers
+from tcmqa.inference.hub_watch import check_publishers
 from tcmqa.release.results import Results
 from tcmqa_assets import sensors, wishes
 from tcmqa_assets.building import build_definitions

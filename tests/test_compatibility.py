@@ -8,10 +8,10 @@ import pytest
 
 from cabinet import drawer
 from support import bank, command, publish
+from tcmqa.release.lineage import trace
+from tcmqa.release.release_warnings import model_warnings
 from tcmqa.release.results import Results
-from tcmqa.release.summary import model_warnings
-from tcmqa.release.tracing import trace
-from tcmqa.release.verifying import verify
+from tcmqa.release.verification import verify
 from tcmqa.study.status import study_status
 from tcmqa.web.export import export_release
 

@@ -8,8 +8,8 @@ from tcmqa.corpus.identity import identify_choice, order_between
 from tcmqa.corpus.near_copies import near_copies
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.predictions.prompts import rotations
-from tcmqa.release import reviewing
-from tcmqa.release.tracing import trace
+from tcmqa.release import review_desk
+from tcmqa.release.lineage import trace
 
 ITEM = {"id": "a", "question": "开窍于目的是", "options": ORGANS, "answer": "B"}
 REVERSED = ITEM | {"id": "b", "options": ORGANS[::-1], "answer": "D"}
@@ -101,14 +101,14 @@ def test_a_conflict_waits_for_a_decision(root):
     results = publish(root)
     assert results.value("SELECT status FROM items") == "conflict"
     assert metric(results, "m") is None
-    assert [entry["kind"] for entry in reviewing.review_queue(Project(root), results)] == ["conflict"]
+    assert [entry["kind"] for entry in review_desk.review_queue(Project(root), results)] == ["conflict"]
     with pytest.raises(UsageError):
-        reviewing.decide(Project(root), results, "a", "correct", "no such option", answer="F")
-    reviewing.decide(Project(root), results, "a", "correct", "checked in the textbook", answer="E")
+        review_desk.decide(Project(root), results, "a", "correct", "no such option", answer="F")
+    review_desk.decide(Project(root), results, "a", "correct", "checked in the textbook", answer="E")
     results = publish(root)
     assert metric(results, "m")["value"] == 1
     assert trace(results, "a")["decisions"][0]["reason"] == "checked in the textbook"
-    assert reviewing.review_queue(Project(root), results) == []
+    assert review_desk.review_queue(Project(root), results) == []
 
 
 def test_corrected_text_keeps_old_ids_and_merges_with_the_clean_copy(root):
@@ -116,7 +116,7 @@ def test_corrected_text_keeps_old_ids_and_merges_with_the_clean_copy(root):
     bank(root, [REVERSED, misread])
     results = publish(root)
     old = results.value("SELECT item_id FROM item_sources WHERE source_id = 'a'")
-    reviewing.decide(Project(root), results, old, "correct", "misread", options={"B": "肝"})
+    review_desk.decide(Project(root), results, old, "correct", "misread", options={"B": "肝"})
     recorded(root, "by-id", [{"id": old, "output": "B"}])
     recorded(root, "by-text", [{"question": misread["question"], "options": misread["options"], "output": "B"}])
     results = publish(root)
@@ -129,8 +129,8 @@ def test_a_dismissed_flag_stays_dismissed_but_a_new_one_counts(root):
     flags = [{"practitioner": name, "item": "a", "flagged": True, "reason": "选项有误"} for name in ("one", "two")]
     write_jsonl(root / "responses" / "r.jsonl", flags[:1])
     results = publish(root)
-    assert "选项有误" in reviewing.review_queue(Project(root), results)[0]["why"]
-    reviewing.decide(Project(root), results, "a", "keep", "it is right")
+    assert "选项有误" in review_desk.review_queue(Project(root), results)[0]["why"]
+    review_desk.decide(Project(root), results, "a", "keep", "it is right")
     assert publish(root).value("SELECT status FROM items") == "kept"
     write_jsonl(root / "responses" / "r.jsonl", flags)
     assert publish(root).value("SELECT status FROM items") == "flagged"
@@ -142,11 +142,11 @@ def test_suspect_keys_and_the_extraction_error_rate(root):
     for key in "xyz":
         recorded(root, key, [{"id": item["id"], "output": item["answer"]} for item in listed])
     results = publish(root)
-    assert [(entry["kind"], entry["line"]) for entry in reviewing.review_queue(Project(root), results)] == [
+    assert [(entry["kind"], entry["line"]) for entry in review_desk.review_queue(Project(root), results)] == [
         ("suspect key", 1)
     ]
-    for at, entry in enumerate(reviewing.draw_checks(Project(root), results, 5, seed=0)[:4]):
-        reviewing.record_check(Project(root), entry["item_id"], "ok" if at else "wrong", None)
+    for at, entry in enumerate(review_desk.draw_checks(Project(root), results, 5, seed=0)[:4]):
+        review_desk.record_check(Project(root), entry["item_id"], "ok" if at else "wrong", None)
     rate = publish(root).rows("FROM corpus_metrics WHERE metric = 'extraction_error_rate'")[0]
     assert (rate["value"], rate["n"]) == (0.25, 4)
     assert rate["ci_low"] < 0.25 < rate["ci_high"]

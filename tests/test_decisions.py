@@ -7,7 +7,7 @@ import pytest
 from cabinet import drawer, id_of
 from support import bank, publish, write_jsonl
 from tcmqa.core.project import Project
-from tcmqa.release.reviewing import decide, review_queue
+from tcmqa.release.review_desk import decide, review_queue
 
 
 def state(root):

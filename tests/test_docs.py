@@ -13,7 +13,7 @@ from support import bank, configure, items, metric, publish, recorded
 from tcmqa.cli import app
 from tcmqa.core.config import Config, settings, validated
 from tcmqa.core.project import Project
-from tcmqa.inference.entries import add_model
+from tcmqa.inference.model_entries import add_model
 from tcmqa.release.results import Results
 from tcmqa_schemas import load_schema
 

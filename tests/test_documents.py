@@ -10,8 +10,8 @@ from support import ORGANS, configure, items, publish
 from tcmqa.core import limits
 from tcmqa.core.project import Project
 from tcmqa.core.worker import Worker, WorkerLost
-from tcmqa.readers.pages.reading import read_file
-from tcmqa.release.inspecting import inspect_file
+from tcmqa.readers.pages.document_lines import read_file
+from tcmqa.release.inspection import inspect_file
 
 TEXT = "模擬試題\n1.下列何者開竅於目？\nA.心\nB.肝\nC.脾\nD.肺\nE.腎\n答案：B\n"
 

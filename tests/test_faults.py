@@ -17,7 +17,7 @@ from support import TCMQA, bank, command, configure, items, publish, recorded, w
 from tcmqa.errors import StorageError
 from tcmqa.graph import STAGES
 from tcmqa.release.results import Results
-from tcmqa.release.verifying import verify
+from tcmqa.release.verification import verify
 
 NUMBERS = "FROM published ORDER BY metric_id"
 

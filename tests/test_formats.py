@@ -12,10 +12,10 @@ from tcmqa import scorers
 from tcmqa.core.config.settings import Hard
 from tcmqa.core.project import Project
 from tcmqa.corpus.distractors import could_be_meant
-from tcmqa.evaluation.scores.hard import difficulty, forget_hard_subsets
+from tcmqa.evaluation.scores.hard_subsets import difficulty, forget_hard_subsets
 from tcmqa.evaluation.study_pool import study_pool
 from tcmqa.formats import Question, Rules, cloze, entities, open_label, prescription
-from tcmqa.formats.matching import LabelMatcher, distinct, exact_f1
+from tcmqa.formats.label_matcher import LabelMatcher, distinct, exact_f1
 
 LABELS = st.lists(st.text("气血阴阳虚瘀", min_size=1, max_size=4), max_size=4).map(distinct)
 

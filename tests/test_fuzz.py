@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from support import ORGANS, paper, read_text
 from tcmqa.errors import InputError
-from tcmqa.extraction.banks.options import question_and_options
-from tcmqa.extraction.llm.grounding import ground
+from tcmqa.extraction.banks.stated_items import question_and_options
 from tcmqa.extraction.llm.source import Source
+from tcmqa.extraction.llm.spans import ground
 from tcmqa.formats import Question, Rules
 from tcmqa.formats.registry import open_formats
 from tcmqa.scorers import read_choice, read_herbs

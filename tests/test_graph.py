@@ -16,8 +16,8 @@ from tcmqa.core.code_version import code_hash
 from tcmqa.core.project import Project
 from tcmqa.core.stage import CheckFailed, Stage
 from tcmqa.core.storage.outputs import Output
-from tcmqa.corpus import distinct, validation
-from tcmqa.evaluation.metrics import computing
+from tcmqa.corpus import distinct, schema_filter
+from tcmqa.evaluation.metrics import number_plan
 from tcmqa.graph import STAGES
 from tcmqa.release.results import Results
 from tcmqa_assets.instance import open_instance
@@ -69,8 +69,8 @@ def test_materialising_only_the_last_assets_records_all_that_is_built(root, daem
 
 
 def lose_a_record(monkeypatch):
-    split = validation._split
-    monkeypatch.setattr(validation, "_split", lambda records, judged: split(records.slice(1), judged.slice(1)))
+    split = schema_filter._split
+    monkeypatch.setattr(schema_filter, "_split", lambda records, judged: split(records.slice(1), judged.slice(1)))
 
 
 def lose_a_copy(monkeypatch):
@@ -79,7 +79,7 @@ def lose_a_copy(monkeypatch):
 
 
 def rank_a_partial_model(monkeypatch):
-    monkeypatch.setattr(computing, "_covers", lambda *given: True)
+    monkeypatch.setattr(number_plan, "_covers", lambda *given: True)
 
 
 FAULTS = {

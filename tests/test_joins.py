@@ -9,12 +9,12 @@ import pytest
 from cabinet import cabinet, drawer, ranked, score
 from support import ORGANS, bank, configure, metric, publish, recorded, write_jsonl
 from tcmqa.core.project import Project
-from tcmqa.corpus.whole import corpus
+from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import TcmqaError
-from tcmqa.evaluation.predictions.stored import predictions, stored_replies
+from tcmqa.evaluation.predictions.stored_replies import predictions, stored_replies
 from tcmqa.readers.documents.catalogue import source_files
-from tcmqa.release.summary import model_warnings
-from tcmqa.study.collecting import response_files, responses
+from tcmqa.release.release_warnings import model_warnings
+from tcmqa.study.responses import response_files, responses
 
 
 def perfect(listed, *columns):

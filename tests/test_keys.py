@@ -1,7 +1,7 @@
 import pytest
 
 from support import read_text
-from tcmqa.readers.documents.pairing import pair_by_name
+from tcmqa.readers.documents.key_pairs import pair_by_name
 
 
 def questions(*numbers):

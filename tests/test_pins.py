@@ -9,9 +9,9 @@ from cabinet import cabinet, drawer, id_of, score
 from support import bank, publish, recorded, released
 from tcmqa.core.project import Project
 from tcmqa.errors import StorageError
-from tcmqa.evaluation.scores.hard import forget_hard_subsets
-from tcmqa.inference.pinning import pinned_model
-from tcmqa.release.reviewing import decide
+from tcmqa.evaluation.scores.hard_subsets import forget_hard_subsets
+from tcmqa.inference.model_pins import pinned_model
+from tcmqa.release.review_desk import decide
 
 HARD = "SELECT list(item_id ORDER BY item_id) FROM slices WHERE slice = 'hard'"
 

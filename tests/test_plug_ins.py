@@ -8,9 +8,9 @@ import pytest
 from support import bank, command, configure, items, publish, released
 from tcmqa.core.project import Project
 from tcmqa.errors import ModelError
-from tcmqa.evaluation.predictions.running import predict
+from tcmqa.evaluation.predictions.attempts import predict
 from tcmqa.formats.registry import open_formats
-from tcmqa.inference.pinning import pinned_model
+from tcmqa.inference.model_pins import pinned_model
 
 ENTRY_POINT = "[tcmqa.engines]\nmine = my_package:ENGINE"
 MODEL = '[models.m]\nengine = "mine"\nname = "weights"\n'

@@ -6,9 +6,9 @@ import pytest
 from support import ORGANS, bank, configure, items, metric, publish, recorded, released, write_jsonl
 from tcmqa.core.project import Project
 from tcmqa.errors import ModelError
-from tcmqa.evaluation.predictions.running import predict
-from tcmqa.release.summary import model_warnings
-from tcmqa.release.verifying import verify
+from tcmqa.evaluation.predictions.attempts import predict
+from tcmqa.release.release_warnings import model_warnings
+from tcmqa.release.verification import verify
 
 
 def test_replies_are_asked_for_once(root, server):

@@ -12,9 +12,9 @@ from support import bank, command, configure, publish, publish_despite_failures,
 from tcmqa import init
 from tcmqa.errors import UsageError
 from tcmqa.release import public
-from tcmqa.release.summary import input_warnings, model_warnings
+from tcmqa.release.release_warnings import input_warnings, model_warnings
 from tcmqa.web.export import export_release
-from tcmqa.web.report.writing import write_report
+from tcmqa.web.report.report_pages import write_report
 
 NAME = "欧阳测试"
 PAPER = "1. 开窍于目的是\nA. 心 B. 肝 C. 脾 D. 肺 E. 肾\n2. 开窍于舌的是\nA. 心 B. 肝 C. 脾 D. 肺 E. 肾\n"

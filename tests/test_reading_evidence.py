@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from support import bank, publish, recorded
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.evaluation.scores.choice import _read_carefully
+from tcmqa.evaluation.scores.choice_scores import _read_carefully
 from tcmqa.formats.choice.polarity import Polarity, polarity_of
 from tcmqa.scorers import read_choice
 

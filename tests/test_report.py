@@ -10,7 +10,7 @@ from PIL import Image
 from harness import start_server
 from support import bank, configure, items, publish, recorded
 from tcmqa.release.results import Results
-from tcmqa.web.report.writing import publish_report
+from tcmqa.web.report.report_pages import publish_report
 
 SCRIPT = "<script>alert(1)</script>"
 

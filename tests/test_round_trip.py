@@ -10,7 +10,7 @@ from tcmqa.demo.typeset import typeset
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.papers import Paper, extract_paper
 from tcmqa.readers.pages import Line
-from tcmqa.readers.pages.reading import read_file
+from tcmqa.readers.pages.document_lines import read_file
 
 NUMBERS = ["{}.", "{}、", "{}． ", "({}) ", "第{}题 ", "{} ", ""]
 MARKERS = ["{}.", "{}、", "{}． ", "({})", "（{}）", "{}) ", "{}：", "【{}】"]

@@ -17,7 +17,7 @@ from cabinet import (
 )
 from support import configure, metric, publish, publish_despite_failures
 from tcmqa.inference.engines.server.providers import switches_for
-from tcmqa.release.summary import model_warnings
+from tcmqa.release.release_warnings import model_warnings
 
 REASONING = 'protocols = ["reasoning"]\n'
 STANDARD = {"model", "messages", "temperature", "max_tokens"}

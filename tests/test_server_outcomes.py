@@ -22,10 +22,10 @@ from cabinet import (
 )
 from support import TCMQA, bank, command, configure, metric, publish, publish_despite_failures
 from tcmqa.core.project import Project
-from tcmqa.evaluation.predictions.running import predict, stale_models
-from tcmqa.release.reviewing import decide
-from tcmqa.release.summary import model_warnings
-from tcmqa.release.verifying import verify
+from tcmqa.evaluation.predictions.attempts import predict, stale_models
+from tcmqa.release.release_warnings import model_warnings
+from tcmqa.release.review_desk import decide
+from tcmqa.release.verification import verify
 
 REASONING = 'protocols = ["reasoning"]\n'
 

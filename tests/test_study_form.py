@@ -19,7 +19,7 @@ from support import items
 from tcmqa.core.project import Project
 from tcmqa.study import people
 from tcmqa.study.database import response_rows
-from tcmqa.study.wording import LANGUAGES, words
+from tcmqa.study.phrases import LANGUAGES, words
 
 ENGLISH = words("en")
 SUBMIT, PAUSE, CONTINUE = "button[value=answer]", "button[value=pause]", "button.primary"

@@ -10,8 +10,8 @@ import pytest
 from study_support import desk_of, everyone_works, make_study, tcmqa, work
 from support import items, publish, write_jsonl
 from tcmqa.errors import UsageError
-from tcmqa.study.answering import Entered
 from tcmqa.study.database import opened, response_count, response_rows, study_items
+from tcmqa.study.desk import Entered
 from tcmqa.study.status import study_status
 
 ANN = "Ann O'Test"

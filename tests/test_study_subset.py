@@ -15,7 +15,7 @@ from tcmqa.errors import UsageError
 from tcmqa.release.results import Results
 from tcmqa.release.subset_warnings import subset_warnings
 from tcmqa.study.database import study_items
-from tcmqa.web.report.writing import publish_report
+from tcmqa.web.report.report_pages import publish_report
 
 
 @pytest.fixture(autouse=True)

@@ -14,8 +14,8 @@ import pytest
 from support import ORGANS, SMALL_MODEL, bank, configure, free_port, metric, publish
 from tcmqa.core.project import Project
 from tcmqa.engines import Decoding, Request
-from tcmqa.inference.engines.opening import open_engine
-from tcmqa.inference.pinning import pin_model
+from tcmqa.inference.engines.launcher import open_engine
+from tcmqa.inference.model_pins import pin_model
 from tcmqa_schemas import load_schema
 
 pytestmark = pytest.mark.vllm

@@ -10,9 +10,9 @@ from tcmqa.core.code_version import code_hash
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Stage, version_of
 from tcmqa.core.storage.outputs import Built
-from tcmqa.evaluation.predictions.running import ModelState, last_attempt, model_state
+from tcmqa.evaluation.predictions.attempts import ModelState, last_attempt, model_state
 from tcmqa.graph import STAGES
-from tcmqa.web.export.tables import markdown_text
+from tcmqa.web.export.table_formats import markdown_text
 from tcmqa_assets import metadata
 from tcmqa_assets.inputs import OBSERVED, observation
 

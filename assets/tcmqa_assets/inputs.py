@@ -8,7 +8,7 @@ import dagster as dg
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed, version_of
 from tcmqa.readers.documents.catalogue import SourceFile, source_files
-from tcmqa.study.collecting import ResponseFile, response_files
+from tcmqa.study.responses import ResponseFile, response_files
 from tcmqa_assets import metadata
 from tcmqa_assets.resources import ProjectResource
 from tcmqa_schemas.tables import TableRow

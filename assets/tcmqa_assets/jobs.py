@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 
 from tcmqa.core.stage import Stage
-from tcmqa.evaluation.predictions.stored import predictions
+from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
 from tcmqa_assets.inputs import OBSERVED
 from tcmqa_schemas.corpus import DocumentOutcome, Item, ItemSource, Rejection

@@ -15,9 +15,9 @@ import dagster as dg
 from tcmqa.core.project import Project
 from tcmqa.core.storage.files import locked
 from tcmqa.core.worker import Worker
-from tcmqa.corpus.whole import corpus
+from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
-from tcmqa.evaluation.predictions.running import stale_models
+from tcmqa.evaluation.predictions.attempts import stale_models
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker

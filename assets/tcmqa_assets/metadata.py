@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Stage
 from tcmqa.core.storage.outputs import Built
-from tcmqa.corpus.whole import corpus
+from tcmqa.corpus.all_items import corpus
 from tcmqa.readers.documents.catalogue import Listed, documents
 from tcmqa_schemas.corpus import ItemSource
 from tcmqa_schemas.tables import BOXES, TableRow, public_columns

@@ -7,9 +7,9 @@ from typing import Any
 import dagster as dg
 
 from tcmqa.core.code_version import code_hash
-from tcmqa.release.publishing import release
+from tcmqa.release.publication import release
 from tcmqa.release.results import Results
-from tcmqa.web.export.tables import markdown_text
+from tcmqa.web.export.table_formats import markdown_text
 from tcmqa_assets import history, metadata
 from tcmqa_assets.jobs import PUBLISHED_TABLES
 from tcmqa_assets.resources import ProjectResource

@@ -3,7 +3,7 @@
 import dagster as dg
 
 from tcmqa.core.config.settings import Watch
-from tcmqa.inference.watching import check_publishers
+from tcmqa.inference.hub_watch import check_publishers
 from tcmqa_assets.resources import ProjectResource
 
 

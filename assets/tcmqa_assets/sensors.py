@@ -8,8 +8,8 @@ import dagster as dg
 
 from tcmqa.core.code_version import look_at_code_again
 from tcmqa.core.project import Project
-from tcmqa.corpus.whole import corpus
-from tcmqa.evaluation.predictions.running import ModelState, last_attempt, model_state
+from tcmqa.corpus.all_items import corpus
+from tcmqa.evaluation.predictions.attempts import ModelState, last_attempt, model_state
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.instance import MODELS
 from tcmqa_assets.resources import ProjectResource

@@ -11,12 +11,12 @@ from tcmqa.core.project import Project
 from tcmqa.core.stage import CheckFailed, Stage
 from tcmqa.core.storage.outputs import Built
 from tcmqa.errors import ModelError, TcmqaError
-from tcmqa.evaluation.predictions.running import predict
-from tcmqa.evaluation.predictions.stored import predictions
+from tcmqa.evaluation.predictions.attempts import predict
+from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
-from tcmqa.inference.entries import require_model
-from tcmqa.release.publishing import release
-from tcmqa.web.report.writing import report, report_folder
+from tcmqa.inference.model_entries import require_model
+from tcmqa.release.publication import release
+from tcmqa.web.report.report_pages import report, report_folder
 from tcmqa_assets import history, metadata, wishes
 from tcmqa_assets.inputs import OBSERVED
 from tcmqa_assets.instance import MODELS, POOL

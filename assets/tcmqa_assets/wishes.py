@@ -10,11 +10,11 @@ import dagster as dg
 from tcmqa.core.code_version import code_hash
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Stage, version_of
-from tcmqa.corpus.whole import corpus
-from tcmqa.evaluation.predictions.running import ModelState, model_state
-from tcmqa.evaluation.predictions.stored import predictions, stored_replies
+from tcmqa.corpus.all_items import corpus
+from tcmqa.evaluation.predictions.attempts import ModelState, model_state
+from tcmqa.evaluation.predictions.stored_replies import predictions, stored_replies
 from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
-from tcmqa.release.publishing import release
+from tcmqa.release.publication import release
 from tcmqa_assets import jobs
 from tcmqa_assets.history import INPUT_VERSION, is_recorded, last_materialization, version_tags
 from tcmqa_assets.instance import MODELS

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import pandas as pd
 
-from tcmqa.core.config.editing import create_project
+from tcmqa.core.config.config_edits import create_project
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
 from tcmqa.orchestration import run_project
-from tcmqa.release.comparing import compare
+from tcmqa.release.diff import compare
+from tcmqa.release.lineage import trace
+from tcmqa.release.release_warnings import input_warnings, model_warnings, partial_notice
 from tcmqa.release.results import LATEST, Results
-from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
-from tcmqa.release.tracing import trace
-from tcmqa.release.verifying import verify
+from tcmqa.release.verification import verify
 
 
 class Release:

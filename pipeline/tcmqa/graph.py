@@ -1,8 +1,8 @@
 """The stages, as they follow from what the report reads, in the three phases of a run."""
 
-from tcmqa.corpus.whole import corpus
-from tcmqa.evaluation.predictions.stored import predictions
-from tcmqa.web.report.writing import report
+from tcmqa.corpus.all_items import corpus
+from tcmqa.evaluation.predictions.stored_replies import predictions
+from tcmqa.web.report.report_pages import report
 
 STAGES = report.lineage()
 CORPUS_STAGES = corpus.lineage()

@@ -6,7 +6,7 @@ from typing import Any
 
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.inference.entries import require_model
+from tcmqa.inference.model_entries import require_model
 from tcmqa.release.results import LATEST, PARTIAL
 
 _ASKED_AGAIN = ("empty", "refused", "too_long")

@@ -6,7 +6,7 @@ from typing import Any
 from tcmqa.formats import Rules, cloze, entities, prescription
 from tcmqa.formats.choice import read_choice, scan
 from tcmqa.formats.doses import read_herbs
-from tcmqa.formats.matching import LabelMatcher, Overlap, distinct, normal_label, overlap
+from tcmqa.formats.label_matcher import LabelMatcher, Overlap, distinct, normal_label, overlap
 
 __all__ = [
     "character_f1",

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tcmqa.cli import auditing, models, publishing, review, running, study
+from tcmqa.cli import audit_commands, models, release_commands, review, run_commands, study
 from tcmqa.cli.common import DEFAULTS, errors, say
 from tcmqa.errors import TcmqaError, UsageError, disk_fault, explain
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (running.app, auditing.app, publishing.app):
+for commands in (run_commands.app, audit_commands.app, release_commands.app):
     app.add_typer(commands)
 app.add_typer(models.app, name="models")
 app.add_typer(study.app, name="study")

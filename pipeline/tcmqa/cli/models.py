@@ -24,7 +24,7 @@ def add(
     api_key_env: Annotated[str | None, typer.Option(help="The variable that holds the server's key.")] = None,
 ) -> None:
     """Add a model, with its family, size and pinned revision."""
-    from tcmqa.inference.entries import add_model, add_preset
+    from tcmqa.inference.model_entries import add_model, add_preset
 
     if bool(name) == bool(preset):
         raise UsageError("give a model's name, or --preset tcmqa")
@@ -37,7 +37,7 @@ def add(
 @app.command("list")
 def list_models(project: ProjectOption = None) -> None:
     """List the models, with what is pinned for each."""
-    from tcmqa.inference.entries import describe_models
+    from tcmqa.inference.model_entries import describe_models
 
     columns = ["key", "name", "engine", "family", "parameters", "revision", "protocols"]
     show_records("Models", columns, describe_models(open_project(project)))
@@ -46,7 +46,7 @@ def list_models(project: ProjectOption = None) -> None:
 @app.command()
 def remove(key: str, project: ProjectOption = None) -> None:
     """Remove a model from the config. Its stored replies stay."""
-    from tcmqa.inference.entries import remove_model
+    from tcmqa.inference.model_entries import remove_model
 
     remove_model(open_project(project), key)
     say(f"Removed {key}. It leaves the leaderboard with the next run; its replies stay stored.")

@@ -32,7 +32,7 @@ def review(
     DEFAULTS["project"] = project or DEFAULTS["project"]
     if context.invoked_subcommand:
         return
-    from tcmqa.release.reviewing import review_queue
+    from tcmqa.release.review_desk import review_queue
 
     with common.open_results(project) as results:
         queue = review_queue(common.open_project(project), results)
@@ -53,7 +53,7 @@ def review(
 
 
 def _decide(project: Path | None, item: str, action: str, reason: str, **correction: Any) -> None:
-    from tcmqa.release.reviewing import decide
+    from tcmqa.release.review_desk import decide
 
     with common.open_results(project) as results:
         item_id = decide(common.open_project(project), results, item, action, reason, **correction)
@@ -97,7 +97,7 @@ def sample(
     seed: int = 0,
 ) -> None:
     """Draw items at random to check against their pages, for the extraction error rate."""
-    from tcmqa.release.reviewing import draw_checks
+    from tcmqa.release.review_desk import draw_checks
 
     with common.open_results(project) as results:
         pending = draw_checks(common.open_project(project), results, size, seed)
@@ -109,7 +109,7 @@ def sample(
 @app.command()
 def check(item: Item, verdict: Verdict, project: ProjectOption = None, note: str | None = None) -> None:
     """Record whether a sampled item agrees with its page."""
-    from tcmqa.release.reviewing import record_check
+    from tcmqa.release.review_desk import record_check
 
     tally = record_check(common.open_project(project), item, verdict.value, note)
     counts = f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check"

@@ -10,7 +10,7 @@ from tcmqa.cli.study_status import show_status
 from tcmqa.errors import TcmqaError, UsageError
 
 if TYPE_CHECKING:
-    from tcmqa.study.standing import Standing
+    from tcmqa.study.item_standings import Standing
 
 app = typer.Typer(help="Have practitioners answer a sample of the items.", no_args_is_help=True)
 StudyOption = Annotated[str | None, typer.Option("--study", help="The study's name, if there are several.")]
@@ -59,8 +59,8 @@ def create(
     """Draw a stratified sample of unrated items, cut it into blocks and freeze it."""
     from tcmqa.evaluation.study_pool import eligible_items, rated_items, study_pool
     from tcmqa.study.advice import counted, study_command
-    from tcmqa.study.creating import create_study, new_study_path
     from tcmqa.study.database import study_items
+    from tcmqa.study.sample import create_study, new_study_path
 
     opened = open_project(project)
     path = new_study_path(opened, study)
@@ -176,11 +176,11 @@ def serve(
     port: PortOption = 8800,
 ) -> None:
     """Start the app that practitioners answer in."""
-    from tcmqa.core import serving
+    from tcmqa.core import web_server
     from tcmqa.study.app import create_app
 
     study_app = create_app(_study(project, study))
-    serving.serve(study_app, host, port, lambda url: say(f"Study app: {url}  (Ctrl+C stops it)"))
+    web_server.serve(study_app, host, port, lambda url: say(f"Study app: {url}  (Ctrl+C stops it)"))
 
 
 @app.command()

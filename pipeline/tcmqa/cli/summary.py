@@ -6,10 +6,10 @@ from typing import Any
 
 from tcmqa.cli.common import say, show_table
 from tcmqa.core.project import Project
+from tcmqa.release.release_warnings import input_warnings, model_warnings, partial_notice
 from tcmqa.release.results import Results
-from tcmqa.release.summary import input_warnings, model_warnings, partial_notice
-from tcmqa.study.collecting import response_files
-from tcmqa.web.report.writing import report_folder
+from tcmqa.study.responses import response_files
+from tcmqa.web.report.report_pages import report_folder
 
 _MOST_WARNINGS = 30
 

@@ -11,14 +11,14 @@ from tcmqa.core.stage import Workbench, blocking, stage
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.core.text.letters import LETTERS, parse_letters, remap
-from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.normal_forms import comparable
 from tcmqa.corpus.copies import Copy, arranged_copies
 from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.identity import followed_by
 from tcmqa.corpus.known_keys import corrections, covers
 from tcmqa.corpus.near_copies import near_copies
 from tcmqa.corpus.option_orders import OptionOrders
-from tcmqa.corpus.validation import ValidRecord, valid_items
+from tcmqa.corpus.schema_filter import ValidRecord, valid_items
 from tcmqa.errors import UsageError
 from tcmqa.formats.registry import encode_answer, open_formats
 from tcmqa_schemas.corpus import Alias, Item, ItemSource

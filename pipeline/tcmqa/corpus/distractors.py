@@ -7,7 +7,7 @@ import numpy as np
 
 from tcmqa.core.config.settings import Recognition
 from tcmqa.formats import Rules
-from tcmqa.formats.matching import LabelMatcher, normal_label, standard_label
+from tcmqa.formats.label_matcher import LabelMatcher, normal_label, standard_label
 
 # Each 0.1 of cosine makes a label e times as likely to be drawn.
 _TEMPERATURE = 0.1

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tcmqa.core.text.letters import LETTERS, movable_options
-from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.normal_forms import comparable
 
 
 class Identity(NamedTuple):

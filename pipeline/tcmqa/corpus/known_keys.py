@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed
 from tcmqa.core.storage.files import digest, locked, read_json, write_json
-from tcmqa.core.storage.releases import rows_of_last_release
+from tcmqa.core.storage.last_release import rows_of_last_release
 from tcmqa.core.text.letters import LETTERS, parse_letters, remap
-from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.normal_forms import comparable
 from tcmqa.corpus.decisions import Decision, Decisions, load_decisions
 
 _PUBLISHED = """

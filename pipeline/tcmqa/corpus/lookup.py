@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tcmqa.core.storage.outputs import Built
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.text.normalise import comparable, fold
+from tcmqa.core.text.normal_forms import comparable, fold
 from tcmqa.corpus.identity import followed_by, identify_choice, order_between
-from tcmqa.extraction import tidying
+from tcmqa.extraction import question_text
 from tcmqa.extraction.banks.rows import QUESTION_NUMBER
 from tcmqa_schemas.corpus import Alias, DocumentOutcome, Item, ItemSource, Rejection
 
@@ -224,7 +224,7 @@ class Lookup:
 def _wordings(question: str) -> tuple[str, str]:
     """As it is, and without its number and type marks."""
     number = QUESTION_NUMBER.match(fold(question[:16]))
-    return question, tidying.without_type_marks(question[number.end() if number else 0 :])
+    return question, question_text.without_type_marks(question[number.end() if number else 0 :])
 
 
 _latest: dict[Path, Lookup] = {}

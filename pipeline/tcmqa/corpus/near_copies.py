@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.normal_forms import comparable
 from tcmqa.core.text.opposites import NEGATIONS, OPPOSITES
 
 # Words that frame a question and say nothing about its subject.

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from tcmqa.core.progress import notice
 from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.files import replacing
+from tcmqa.core.storage.last_release import from_last_release
 from tcmqa.core.storage.parquet import read_parquet, text_schema, write_parquet
-from tcmqa.core.storage.releases import from_last_release
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.normal_forms import comparable
 from tcmqa.corpus.identity import identify_choice
 from tcmqa.errors import StorageError
 

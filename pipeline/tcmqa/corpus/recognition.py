@@ -14,14 +14,14 @@ from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.corpus.distinct import distinct_items, every_item_has_a_source
 from tcmqa.corpus.distractors import draw_distractors
-from tcmqa.corpus.embedding import embed, encoder_revision
+from tcmqa.corpus.embeddings import embed, encoder_revision
 from tcmqa.corpus.identity import identify_choice
 from tcmqa.corpus.synonyms import matching_rules, read_label_file
 from tcmqa.errors import UsageError
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import question_of
 from tcmqa.inference.hub import model_files
-from tcmqa.inference.pinning import local_folder
+from tcmqa.inference.model_pins import local_folder
 from tcmqa_schemas.corpus import Alias, Item, ItemSource, Rejection
 from tcmqa_schemas.tables import as_records
 

@@ -7,7 +7,7 @@ from tcmqa.core.stage import Observed
 from tcmqa.core.text.encodings import decode
 from tcmqa.errors import InputError, UsageError
 from tcmqa.formats import Rules
-from tcmqa.formats.matching import normal_label
+from tcmqa.formats.label_matcher import normal_label
 
 _CELL_SEPARATOR = re.compile(r"[,，;；\t、]")
 _NO_LABEL = ("", "null")

@@ -4,10 +4,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from tcmqa.core.config import CONFIG_NAME
-from tcmqa.core.config.editing import create_project
+from tcmqa.core.config.config_edits import create_project
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
-from tcmqa.inference.entries import add_model
+from tcmqa.inference.model_entries import add_model
 
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _PAPER = "demo_exam.pdf"

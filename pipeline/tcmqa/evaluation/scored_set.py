@@ -13,12 +13,12 @@ from tcmqa.core.stage import Workbench, stage
 from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
+from tcmqa.corpus.all_items import asked_items, corpus, current_ids
 from tcmqa.corpus.decisions import Decision, Decisions
 from tcmqa.corpus.known_keys import covers, decisions
-from tcmqa.corpus.whole import asked_items, corpus, current_ids
-from tcmqa.formats.interface import CHOICE_FORMATS
+from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa.formats.registry import primary_measure
-from tcmqa.study.collecting import responses
+from tcmqa.study.responses import responses
 from tcmqa_schemas import load_sql
 from tcmqa_schemas.corpus import (
     Alias,

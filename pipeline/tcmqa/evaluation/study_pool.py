@@ -4,13 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from tcmqa.core.project import Project
-from tcmqa.corpus.whole import corpus, current_ids
+from tcmqa.corpus.all_items import corpus, current_ids
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.scored_set import members_of, scored_set
-from tcmqa.evaluation.scores.hard import hard_subsets
-from tcmqa.study.creating import Candidate
+from tcmqa.evaluation.scores.hard_subsets import hard_subsets
 from tcmqa.study.database import study_items, study_paths
-from tcmqa.study.standing import ItemStanding, Standing
+from tcmqa.study.item_standings import ItemStanding, Standing
+from tcmqa.study.sample import Candidate
 from tcmqa_schemas.corpus import Item, ItemSource, Response
 
 _GONE = ItemStanding("gone", frozenset())

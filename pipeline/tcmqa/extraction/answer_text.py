@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tcmqa.core.text.letters import LETTERS, letter_range, parse_letters
-from tcmqa.core.text.normalise import comparable, fold
+from tcmqa.core.text.normal_forms import comparable, fold
 from tcmqa.extraction import patterns
 from tcmqa.extraction.draft import Answer
 

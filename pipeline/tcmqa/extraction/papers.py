@@ -4,11 +4,11 @@ import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
-from tcmqa.core.text.normalise import join_wrapped
-from tcmqa.extraction import tidying
+from tcmqa.core.text.normal_forms import join_wrapped
+from tcmqa.extraction import question_text
 from tcmqa.extraction.answer_text import settled
 from tcmqa.extraction.draft import Draft, Extractor, KeyEntry, Reading
-from tcmqa.extraction.key_matching import join_keys
+from tcmqa.extraction.key_join import join_keys
 from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.record import UNCLAIMED, PlacedBox, Record
 from tcmqa.readers.pages import Line
@@ -35,17 +35,17 @@ def extract_paper(paper: Paper, key_files: list[Paper], extractor: Extractor) ->
     reading = extractor.read(paper.lines)
     drafts = reading.drafts
     for draft in drafts:
-        draft.stem = tidying.without_type_marks(draft.stem)
+        draft.stem = question_text.without_type_marks(draft.stem)
         draft.answer = draft.answer and settled(draft.answer, draft.options)
-    tidying.take_ticked_answers(drafts)
-    tidying.take_bracketed_answers(drafts)
-    tidying.take_trailing_answers(drafts)
-    tidying.carry_cases(drafts)
-    tidying.doubt_splices(drafts, paper.lines)
-    tidying.warn_of_lost_ends(drafts, paper.lines, claimed_lines(drafts) | set(reading.aside))
+    question_text.take_ticked_answers(drafts)
+    question_text.take_bracketed_answers(drafts)
+    question_text.take_trailing_answers(drafts)
+    question_text.carry_cases(drafts)
+    question_text.doubt_splices(drafts, paper.lines)
+    question_text.warn_of_lost_ends(drafts, paper.lines, claimed_lines(drafts) | set(reading.aside))
     keys = [_key_entries(key_file, number) for number, key_file in enumerate(key_files, 1)]
     unused = join_keys(drafts, reading.keys, keys)
-    tidying.take_concluded_answers(drafts)
+    question_text.take_concluded_answers(drafts)
     files = [paper, *key_files]
     leftovers = _leftovers(paper, reading)
     notes = [*_gaps(drafts), *_much_left_over(paper, leftovers)]
@@ -67,13 +67,13 @@ def _record(draft: Draft, files: list[Paper]) -> Record:
     question = f"{draft.case}\n{draft.stem}" if draft.case and draft.stem else draft.stem
     start = lines[draft.start]
     record = Record(files[0].document_id, start.page, start.number, draft.extractor, question)
-    record.options = tidying.without_debris(draft.options)
+    record.options = question_text.without_debris(draft.options)
     record.explanation = join_wrapped(draft.explanation) or None
     record.difficulty, record.number = draft.difficulty, draft.number
     record.ocr = any(lines[index].ocr for index in draft.lines)
     record.boxes = _boxes(lines, draft.lines)
-    record.warnings = draft.warnings + tidying.warnings_for(question)
-    record.problem = draft.problem or tidying.contamination(question, record.options)
+    record.warnings = draft.warnings + question_text.warnings_for(question)
+    record.problem = draft.problem or question_text.contamination(question, record.options)
     if answer := draft.answer:
         source = files[answer.file]
         printed = source.lines[answer.lines[-1]]

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import Any
 
 from tcmqa.core.text.columns import cell_text
-from tcmqa.formats.interface import Format, Question, Rules, Score
-from tcmqa.formats.matching import overlap, text_units
-from tcmqa.formats.replies import answer_in
+from tcmqa.formats.format_types import Format, Question, Rules, Score
+from tcmqa.formats.label_matcher import overlap, text_units
+from tcmqa.formats.reply_parts import answer_in
 
 
 def _text(value: Any) -> str:

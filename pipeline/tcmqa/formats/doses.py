@@ -4,7 +4,7 @@ import re
 from typing import Any, TypedDict
 
 from tcmqa.core.text.columns import Columns, cell_text
-from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.normal_forms import fold
 from tcmqa.core.text.numerals import numeral_value
 from tcmqa.formats.herb_names import herbs_in, is_known_herb
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tcmqa.core.text.columns import Columns, cell_text, structured
-from tcmqa.formats.interface import Format, Question, Rules, Score
-from tcmqa.formats.matching import normal_label, overlap
-from tcmqa.formats.replies import as_labels, labelled_lines, last_json, without_thinking
+from tcmqa.formats.format_types import Format, Question, Rules, Score
+from tcmqa.formats.label_matcher import normal_label, overlap
+from tcmqa.formats.reply_parts import as_labels, labelled_lines, last_json, without_thinking
 
 _FIELDS = Columns({"entity": "entity text name 实体 名称", "type": "type label 类型 类别", "count": "count 次数"})
 _WITHIN_LINE = re.compile("[,，、;；]")

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from tcmqa.core.text.columns import structured
-from tcmqa.formats.interface import Format, Question, Rules, Score
-from tcmqa.formats.matching import LabelMatcher, distinct, label_measures
-from tcmqa.formats.replies import answer_in, as_labels
+from tcmqa.formats.format_types import Format, Question, Rules, Score
+from tcmqa.formats.label_matcher import LabelMatcher, distinct, label_measures
+from tcmqa.formats.reply_parts import answer_in, as_labels
 
 # A sentence after the labels, rather than one more label.
 _EXPLANATION = re.compile(r"。\s?(?:患者|病人|因|由于|本[案病证]|此|[^。\n,，、;；]{12}).*")

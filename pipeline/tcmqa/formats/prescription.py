@@ -5,9 +5,9 @@ from typing import Any
 
 from tcmqa.core.text.columns import structured
 from tcmqa.formats.doses import Herb, read_herbs
-from tcmqa.formats.interface import Format, Question, Rules, Score
-from tcmqa.formats.matching import LabelMatcher, label_measures, normal_label
-from tcmqa.formats.replies import answer_in
+from tcmqa.formats.format_types import Format, Question, Rules, Score
+from tcmqa.formats.label_matcher import LabelMatcher, label_measures, normal_label
+from tcmqa.formats.reply_parts import answer_in
 
 
 def _distinct(herbs: list[Herb]) -> list[Herb]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tcmqa.core.plugins import load_plug_in
 from tcmqa.formats import cloze, entities, open_label, prescription
-from tcmqa.formats.interface import CHOICE_FORMATS, Format, Question
+from tcmqa.formats.format_types import CHOICE_FORMATS, Format, Question
 
 
 @cache

@@ -8,8 +8,8 @@ from typing import Any
 from tcmqa.core.config import CONFIG_NAME, load_config
 from tcmqa.core.config.settings import matches, settings_of
 from tcmqa.errors import UsageError
+from tcmqa.release.release_warnings import input_warnings, model_warnings
 from tcmqa.release.results import PREDICTIONS, Results
-from tcmqa.release.summary import input_warnings, model_warnings
 
 # A key gives its paper explanations, and is quoted in doubts about it. So a closed key closes those too.
 _QUOTABLE = """

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tcmqa.core.config.settings import SLUG
 from tcmqa.core.storage.files import check_version
-from tcmqa.core.storage.releases import attach_release
+from tcmqa.core.storage.last_release import attach_release
 from tcmqa.errors import StorageError, UsageError
 
 ResultRow = dict[str, Any]

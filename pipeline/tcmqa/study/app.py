@@ -12,11 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 
-from tcmqa.core.serving import new_app
+from tcmqa.core.web_server import new_app
 from tcmqa.study import access
-from tcmqa.study.answering import Desk, Entered, Shown
 from tcmqa.study.database import connect, transaction
-from tcmqa.study.pages import error_page, page, session_token, set_session
+from tcmqa.study.desk import Desk, Entered, Shown
+from tcmqa.study.screens import error_page, page, session_token, set_session
 
 
 def _go(path: str) -> Response:

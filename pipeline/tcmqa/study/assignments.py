@@ -5,7 +5,7 @@ import sqlite3
 from tcmqa.errors import UsageError
 from tcmqa.study.database import log_event
 from tcmqa.study.gaps import find_gaps, usual_load
-from tcmqa.study.standing import Standing
+from tcmqa.study.item_standings import Standing
 
 
 def give_block(db: sqlite3.Connection, person: int, block: int) -> int:

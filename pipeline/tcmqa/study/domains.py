@@ -1,6 +1,6 @@
 """The ten domains that practitioners sort items into."""
 
-from tcmqa.core.text.normalise import name_key
+from tcmqa.core.text.normal_forms import name_key
 
 # The stored name, and its English.
 DOMAINS = {

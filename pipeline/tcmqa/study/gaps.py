@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from tcmqa.study.database import raters_per_item
-from tcmqa.study.standing import Standing, voters_in_study
+from tcmqa.study.item_standings import Standing, voters_in_study
 
 
 @dataclass

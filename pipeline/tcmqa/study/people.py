@@ -10,14 +10,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tcmqa.core.project import Project
-from tcmqa.core.text.normalise import narrow
+from tcmqa.core.text.normal_forms import narrow
 from tcmqa.errors import UsageError
 from tcmqa.study import assignments
 from tcmqa.study.database import log_event, opened
 from tcmqa.study.gaps import open_places
+from tcmqa.study.item_standings import Standing
 from tcmqa.study.pseudonyms import pseudonym
 from tcmqa.study.repeats import withdraw_repeats
-from tcmqa.study.standing import Standing
 
 # Without look-alikes, so that a code can be read out. 20 of them are 99 bits.
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"

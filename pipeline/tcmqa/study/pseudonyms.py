@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tcmqa.core.project import Folders
 from tcmqa.core.storage.files import locked, read_json, write_json
-from tcmqa.core.text.normalise import narrow
+from tcmqa.core.text.normal_forms import narrow
 
 _PSEUDONYM = re.compile(r"p-[0-9a-f]{12}")
 

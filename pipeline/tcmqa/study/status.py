@@ -11,12 +11,12 @@ from typing import Any
 
 from tcmqa.core.storage.files import write_text
 from tcmqa.errors import UsageError
-from tcmqa.readers.tabular.writing import write_csv
+from tcmqa.readers.tabular.safe_csv import write_csv
 from tcmqa.study.advice import shortfalls
 from tcmqa.study.database import connect, raters_per_item, response_rows
 from tcmqa.study.gaps import find_gaps, usual_load
+from tcmqa.study.item_standings import Standing, standing_alone
 from tcmqa.study.repeats import identical_runs
-from tcmqa.study.standing import Standing, standing_alone
 
 # Too fast to have read an item and set three fields; or far faster than everyone else.
 _FASTEST_PLAUSIBLE_SECONDS = 4

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from tcmqa.core.config import prompts
+from tcmqa.core.config import prompt_templates
 from tcmqa.core.plugins import engine_kind
 
 PRACTITIONERS = "practitioners"
@@ -90,9 +90,9 @@ class ModelSpec(Section):
 
 
 class Protocol(Section):
-    prompt: str = prompts.DIRECT
-    single: str = prompts.SINGLE
-    multi: str = prompts.MULTI
+    prompt: str = prompt_templates.DIRECT
+    single: str = prompt_templates.SINGLE
+    multi: str = prompt_templates.MULTI
     system: str | None = None
     max_new_tokens: Positive = 16
     temperature: Annotated[float, Field(ge=0)] = 0.0
@@ -102,11 +102,11 @@ class Protocol(Section):
     @field_validator("prompt")
     @classmethod
     def _placeholders(cls, prompt: str) -> str:
-        return prompts.checked(prompt, ("question", "options"), ("kind",))
+        return prompt_templates.checked(prompt, ("question", "options"), ("kind",))
 
 
 class ReasoningProtocol(Protocol):
-    prompt: str = prompts.REASONING
+    prompt: str = prompt_templates.REASONING
     max_new_tokens: Positive = 8192
     temperature: Annotated[float, Field(ge=0)] = 0.6
     thinking: bool = True
@@ -248,7 +248,7 @@ class Config(Section):
             raise ValueError(f'extract.mode = "{self.extract.mode}" needs extract.model')
         for name, template in self.prompts.items():
             try:
-                prompts.checked(template, ("question",), ("asks_for", "entity_types"))
+                prompt_templates.checked(template, ("question",), ("asks_for", "entity_types"))
             except ValueError as error:
                 raise ValueError(f"prompts.{name} {error}") from None
         return self

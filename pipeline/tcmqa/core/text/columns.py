@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from tcmqa.core.text.normalise import name_key, repair
+from tcmqa.core.text.normal_forms import name_key, repair
 
 _LIST_SEPARATOR = re.compile(r"\s*[,，;；、|\n]\s*")
 _REMARK = re.compile(r"\s*[（(][^（()）]*[)）]\s*$")

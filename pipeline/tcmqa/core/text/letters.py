@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.normal_forms import fold
 
 LETTERS = "ABCDEFGHIJ"
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tcmqa.core.storage.parquet import text_schema
 from tcmqa.evaluation.metrics.numbers import Number, Place, Rows, Wanted
-from tcmqa.evaluation.scores.choice import MARGIN_BINS
+from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
 from tcmqa.evaluation.scores.per_item import LABELS
 from tcmqa_schemas import load_sql, sql_names
 

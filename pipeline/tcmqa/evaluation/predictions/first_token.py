@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.text.normalise import narrow
+from tcmqa.core.text.normal_forms import narrow
 
 _LETTER_AT = {letter: position for position, letter in enumerate(LETTERS)}
 

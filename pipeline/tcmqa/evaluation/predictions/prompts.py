@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tcmqa.core.config.prompts import fill
+from tcmqa.core.config.prompt_templates import fill
 from tcmqa.core.config.settings import ModelSpec, Prompting
 from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.text.letters import LETTERS, movable_options
-from tcmqa.corpus.whole import asked_items
+from tcmqa.corpus.all_items import asked_items
 from tcmqa.formats.registry import open_formats, question_of
 from tcmqa.inference.engines.interface import Decoding, Request
 from tcmqa_schemas.corpus import Item

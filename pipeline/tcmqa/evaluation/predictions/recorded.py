@@ -6,12 +6,12 @@ import pyarrow as pa
 
 from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.outputs import Built
+from tcmqa.corpus.all_items import asked_items
 from tcmqa.corpus.first_joins import MOVED, join_rows
 from tcmqa.corpus.lookup import Found, NotFound, Reference
-from tcmqa.corpus.whole import asked_items
 from tcmqa.errors import ModelError
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, rotations
-from tcmqa.inference.replies import REPLY_FIELDS, located
+from tcmqa.inference.reply_store import REPLY_FIELDS, located
 from tcmqa_schemas.corpus import Problem
 
 _MOST_REPORTED = 10_000

@@ -18,13 +18,13 @@ from tcmqa.core.storage.parquet import text_schema
 from tcmqa.core.storage.shards import append_shard, intact_shards
 from tcmqa.core.text.columns import structured
 from tcmqa.errors import InputError, ModelError
-from tcmqa.extraction.banks.columns import QUESTION_COLUMNS
-from tcmqa.extraction.banks.options import stated_item
+from tcmqa.extraction.banks.column_names import QUESTION_COLUMNS
+from tcmqa.extraction.banks.stated_items import stated_item
 from tcmqa.inference.engines.interface import TOP_LOGPROBS
 from tcmqa.inference.engines.server import providers
-from tcmqa.inference.replies import REPLY_FIELDS, storable
+from tcmqa.inference.reply_store import REPLY_FIELDS, storable
 from tcmqa.readers.tabular import TABLE_SUFFIXES, Columns, Row, cell_id, cell_text, read_rows
-from tcmqa.readers.tabular.reading import open_parquet
+from tcmqa.readers.tabular.row_readers import open_parquet
 
 _COLUMNS = QUESTION_COLUMNS | {
     "id": "item_id id item question_id qid 编号 题号",

@@ -11,8 +11,8 @@ from tcmqa.core.code_version import code_hash, plug_ins_hash
 from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.errors import TcmqaError
-from tcmqa.evaluation.predictions.thinking import answer_texts
-from tcmqa.evaluation.scores.choice import score_choices
+from tcmqa.evaluation.predictions.thought_columns import answer_texts
+from tcmqa.evaluation.scores.choice_scores import score_choices
 from tcmqa.evaluation.scores.rotation import score_rotations
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import decode_answer, open_formats, question_of

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.evaluation.predictions.prompts import rotations
-from tcmqa.evaluation.scores.choice import score_choices
+from tcmqa.evaluation.scores.choice_scores import score_choices
 
 _AVERAGED = ("unreadable", "cut_off", "too_long", "refused")
 

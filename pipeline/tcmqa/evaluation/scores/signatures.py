@@ -12,7 +12,7 @@ from tcmqa.evaluation.scored_set import STUDY_PROTOCOL
 from tcmqa.formats import Rules
 from tcmqa.inference.engines.interface import Decoding, Setup
 from tcmqa.inference.engines.server import fields
-from tcmqa.inference.pinning import PinnedModel
+from tcmqa.inference.model_pins import PinnedModel
 from tcmqa_schemas.corpus import ScoredTask
 from tcmqa_schemas.results import InputFile, Signature
 

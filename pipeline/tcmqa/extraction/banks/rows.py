@@ -7,14 +7,14 @@ from typing import Any
 
 from tcmqa.core.text.columns import structured
 from tcmqa.core.text.letters import LETTERS, parse_letters
-from tcmqa.core.text.normalise import comparable, fold
+from tcmqa.core.text.normal_forms import comparable, fold
 from tcmqa.errors import InputError
-from tcmqa.extraction import patterns, tidying
-from tcmqa.extraction.banks.columns import BANK_COLUMNS
+from tcmqa.extraction import patterns, question_text
+from tcmqa.extraction.banks.column_names import BANK_COLUMNS
 from tcmqa.extraction.banks.linglan import full_set_of, linglan_task
-from tcmqa.extraction.banks.options import question_and_options, text_of
+from tcmqa.extraction.banks.stated_items import question_and_options, text_of
 from tcmqa.extraction.record import Record
-from tcmqa.formats.interface import CHOICE_FORMATS
+from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa.formats.registry import encode_answer, format_names, open_formats
 from tcmqa.readers.documents.catalogue import Document
 from tcmqa.readers.tabular import Columns, Row, cell_id, cell_text, read_rows, split_list
@@ -79,7 +79,7 @@ def _record(document: Document, row: Row, fields: dict[str, Any]) -> Record:
 
 def _as_choice(record: Record, fields: dict[str, Any]) -> None:
     question, record.options = question_and_options(fields)
-    record.question = tidying.without_type_marks(question)
+    record.question = question_text.without_type_marks(question)
     answer = structured(fields.get("answer"))
     printed = ",".join(map(cell_text, answer)) if isinstance(answer, list) else cell_text(answer)
     if not printed:
@@ -90,7 +90,7 @@ def _as_choice(record: Record, fields: dict[str, Any]) -> None:
         record.answer = _spelled_answer(printed, answer, record.options) or record.answer
     if not record.answer:
         raise InputError(f"its answer is neither letters nor an option's text: {printed[:40]}")
-    record.question = tidying.without_printed_answer(record.question, record.answer)
+    record.question = question_text.without_printed_answer(record.question, record.answer)
 
 
 def _spelled_answer(printed: str, answer: Any, options: list[str]) -> str | None:
@@ -129,9 +129,9 @@ def _strip_numbers(records: list[Record]) -> None:
     for record, number in zip(records, numbers, strict=True):
         is_choice = record.format is None or record.format in CHOICE_FORMATS
         if number and not record.problem and (is_numbered or (is_choice and not _before_digit(number))):
-            record.question = tidying.without_type_marks(record.question[number.end() :])
+            record.question = question_text.without_type_marks(record.question[number.end() :])
         if is_choice:
-            record.warnings = tidying.warnings_for(record.question)
+            record.warnings = question_text.warnings_for(record.question)
 
 
 def _before_digit(number: re.Match[str]) -> bool:

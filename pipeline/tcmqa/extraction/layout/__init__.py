@@ -3,9 +3,9 @@
 from tcmqa.extraction.draft import Reading
 from tcmqa.extraction.layout.assembly import assemble
 from tcmqa.extraction.layout.key_tokens import mark_keys
-from tcmqa.extraction.layout.lexing import tokenise
-from tcmqa.extraction.layout.numbering import settle_numbers
+from tcmqa.extraction.layout.line_roles import tokenise
 from tcmqa.extraction.layout.options import mark_options
+from tcmqa.extraction.layout.question_numbers import settle_numbers
 from tcmqa.readers.pages import Line
 
 

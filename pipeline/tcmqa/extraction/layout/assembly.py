@@ -3,13 +3,13 @@
 import re
 
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.text.normalise import join_wrapped
+from tcmqa.core.text.normal_forms import join_wrapped
 from tcmqa.extraction import patterns
 from tcmqa.extraction.answer_text import continuation
 from tcmqa.extraction.draft import Draft, KeyEntry, Reading
 from tcmqa.extraction.layout import prose
 from tcmqa.extraction.layout.answers import attach_answer
-from tcmqa.extraction.layout.sharing import Shared, leans_on_case, questions_until_one_lacks_options
+from tcmqa.extraction.layout.shared_parts import Shared, leans_on_case, questions_until_one_lacks_options
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
 from tcmqa.readers.pages import Line
 

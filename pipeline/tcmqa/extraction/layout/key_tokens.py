@@ -9,7 +9,7 @@ from tcmqa.core.text.numerals import numeral_value
 from tcmqa.extraction import patterns
 from tcmqa.extraction.answer_text import letter_list
 from tcmqa.extraction.draft import Answer, KeyEntry
-from tcmqa.extraction.layout.lexing import is_key_text
+from tcmqa.extraction.layout.line_roles import is_key_text
 from tcmqa.extraction.layout.token import Kind, Token, following, kind_at
 
 _ENTRY = re.compile(

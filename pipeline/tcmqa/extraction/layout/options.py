@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tcmqa.core.text.normalise import comparable
+from tcmqa.core.text.normal_forms import comparable
 from tcmqa.extraction import conventions
 from tcmqa.extraction.layout.token import Kind, Option, Token, following, kind_at
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tcmqa.core.text.normalise import join_wrapped
+from tcmqa.core.text.normal_forms import join_wrapped
 from tcmqa.extraction import patterns
 from tcmqa.extraction.layout.token import Token
 from tcmqa.readers.pages import Line

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import Counter
 
-from tcmqa.core.text.normalise import fold, narrow
+from tcmqa.core.text.normal_forms import fold, narrow
 from tcmqa.core.text.numerals import numeral_value
 from tcmqa.extraction import conventions, patterns
 

@@ -12,10 +12,10 @@ from tcmqa.extraction.layout import LayoutExtractor
 from tcmqa.extraction.layout.answers import attach_answer
 from tcmqa.extraction.layout.repairs import name_private_markers
 from tcmqa.extraction.layout.token import Kind, Token
-from tcmqa.extraction.llm.asking import Ask, proposals
-from tcmqa.extraction.llm.checking import as_ruled, by_line, without_borrowed_cases
-from tcmqa.extraction.llm.grounding import Grounded, ground
+from tcmqa.extraction.llm.chunks import Ask, proposals
+from tcmqa.extraction.llm.cross_checks import as_ruled, by_line, without_borrowed_cases
 from tcmqa.extraction.llm.source import Source, Span, squeeze
+from tcmqa.extraction.llm.spans import Grounded, ground
 from tcmqa.extraction.papers import claimed_lines
 from tcmqa.readers.pages import Line
 

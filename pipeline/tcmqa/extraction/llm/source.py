@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from tcmqa.core.text.normalise import fold, join_wrapped
+from tcmqa.core.text.normal_forms import fold, join_wrapped
 from tcmqa.readers.pages import Line
 
 _WORD_CHARACTER = re.compile(r"[^\W_]|[<>+%=±↑↓]")

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.formats.choice.cleaning import plain_text
+from tcmqa.formats.choice.markup import plain_text
 from tcmqa.formats.choice.polarity import may_ask_several, polarity_of
+from tcmqa.formats.choice.precedence import UNREADABLE, ChoiceReading, weigh
 from tcmqa.formats.choice.references import find_references
 from tcmqa.formats.choice.reply import Reply
 from tcmqa.formats.choice.run_ons import own_part
-from tcmqa.formats.choice.weighing import UNREADABLE, ChoiceReading, weigh
-from tcmqa.formats.replies import without_thinking
+from tcmqa.formats.reply_parts import without_thinking
 
 __all__ = ["UNREADABLE", "ChoiceReading", "read_choice", "scan"]
 

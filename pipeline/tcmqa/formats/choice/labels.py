@@ -2,8 +2,8 @@
 
 import re
 
-from tcmqa.formats.choice.cleaning import BOX
 from tcmqa.formats.choice.kinds import Kind, Statement
+from tcmqa.formats.choice.markup import BOX
 from tcmqa.formats.choice.polarity import Polarity
 from tcmqa.formats.choice.reply import LEAD, Reference, Reply
 

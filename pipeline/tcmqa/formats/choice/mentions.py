@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.text.normalise import fold, repair
+from tcmqa.core.text.normal_forms import fold, repair
 
 
 class Mention(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.normal_forms import fold
 
 
 class Polarity(Enum):

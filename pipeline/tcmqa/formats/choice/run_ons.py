@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.normal_forms import fold
 from tcmqa.formats.choice.mentions import option_forms, squeezed
 
 _NEXT_QUESTION = re.compile(

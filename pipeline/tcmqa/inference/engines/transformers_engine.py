@@ -13,7 +13,7 @@ from tcmqa.inference.engines.chat import ReplyDecoder, encode
 from tcmqa.inference.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
 from tcmqa.inference.engines.torch_batch import Batch, Prefix, shares_prefixes
 from tcmqa.inference.engines.torch_cpu import tune_for_cpu
-from tcmqa.inference.engines.torch_sampling import Grammars, Row
+from tcmqa.inference.engines.torch_sampler import Grammars, Row
 
 # Rows per batch, tokens that its cache may grow to, and padding that costs as much as starting another batch.
 _CPU_BATCH = (64, 24_000, 200)

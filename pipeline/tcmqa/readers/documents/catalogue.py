@@ -15,7 +15,7 @@ from tcmqa.core.storage.files import digest, file_hash, visible_files
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.errors import InputError, UsageError
 from tcmqa.readers.documents.hub_datasets import fetch_dataset
-from tcmqa.readers.documents.pairing import pair_by_name
+from tcmqa.readers.documents.key_pairs import pair_by_name
 from tcmqa.readers.tabular import TABLE_SUFFIXES
 from tcmqa_schemas.corpus import DocumentId
 from tcmqa_schemas.tables import PRIVATE, TableRow, table

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.text.normalise import join_wrapped, narrow
+from tcmqa.core.text.normal_forms import join_wrapped, narrow
 from tcmqa.readers.pages.line import Row, Segment
 from tcmqa.readers.pages.text_layer import union
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from tcmqa.core.text.normalise import fold
+from tcmqa.core.text.normal_forms import fold
 from tcmqa.readers.pages.line import Segment
 
 PAGE_LABEL = re.compile(

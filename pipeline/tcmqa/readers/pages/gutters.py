@@ -7,7 +7,7 @@ carry on from the text on its left.
 import re
 from collections import Counter
 
-from tcmqa.core.text.normalise import narrow
+from tcmqa.core.text.normal_forms import narrow
 from tcmqa.readers.pages.line import Row, Segment
 
 _MARKER = r"([A-Ja-j])\s?[.、):\]】,]|([A-J])(?![A-Za-z])|([①-⑩Ⓐ-Ⓙ\ue000-\uf8ff])|([甲乙丙丁戊])[.、)]|(?<=\()(\d)\)"

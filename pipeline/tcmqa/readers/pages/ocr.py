@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pymupdf
 
-from tcmqa.core.text.normalise import repair
+from tcmqa.core.text.normal_forms import repair
 from tcmqa.readers.pages.line import Segment
 
 _LONG_SIDE_PIXELS = 2000

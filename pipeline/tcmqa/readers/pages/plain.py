@@ -7,7 +7,7 @@ from pathlib import Path
 from tcmqa.core import limits
 from tcmqa.core.text.columns import cell_text
 from tcmqa.core.text.encodings import decode
-from tcmqa.core.text.normalise import repair
+from tcmqa.core.text.normal_forms import repair
 from tcmqa.errors import InputError
 from tcmqa.readers.pages.furniture import PAGE_LABEL, squeezed
 from tcmqa.readers.pages.line import Line, Pages

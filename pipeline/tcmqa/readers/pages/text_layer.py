@@ -6,7 +6,7 @@ from typing import Any
 
 import pymupdf
 
-from tcmqa.core.text.normalise import repair
+from tcmqa.core.text.normal_forms import repair
 from tcmqa.readers.pages.line import Box, Segment
 
 _FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP

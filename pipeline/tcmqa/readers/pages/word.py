@@ -9,7 +9,7 @@ import docx
 from docx.oxml.ns import qn
 
 from tcmqa.core import limits
-from tcmqa.core.text.normalise import repair
+from tcmqa.core.text.normal_forms import repair
 from tcmqa.errors import InputError
 from tcmqa.readers.pages.line import Line, Pages
 

@@ -11,15 +11,15 @@ from tcmqa.core.config import CONFIG_NAME
 from tcmqa.core.storage.files import replacing, write_json
 from tcmqa.errors import UsageError
 from tcmqa.readers.documents.catalogue import EXPORT_MARKER
-from tcmqa.readers.tabular.writing import write_csv
+from tcmqa.readers.tabular.safe_csv import write_csv
 from tcmqa.release.public import check_closed_sources
+from tcmqa.release.release_warnings import partial_notice
 from tcmqa.release.results import Results
-from tcmqa.release.summary import partial_notice
 from tcmqa.web.export import data
 from tcmqa.web.export.lm_eval_task import write_lm_eval_task
-from tcmqa.web.export.tables import as_markdown, markdown_text, write_tables
+from tcmqa.web.export.table_formats import as_markdown, markdown_text, write_tables
 from tcmqa.web.report.board import boards
-from tcmqa.web.report.writing import sections_of
+from tcmqa.web.report.report_pages import sections_of
 
 _OUR_FILES = {"README.md", CONFIG_NAME, EXPORT_MARKER, "synonyms.csv"}
 _OURS = _OUR_FILES | {"sources", "responses", "outputs", "tables", "lm_eval"}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from tcmqa.evaluation.scores.choice import MARGIN_BINS
+from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
 from tcmqa.release.results import ResultRow
 from tcmqa.web.report.board import Board, label_of, value_of
 from tcmqa.web.report.canvas import INK, MUTED, PALETTE, family_legend, family_style, new_figure

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.evaluation.scores.choice import MARGIN_BINS
-from tcmqa.inference.published import published_score
+from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
+from tcmqa.inference.paper_models import published_score
 from tcmqa.release.results import ResultRow
 from tcmqa.web.report import figures
 from tcmqa.web.report.board import Board, label_of, value_of

@@ -7,8 +7,8 @@ from typing import Any
 from tcmqa.core.config.settings import Config, SourceSpec, settings_of
 from tcmqa.core.storage.files import file_hash
 from tcmqa.errors import TcmqaError, UsageError
-from tcmqa.extraction.banks.columns import BANK_COLUMNS
-from tcmqa.readers.pages.reading import read_file
+from tcmqa.extraction.banks.column_names import BANK_COLUMNS
+from tcmqa.readers.pages.document_lines import read_file
 from tcmqa.readers.tabular import TABLE_SUFFIXES, Columns, read_rows
 from tcmqa.release.results import Results
 

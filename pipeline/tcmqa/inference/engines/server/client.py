@@ -11,8 +11,8 @@ import tenacity
 
 from tcmqa.errors import ModelError
 from tcmqa.inference.engines.interface import ModelHandle, Reply, Request, Setup
-from tcmqa.inference.engines.server.answers import Rejected, RequestFailed, read_answer
 from tcmqa.inference.engines.server.fields import Fields, request_body, shown, token_limit, without_limit
+from tcmqa.inference.engines.server.server_answers import Rejected, RequestFailed, read_answer
 
 _LONGEST_WAIT_SECONDS = 600
 _BACK_OFF = tenacity.wait_exponential(multiplier=0.5, max=60) + tenacity.wait_random(0, 0.25)

@@ -11,11 +11,11 @@ from tcmqa.core.progress import notice
 from tcmqa.core.storage.files import read_json, write_json
 from tcmqa.errors import ModelError
 from tcmqa.inference.engines.interface import Decoding, Failure, ModelHandle, Outcomes, Reply, Request
-from tcmqa.inference.engines.server.answers import Hopeless, Rejected, RequestFailed
+from tcmqa.inference.engines.server.accepted_fields import Settler
 from tcmqa.inference.engines.server.client import Client
 from tcmqa.inference.engines.server.cut_prompts import CutPrompts
 from tcmqa.inference.engines.server.fields import Fields, token_limit, with_settings
-from tcmqa.inference.engines.server.settling import Settler
+from tcmqa.inference.engines.server.server_answers import Hopeless, Rejected, RequestFailed
 
 Result = TypeVar("Result")
 Waiting = deque[tuple[int, Request]]

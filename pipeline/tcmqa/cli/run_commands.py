@@ -1,0 +1,82 @@
+"""init, demo, run, ui and worker."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tcmqa.cli.common import PortOption, ProjectOption, errors, open_project, open_results, progress_bars, say
+
+app = typer.Typer()
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path()) -> None:
+    """Make a project: a commented tcmqa.toml, sources/ and responses/."""
+    from tcmqa.core.config.config_edits import create_project
+
+    create_project(folder)
+    config, sources = folder / "tcmqa.toml", folder / "sources"
+    say(f"Made {config}. Put exam documents and question banks in {sources}, then in {folder}:")
+    say("  tcmqa run                 read them, and publish the corpus")
+    say("  tcmqa models add NAME     add a model; the next run scores it")
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("tcmqa-demo"),
+    model: Annotated[
+        list[str] | None, typer.Option(help="A hub name, instead of SmolLM2-135M-Instruct; repeatable.")
+    ] = None,
+) -> None:
+    """Run everything on a small bundled exam, with a small model on the CPU."""
+    from tcmqa.demo import prepare_demo
+
+    prepare_demo(folder, model or [])
+    say(f"Demo project: {folder}. Its questions are model-written, and a model this small is expected near chance.")
+    run(project=folder)
+    say(f"Next: tcmqa view --project {folder}")
+
+
+@app.command()
+def run(
+    project: ProjectOption = None,
+    model: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Ask only this model; repeatable.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Score at most N items per task, as a partial run.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Ask again for replies that are stored.")] = False,
+    ask_again: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KIND", help="Ask again only where the reply is empty, refused or too_long; repeatable."),
+    ] = None,
+) -> None:
+    """Read the sources, ask the models and publish, redoing only what has changed."""
+    opened = open_project(project, limit)
+    from tcmqa.cli.summary import show_summary
+    from tcmqa.orchestration import run_project
+
+    with progress_bars():
+        name, failures = run_project(opened, model or [], force, ask_again or [])
+    with open_results(project, name) as results:
+        show_summary(opened, results)
+    for key, reason in failures.items():
+        say(f"Error: the model {key} failed: {reason}", "red", errors)
+    if failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+def ui(project: ProjectOption = None, port: PortOption = 3000) -> None:
+    """Open the Dagster UI on loopback, with the daemon that keeps the leaderboard current."""
+    from tcmqa.orchestration import launching
+
+    launching().open_ui(open_project(project), port)
+
+
+@app.command()
+def worker(
+    project: ProjectOption = None, name: Annotated[str, typer.Option(help="Unique on this host.")] = "tcmqa"
+) -> None:
+    """Take model partitions from the project's Celery broker."""
+    from tcmqa.orchestration import launching
+
+    launching().run_worker(open_project(project), name)

@@ -1,0 +1,177 @@
+"""A model's predictions, from stored replies alone. Nothing here asks a model."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Annotated
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tcmqa.core.config.settings import ModelSpec, Prompting
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed, Workbench, stage
+from tcmqa.core.storage.files import file_hash
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.storage.parquet import text_schema, with_column
+from tcmqa.core.storage.shards import intact_shards
+from tcmqa.corpus.all_items import asked_items, corpus
+from tcmqa.errors import ModelError
+from tcmqa.evaluation.predictions.first_token import letter_columns
+from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, parts_of, prompts_for, rotations, thinking_protocols
+from tcmqa.evaluation.predictions.recorded import join_recorded
+from tcmqa.evaluation.predictions.recorded_files import recorded_files, recorded_shard
+from tcmqa.evaluation.predictions.thought_columns import UNFINISHED, with_thoughts
+from tcmqa.inference.model_pins import pinned_model
+from tcmqa.inference.reply_store import REPLY_FIELDS, located, reply_folder
+from tcmqa_schemas.corpus import ItemId, Problem
+from tcmqa_schemas.results import InputFile, Prediction, Prompt, ProtocolName, Rotation
+from tcmqa_schemas.tables import TableRow, as_table, schema_of, table
+
+# Why a request that is due has no answer.
+MISSING, REFUSED, ONLY_A_THOUGHT = "missing", "refused", "only a thought"
+_STORED = text_schema("key shard", shard_row=pa.int32(), **dict(REPLY_FIELDS))
+
+
+@table("due")
+class DueReply(TableRow):
+    """A reply that the model should have"""
+
+    protocol: ProtocolName
+    item_id: ItemId
+    rotation: Rotation
+    gap: Annotated[str, "missing, refused or only a thought; empty if there is an answer"]
+
+
+_DUE = schema_of(DueReply).remove(3)
+
+
+@dataclass(frozen=True)
+class StoredReplies:
+    spec: ModelSpec
+    shards: list[str] = field(default_factory=list)  # an engine's, oldest first, by path under replies/
+    files: dict[str, str] = field(default_factory=dict)  # recorded ones, with their hashes
+    failure: str | None = None
+    is_pinned: bool = True
+
+
+@Observed
+def stored_replies(project: Project, model: str) -> StoredReplies:
+    spec = project.config.models[model]
+    if spec.named_engine == "recorded":
+        try:
+            return StoredReplies(spec, files=recorded_files(project, spec))
+        except (ModelError, OSError) as error:
+            return StoredReplies(spec, failure=str(error))
+    if not (pinned := pinned_model(project, model, spec)):
+        return StoredReplies(spec, is_pinned=False)
+    shards = intact_shards(reply_folder(project, pinned))
+    return StoredReplies(spec, [shard.relative_to(project.replies).as_posix() for shard in shards])
+
+
+@stage(
+    reads=[corpus],
+    config=["prompting"],
+    files=[stored_replies],
+    tables=[Prediction, DueReply, Prompt, Problem, InputFile],
+    is_per_model=True,
+    takes_limit=True,
+)
+def predictions(
+    work: Workbench, model: str, corpus: Built, prompting: Prompting, stored_replies: StoredReplies
+) -> Output:
+    """One row per reply of this model. A stored reply is never asked for twice, unless the run config says so."""
+    thinking = thinking_protocols(prompting.protocols.model_dump())
+    if stored_replies.spec.named_engine == "recorded":
+        try:
+            return _recorded(work, model, corpus, stored_replies, thinking)
+        except ModelError as error:
+            return Output(facts={"failure": str(error), "has_gaps": True})
+    parts = {part.name: prompts_for(work, corpus, prompting, part) for part in parts_of(stored_replies.spec)}
+    asked = pa.concat_tables(part.table(Prompt, "key", "option_order", *_DUE.names) for part in parts.values())
+    newest_first = [
+        located(work.replies / shard, ["key", *dict(REPLY_FIELDS)]).select(_STORED.names)
+        for shard in reversed(stored_replies.shards)
+    ]
+    stored = pa.concat_tables([_STORED.empty_table(), *newest_first], promote_options="permissive")
+    positions = pc.index_in(asked["key"], stored["key"].combine_chunks())
+    replies = stored.take(positions.drop_null())
+    for name in ("option_order", *_DUE.names):
+        replies = replies.append_column(name, asked[name].filter(positions.is_valid()))
+    output = _output(work, model, replies, asked.select(_DUE.names), thinking, {})
+    output.parts = parts
+    return output
+
+
+def _recorded(work: Workbench, model: str, corpus: Built, stored: StoredReplies, thinking: list[str]) -> Output:
+    if stored.failure:
+        raise ModelError(stored.failure)
+    shards = {name: recorded_shard(work, name, sha256, stored.spec) for name, sha256 in stored.files.items()}
+    protocols: list[str] = list(dict.fromkeys(stored.spec.protocols))
+    replies, problems = join_recorded(work, corpus, model, protocols, shards)
+    due = _due_of_recorded(asked_items(corpus, work.limit, "item_id", "options"), protocols)
+    output = _output(work, model, replies, due, thinking, stored.files)
+    output.tables[Problem] = problems
+    return output
+
+
+def _due_of_recorded(items: pa.Table, protocols: list[str]) -> pa.Table:
+    is_choice = pc.greater(pc.list_value_length(items["options"]), 0)
+    choices = items.filter(is_choice)
+
+    def once_each(protocol: str, ids: pa.ChunkedArray) -> pa.Table:
+        return pa.table([pa.repeat(protocol, len(ids)), ids, pa.repeat(0, len(ids))], schema=_DUE)
+
+    tables = [once_each(OPEN_PROTOCOL, items["item_id"].filter(pc.invert(is_choice)))]
+    tables += [once_each(protocol, choices["item_id"]) for protocol in protocols if protocol != "rotation"]
+    if "rotation" in protocols:
+        rows = [
+            {"protocol": "rotation", "item_id": item["item_id"], "rotation": turn}
+            for item in choices.to_pylist()
+            for turn in range(len(rotations(item["options"])))
+        ]
+        tables.append(pa.Table.from_pylist(rows, _DUE))
+    return pa.concat_tables(tables)
+
+
+def as_predictions(replies: pa.Table, thinking: Collection[str]) -> pa.Table:
+    """One model's stored replies, with the columns that follow from them."""
+    replies = with_thoughts(replies, thinking)
+    for name, column in letter_columns(replies).items():
+        replies = with_column(replies, name, column)
+    return replies
+
+
+def _output(
+    work: Workbench, model: str, replies: pa.Table, due: pa.Table, thinking: list[str], recorded: dict[str, str]
+) -> Output:
+    replies = as_predictions(replies, thinking).append_column("model", pa.repeat(model, len(replies)))
+    order = [(name, "ascending") for name in _DUE.names]
+    table = as_table(Prediction, replies).sort_by(order)
+    due = _with_gaps(due, table, thinking).sort_by(order)
+    files = [InputFile("recorded", path, sha256) for path, sha256 in recorded.items()]
+    for shard in sorted(table["shard"].unique().to_pylist()):
+        files.append(InputFile("replies", f"replies/{shard}", file_hash(work.replies / shard)))
+    facts = {
+        "missing": len(due) - len(table),
+        "has_gaps": bool(pc.any(pc.not_equal(due["gap"], "")).as_py()),
+        "setups": _setups(replies),
+    }
+    return Output({Prediction: table, DueReply: due, InputFile: files}, facts)
+
+
+def _with_gaps(due: pa.Table, table: pa.Table, thinking: list[str]) -> pa.Table:
+    told_not_to = pc.invert(pc.is_in(table["protocol"], pa.array(thinking, pa.string())))
+    thought_instead = pc.and_(told_not_to, pc.equal(pc.fill_null(table["thought"], ""), UNFINISHED))
+    gaps = pc.if_else(pc.equal(table["finish"], "refused"), REFUSED, pc.if_else(thought_instead, ONLY_A_THOUGHT, ""))
+    answered = table.select(_DUE.names).append_column("gap", gaps)
+    if len(answered) == len(due):
+        return answered
+    joined = due.join(answered, _DUE.names).select(answered.column_names)
+    return with_column(joined, "gap", pc.fill_null(joined["gap"], MISSING))
+
+
+def _setups(replies: pa.Table) -> dict[str, list[str | None]]:
+    """By protocol. None stands for replies whose setup was not stored."""
+    generated = replies.select(["protocol", "setup", "finish"]).filter(pc.field("finish").isin(["stop", "length"]))
+    distinct = generated.group_by("protocol").aggregate([("setup", "distinct", pc.CountOptions("all"))])
+    return {row["protocol"]: sorted(row["setup_distinct"], key=str) for row in distinct.to_pylist()}

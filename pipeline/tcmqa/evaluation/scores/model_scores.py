@@ -1,0 +1,111 @@
+"""Each configured model's scores, and where it stands."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import PurePath
+
+from tcmqa.core.config.settings import ModelSpec, Prompting, ScoringRules
+from tcmqa.core.progress import track
+from tcmqa.core.project import Project
+from tcmqa.core.stage import Observed, Workbench, stage, warning
+from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.corpus.all_items import corpus
+from tcmqa.corpus.synonyms import matching_rules
+from tcmqa.evaluation.predictions.attempts import last_attempt
+from tcmqa.evaluation.predictions.coverage import coverage_of
+from tcmqa.evaluation.predictions.stored_replies import predictions
+from tcmqa.evaluation.scored_set import scored_set
+from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_predictions
+from tcmqa.evaluation.scores.signatures import Signer
+from tcmqa.formats import Rules
+from tcmqa.inference.hub import family_of
+from tcmqa.inference.model_pins import PinnedModel, pinned_model
+from tcmqa_schemas.corpus import Item
+from tcmqa_schemas.results import ItemScore, ModelOutcome, Prediction, Signature
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    key: str
+    spec: ModelSpec
+    pinned: PinnedModel | None
+    failure: str | None  # of its last run
+
+
+@Observed
+def model_entries(project: Project) -> list[ModelEntry]:
+    entries = []
+    for key in project.config.scored_models:
+        spec = project.config.models[key]
+        entries.append(ModelEntry(key, spec, pinned_model(project, key, spec), last_attempt(project, key).error))
+    return entries
+
+
+@warning
+def every_model_is_complete(built: Built) -> list[str]:
+    """No model has failed, or lacks a reply to a scored item."""
+    return [f"{row.model}: {row.status}: {row.reason}" for row in built.rows(ModelOutcome) if row.status != "complete"]
+
+
+@stage(
+    reads=[corpus, predictions, scored_set],
+    config=["prompting", "scoring", "study.raters"],
+    files=[model_entries, matching_rules],
+    tables=[ItemScore, ModelOutcome, Signature],
+    checks=[every_model_is_complete],
+)
+def scores(
+    work: Workbench,
+    corpus: Built,
+    predictions: dict[str, Built],
+    scored_set: Built,
+    prompting: Prompting,
+    scoring: ScoringRules,
+    raters: int,
+    model_entries: list[ModelEntry],
+    matching_rules: Rules,
+) -> Output:
+    """One row per model, protocol and item, flagged items too. A model that failed is named and left out."""
+    items = cache(partial(corpus.table, Item, *ITEM_COLUMNS))
+
+    def score(predicted: Built) -> Output:
+        return Output({ItemScore: score_predictions(predicted.table(Prediction), items(), matching_rules)})
+
+    signer = Signer(scored_set, prompting, scoring, matching_rules)
+    outcomes, signatures, parts = [], [signer.of_practitioners(raters)], {}
+    with track("Scoring", len(model_entries)) as advance:
+        for entry in model_entries:
+            predicted = predictions[entry.key]
+            status, reason = _status(entry, predicted, scored_set)
+            outcomes.append(_outcome(entry, status, reason))
+            if entry.pinned and status in ("complete", "partial"):
+                inputs = (corpus.hashes[Item.table_name], predicted.hashes[Prediction.table_name], matching_rules)
+                parts[entry.key] = work.part(entry.key, inputs, partial(score, predicted))
+                signatures += signer.of_model(entry.pinned, predicted)
+            advance(1)
+    first_protocols = {entry.key: entry.spec.protocols[0] for entry in model_entries}
+    return Output({ModelOutcome: outcomes, Signature: signatures}, {"first_protocols": first_protocols}, parts)
+
+
+def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str, str | None]:
+    coverage = coverage_of(predicted, scored_set)
+    failure = None if entry.spec.named_engine == "recorded" else entry.failure
+    # A model that failed on a few requests is partial. One that lacks most of its replies has no score to show.
+    if failure and (not entry.pinned or coverage.lacks_most):
+        return "failed", failure
+    if coverage.fault:
+        return "failed", coverage.fault
+    if not predicted.count(Prediction):
+        return "not run", "it has no replies yet"
+    if coverage.missing:
+        return "partial", ": ".join(filter(None, (coverage.what_is_missing, failure)))
+    return "complete", None
+
+
+def _outcome(entry: ModelEntry, status: str, reason: str | None) -> ModelOutcome:
+    spec, family = entry.spec, entry.spec.family or family_of(entry.spec.name or entry.key)
+    name = PurePath(spec.name).name if spec.name and PurePath(spec.name).is_absolute() else spec.name
+    if not entry.pinned:
+        return ModelOutcome(entry.key, name, family, spec.parameters, spec.engine, None, None, status, reason)
+    handle, size = entry.pinned.handle, entry.pinned.parameters
+    return ModelOutcome(entry.key, name, family, size, handle.engine, handle.revision, handle.dtype, status, reason)

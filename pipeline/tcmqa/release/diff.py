@@ -1,0 +1,162 @@
+"""Which numbers moved between two releases, and why."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tcmqa.core.config.settings import PRACTITIONERS
+from tcmqa.release.release_warnings import first_few
+from tcmqa.release.results import ResultRow, Results
+
+_ITEMS = """
+    SELECT item_id, status, scored, answer, md5(question || array_to_string(options, '|')) AS text,
+        list_sort(list_distinct(list(item_sources.task))) AS tasks
+    FROM items JOIN item_sources USING (item_id) GROUP BY ALL
+"""
+# Parts of a signature whose change another cause names.
+_NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed")
+_REPLIES = "SELECT item_id || protocol || rotation AS asked, output FROM predictions WHERE model = ?"
+_SLICES_FROM_RESPONSES = ("subset", "hard_subset", "domain", "consensus", "difficulty")
+
+
+@dataclass
+class Cause:
+    what: str
+    model: str | None = None  # None: it bears on every model
+    tasks: set[str] | None = None  # likewise
+    items: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Comparison:
+    causes: list[Cause]
+    numbers: list[ResultRow]  # each with `before`, `after` and `why`; a number that came or went has None on one side
+
+
+def compare(before: Results, after: Results) -> Comparison:
+    causes = [*_item_causes(before, after), *_model_causes(before, after), *_other_causes(before, after)]
+    old, new = ({row["metric_id"]: row for row in results.rows("FROM numbers")} for results in (before, after))
+    moved = []
+    for metric_id, row in (old | new).items():
+        values: list[Any] = [side[metric_id]["value"] if metric_id in side else None for side in (old, new)]
+        if None in values or abs(values[0] - values[1]) > 1e-12:
+            named = {name: row[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice")}
+            why = [cause.what for cause in causes if _bears_on(cause, row)]
+            moved.append(named | {"before": values[0], "after": values[1], "why": why})
+    return Comparison(causes, moved)
+
+
+def _bears_on(cause: Cause, number: dict[str, Any]) -> bool:
+    if cause.tasks is not None and number["task"] not in {*cause.tasks, "all", "all tasks"}:
+        return False
+    if cause.model == PRACTITIONERS:
+        return number["model"] == PRACTITIONERS or number["item_slice"].startswith(_SLICES_FROM_RESPONSES)
+    is_relative = number["metric"].startswith(("rank", "holm"))
+    return cause.model is None or is_relative or cause.model in (number["model"], number["other_model"])
+
+
+def _item_causes(before: Results, after: Results) -> Iterator[Cause]:
+    old, new = ({row["item_id"]: row for row in results.rows(_ITEMS)} for results in (before, after))
+    now_called = {row["alias_id"]: row["item_id"] for row in after.rows("FROM aliases")}
+    changes: dict[str, list[dict[str, Any]]] = {}
+    for item_id, was in old.items():
+        now = new.get(now_called.get(item_id, ""))
+        for change in _changes(was, now):
+            changes.setdefault(change, []).append(now or was)
+    carried = {now_called.get(item_id) for item_id in old}
+    changes["added"] = [item for item_id, item in new.items() if item_id not in carried]
+    for change, items in changes.items():
+        if items:
+            tasks = {task for item in items for task in item["tasks"]}
+            noun = "item" if len(items) == 1 else "items"
+            yield Cause(f"{len(items)} {noun} {change}", None, tasks, sorted(item["item_id"] for item in items))
+
+
+def _changes(was: dict[str, Any], now: dict[str, Any] | None) -> Iterator[str]:
+    if now is None:
+        yield "removed"
+        return
+    if now["status"] != was["status"]:
+        yield {"kept": "restored", "conflict": "now in conflict"}.get(now["status"], now["status"])
+    if now["item_id"] != was["item_id"] or now["text"] != was["text"]:
+        yield "with corrected or merged text"
+    if now["answer"] != was["answer"]:
+        yield "with a corrected key"
+    if now["tasks"] != was["tasks"]:
+        yield "moved to another task"
+
+
+def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
+    old, new = ({row["model"]: row for row in results.rows("FROM models")} for results in (before, after))
+    for model in sorted(old | new):
+        if model not in old or model not in new:
+            yield Cause(f"model {model} {'added' if model in new else 'removed'}", model)
+            continue
+        names = ("name", "revision", "engine", "dtype", "status")
+        was, now = ({name: side[model][name] for name in names} for side in (old, new))
+        changed = list(_differences(was, now))
+        changed += _differences(_signed_settings(before, model), _signed_settings(after, model))
+        yield from (Cause(f"{model}: {change}", model) for change in changed)
+        if differing := _changed_replies(before, after, model):
+            yield Cause(f"{model}: {differing} replies differ", model)
+
+
+def _signed_settings(results: Results, model: str) -> dict[str, Any]:
+    """By protocol."""
+    rows = results.rows("FROM signatures WHERE model = ?", model)
+    settings = {row["protocol"]: json.loads(row["settings"]) for row in rows}
+    for signed in settings.values():
+        signed["settings"] = signed.pop("model", {}).get("settings")
+        for name in _NAMED_ELSEWHERE:
+            signed.pop(name, None)
+    return settings
+
+
+def _changed_replies(before: Results, after: Results, model: str) -> int:
+    old, new = (results.arrow(_REPLIES, model) for results in (before, after))
+    both = old.join(new, "asked", join_type="inner", right_suffix="_now")
+    return sum(was != now for was, now in zip(both["output"].to_pylist(), both["output_now"].to_pylist(), strict=True))
+
+
+def _run_settings(results: Results) -> dict[str, Any]:
+    left_out = ("report", "rules", "reading_rules")
+    return {name: value for name, value in results.settings.items() if name not in left_out} | {
+        "limit": results.info["item_limit"],
+        "tcmqa version": results.info["tcmqa_version"],
+        "synonyms": len(results.settings["rules"]["synonyms"]),
+    }
+
+
+def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
+    def on_both_sides(query: str) -> list[set[tuple[Any, ...]]]:
+        return [{tuple(row.values()) for row in side.rows(query)} for side in (before, after)]
+
+    yield from (Cause(f"setting {change}") for change in _differences(_run_settings(before), _run_settings(after)))
+    if before.settings.get("reading_rules") != after.settings.get("reading_rules"):
+        yield Cause("the rules for reading replies changed")
+    old, new = on_both_sides("SELECT item_id, practitioner, answer, difficulty, domains::TEXT FROM responses")
+    if old != new:
+        yield Cause(f"responses: {len(new - old)} new, {len(old - new)} gone", PRACTITIONERS)
+    old, new = on_both_sides("SELECT path, sha256 FROM documents")
+    if changed := sorted({path for path, _ in old ^ new}):
+        yield Cause(f"sources changed: {first_few(changed, 5)}")
+    if before.rows("FROM hard_subsets ORDER BY task") != after.rows("FROM hard_subsets ORDER BY task"):
+        yield Cause("hard subsets changed")
+    if before.rows("FROM checks ORDER BY ALL") != after.rows("FROM checks ORDER BY ALL"):
+        yield Cause("extraction checks changed", tasks=set())
+
+
+def _differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in sorted(old | new):
+            yield from _differences(old.get(name), new.get(name), f"{path}.{name}".lstrip("."))
+    elif old != new:
+        yield f"{path}: {_short(old)} → {_short(new)}"
+
+
+def _short(value: Any) -> str:
+    if value is None:
+        return "none"
+    text = "set" if isinstance(value, dict) else str(value).replace("\n", " ")
+    return text if len(text) <= 40 else text[:39] + "…"

@@ -1,0 +1,56 @@
+"""What became of one document, page by page."""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+
+from tcmqa.core.config import CONFIG_NAME
+from tcmqa.core.project import Project
+from tcmqa.corpus.schema_filter import ValidRecord, valid_items
+from tcmqa.errors import UsageError
+from tcmqa.extraction.extracted_records import extracted_records
+from tcmqa.readers.documents.catalogue import catalogue, documents
+from tcmqa.readers.documents.key_pairs import pair_by_name
+from tcmqa_schemas.corpus import DocumentOutcome, Leftover, Rejection
+
+_SHOWN = "document_id page line number question options answer explanation difficulty extractor ocr warnings"
+
+
+def inspect_file(root: Path, file: Path, options: int | None = None) -> dict[str, Any]:
+    """A source of the project, under its settings; or any other file, with the keys beside it."""
+    if (root / CONFIG_NAME).exists() and options is None:
+        project = Project(root)
+        for document in catalogue(project, documents(project)):
+            if document.path == file.as_posix() or document.file.resolve() == file.resolve():
+                return _inspect(project, document.path)
+    file = file if file.exists() else root / "sources" / file
+    if not file.is_file():
+        raise UsageError(f"{file.name} is no file here or under sources/")
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "sources").mkdir()
+        (Path(folder) / CONFIG_NAME).write_text(f'[sources."*"]\noptions = {options}\n' if options else "")
+        keys = pair_by_name([path.name for path in file.parent.iterdir()], [file.name])[file.name]
+        for name in (file.name, *keys):
+            shutil.copyfile(file.parent / name, Path(folder) / "sources" / name)
+        return _inspect(Project(folder), file.name)
+
+
+def _inspect(project: Project, path: str) -> dict[str, Any]:
+    extracted, judged = extracted_records(project), valid_items(project)
+    document = next(row for row in extracted.table(DocumentOutcome).to_pylist() if row["path"] == path)
+    tables = {
+        "taken": judged.table(ValidRecord, *_SHOWN.split()),
+        "rejected": judged.table(Rejection),
+        "left over": extracted.table(Leftover),
+    }
+    entries = [
+        {"outcome": outcome} | row
+        for outcome, table in tables.items()
+        for row in table.filter(pc.field("document_id") == document["document_id"])
+        .drop_columns(["document_id"])
+        .to_pylist()
+    ]
+    return {"document": document, "entries": sorted(entries, key=lambda entry: (entry["page"], entry["line"]))}

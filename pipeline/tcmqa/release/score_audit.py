@@ -1,0 +1,140 @@
+"""Score a release's stored replies again.
+
+Where it was made under earlier rules for reading, its readings stand: its scores must follow from them, and the
+replies that the present rules would read otherwise are counted.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tcmqa.core.config.settings import PRACTITIONERS
+from tcmqa.core.progress import track
+from tcmqa.core.storage.files import has_hash
+from tcmqa.core.storage.parquet import with_column
+from tcmqa.evaluation.predictions.prompts import thinking_protocols
+from tcmqa.evaluation.predictions.stored_replies import as_predictions
+from tcmqa.evaluation.scored_set import Majority, derive_slices
+from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, reading_rules, score_predictions
+from tcmqa.formats import Rules
+from tcmqa.inference.reply_store import read_shard
+from tcmqa.release.results import PREDICTIONS, Results
+
+TOLERANCE = 1e-9
+_MOST_NAMED = 5
+_READINGS = ("scan", "reading", "first_token")
+_NOT_FROM_ITS_READING = """
+    SELECT item_id FROM scores JOIN items USING (item_id)
+    WHERE model = ? AND scan IS NOT NULL AND (
+        accuracy_read != (reading = answer)::INTEGER
+        OR accuracy != (if(protocol = 'reasoning', reading, scan) = answer)::INTEGER
+    ) ORDER BY item_id
+"""
+
+
+@dataclass
+class Rescored:
+    differences: list[str] = field(default_factory=list)
+    read_otherwise: int = 0
+
+
+def rescore(results: Results) -> Rescored:
+    query = "SELECT model FROM predictions UNION SELECT model FROM scores ORDER BY model"
+    models = [row["model"] for row in results.rows(query)]
+    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)}, scored FROM items")
+    found = Rescored()
+    with track("Rescoring", len(models)) as advance:
+        for model in models:
+            published = results.arrow("FROM scores WHERE model = ? ORDER BY protocol, item_id", model)
+            if model == PRACTITIONERS:
+                found.differences += _compare(f"{model}: the score", published, _majority(results))
+            else:
+                _rescore_model(results, model, published, items, found)
+            advance(1)
+    return found
+
+
+def _rescore_model(results: Results, model: str, published: pa.Table, items: pa.Table, found: Rescored) -> None:
+    has_our_rules = results.settings.get("reading_rules") == reading_rules()
+    listed = results.arrow(f"FROM {PREDICTIONS} WHERE model = ? ORDER BY shard, shard_row", model)
+    replies = _as_stored(results, listed)
+    checked = ["output", "finish", *(["reasoning", "thought", "letter_logprobs"] if has_our_rules else [])]
+    found.differences += _compare(f"{model}: the stored reply", listed, replies.select(checked))
+    again = score_predictions(replies, items, Rules(**results.settings["rules"]))
+    again = again.filter(pc.is_in(again["item_id"], items["item_id"].filter(items["scored"]).combine_chunks()))
+    if not has_our_rules and len(again) == len(published):
+        again = again.drop_columns(["rule"])
+        stands = _read_otherwise(published, again)
+        found.read_otherwise += int(stands.sum())
+        if published["scan"].null_count < len(published):
+            wrong = results.rows(_NOT_FROM_ITS_READING, model)[:_MOST_NAMED]
+            found.differences += [f"{model}: the score for item {r['item_id']} is not its reading's" for r in wrong]
+        published, again = published.filter(~stands), again.filter(~stands)
+    found.differences += _compare(f"{model}: the score", published, again)
+
+
+def _read_otherwise(published: pa.Table, again: pa.Table) -> np.ndarray:
+    """A choice has its readings stored. For rotations and other formats, any change in a score may be the rules'."""
+    differing = _differing(published, again)
+    has_readings = published["scan"].is_valid().to_numpy()
+    in_readings = np.logical_or.reduce([differing[name] for name in _READINGS])
+    in_anything = np.logical_or.reduce(list(differing.values()))
+    return in_readings | (in_anything & ~has_readings)
+
+
+def _majority(results: Results) -> pa.Table:
+    tables = [results.arrow(f"FROM {name}") for name in ("items", "item_sources", "documents", "responses")]
+    items, sources, documents, given = tables
+    return derive_slices(items, sources, documents, given, results.settings["study"]["raters"])[Majority]
+
+
+def _as_stored(results: Results, listed: pa.Table) -> pa.Table:
+    """The predictions with what their shards hold. With a changed shard, named already, they stay as listed."""
+    hashes = {row["path"]: row["sha256"] for row in results.rows("FROM inputs WHERE kind = 'replies'")}
+    parts = []
+    for shard in listed["shard"].unique().to_pylist():
+        if not has_hash(path := results.home / "replies" / shard, hashes.get(f"replies/{shard}", "")):
+            return listed
+        rows = listed.filter(pc.field("shard") == shard)
+        stored = read_shard(path, ["output", "finish", "reasoning", "tokens", "logprobs"]).take(rows["shard_row"])
+        for name in stored.column_names:
+            rows = with_column(rows, name, stored[name])
+        parts.append(rows)
+    if not parts:
+        return listed
+    return as_predictions(pa.concat_tables(parts), thinking_protocols(results.settings["protocols"]))
+
+
+def _differing(published: pa.Table, again: pa.Table) -> dict[str, np.ndarray]:
+    """For each column that both have, which rows differ."""
+    names = [name for name in again.column_names if name in published.column_names]
+    return {name: ~_same(published[name].combine_chunks(), again[name].combine_chunks()) for name in names}
+
+
+def _compare(what: str, published: pa.Table, again: pa.Table) -> list[str]:
+    if len(published) != len(again):
+        return [f"{what}s number {len(again)}, but the release has {len(published)}"]
+    differing: dict[int, str] = {}
+    for name, rows in _differing(published, again).items():
+        for row in np.flatnonzero(rows).tolist():
+            differing.setdefault(row, name)
+    first = list(differing.items())[:_MOST_NAMED]
+    named = [f"{what} for item {published['item_id'][row]} differs in {name}" for row, name in first]
+    if len(differing) > _MOST_NAMED:
+        named.append(f"{what} differs for {len(differing) - _MOST_NAMED} more items")
+    return named
+
+
+def _same(ours: pa.Array, theirs: pa.Array) -> np.ndarray:
+    if pa.types.is_list(ours.type):
+        same = _same(pc.list_value_length(ours), pc.list_value_length(theirs))
+        if same.all():
+            same[pc.list_parent_indices(ours).to_numpy()[~_same(ours.flatten(), theirs.flatten())]] = False
+        return same
+    if pa.types.is_floating(ours.type):
+        first, second = (side.to_numpy(zero_copy_only=False) for side in (ours, theirs))
+        return np.isclose(first, second, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
+    equal = pc.coalesce(pc.equal(ours, theirs), pc.and_(ours.is_null(), theirs.is_null()))
+    return equal.to_numpy(zero_copy_only=False).copy()

@@ -1,0 +1,89 @@
+"""Recompute a release from its stored replies, and check the files that it was made from."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from tcmqa.core.storage.files import file_hash, has_hash, visible_files
+from tcmqa.evaluation.metrics.number_plan import compute_numbers
+from tcmqa.release.lineage import resampling_of
+from tcmqa.release.release_file import table_digests
+from tcmqa.release.results import Results
+from tcmqa.release.score_audit import TOLERANCE, rescore
+from tcmqa_schemas.results import PublishedNumber
+from tcmqa_schemas.tables import as_table
+
+
+@dataclass(frozen=True)
+class Verification:
+    numbers: int
+    files: int
+    differences: list[str]
+    # Of a release made under earlier rules for reading: the replies that the present ones would read otherwise.
+    read_otherwise: int = 0
+
+    @property
+    def ok(self) -> bool:
+        return not self.differences
+
+
+def verify(results: Results) -> Verification:
+    files = list(_files(results))
+    differences = [
+        f"{name} {'has changed' if path.is_file() else 'is missing'}"
+        for name, path, sha256 in files
+        if not has_hash(path, sha256)
+    ]
+    differences += _changed_responses(results)
+    with results.cursor() as db:
+        stored = json.loads(results.info["digests"])
+        altered = [name for name, found in table_digests(db).items() if found != stored.get(name, found)]
+    differences += [f"the table {name} was altered after the release" for name in altered]
+    rescored = rescore(results)
+    differences += rescored.differences
+    with results.cursor() as db:
+        numbers = as_table(PublishedNumber, compute_numbers(db, resampling_of(results)).tables[PublishedNumber])
+    differences += _compare_numbers(results, numbers)
+    return Verification(len(numbers), len(files), differences, rescored.read_otherwise)
+
+
+def _files(results: Results) -> Iterator[tuple[str, Path, str]]:
+    for document in results.rows("FROM documents WHERE status NOT IN ('skipped', 'failed') ORDER BY path"):
+        yield f"the source {document['path']}", results.source_file(document), document["sha256"]
+    # A named release keeps the replies; it does not depend on the project's other files any more.
+    for row in results.rows("FROM inputs WHERE kind = 'replies' OR (kind != 'response' AND NOT ?)", results.is_named):
+        yield row["path"], results.home / row["path"], row["sha256"]
+
+
+def _changed_responses(results: Results) -> list[str]:
+    if results.is_named:
+        return []
+    present = {file_hash(path) for path in visible_files(results.root / "responses") if path.is_file()}
+    changed = [row for row in results.rows("FROM inputs WHERE kind = 'response'") if row["sha256"] not in present]
+    return [f"{row['path']} under responses/ has changed or is missing" for row in changed]
+
+
+def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
+    published = {row["metric_id"]: row for row in results.rows("FROM published")}
+    differences = []
+    for again in numbers.to_pylist():
+        shown = published.pop(again["metric_id"], None)
+        if not shown:
+            differences.append(f"{number_name(again)} is missing from the release")
+            continue
+        for name in ("value", "ci_low", "ci_high", "n", "model", "metric", "slice", "task", "protocol"):
+            ours, theirs = shown[name], again[name]
+            are_floats = isinstance(ours, float) and isinstance(theirs, float)
+            is_close = are_floats and abs(ours - theirs) <= TOLERANCE * max(1, abs(ours))
+            if ours != theirs and not is_close:
+                differences.append(f"{number_name(shown)}: {name} is published as {ours}, but is {theirs}")
+                break
+    return differences + [f"{number_name(row)} is published, but follows from nothing" for row in published.values()]
+
+
+def number_name(row: dict) -> str:
+    parts = (row["model"], row["protocol"], row["task"], row["metric"], row["slice"])
+    return f"{row['metric_id']} ({' · '.join(filter(None, parts))})"
