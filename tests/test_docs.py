@@ -45,7 +45,7 @@ def test_commands_in_examples_parse():
 def test_every_setting_is_documented_and_in_the_schema():
     text = (REPOSITORY / "docs" / "config.md").read_text(encoding="utf-8")
     sections = [
-        value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Section)
+        value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Settings)
     ]
     assert [
         name for section in sections for name in section.model_fields if not re.search(rf"[`\[.]{name}\b", text)

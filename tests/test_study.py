@@ -98,7 +98,7 @@ def test_guards(study, invited, port):
 
 def test_a_pause_stops_the_clock(study, invited, monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(desk.time, "time", lambda: now[0])
+    monkeypatch.setattr("time.time", lambda: now[0])
     with opened(study) as db:
         desk = desk.Desk(db, 1)
         item = desk.open_item()

@@ -12,11 +12,11 @@ from tcmqa.cli.common import DEFAULTS, JsonOption, ProjectOption, clipped, print
 from tcmqa.errors import UsageError
 
 app = typer.Typer()
-Item = Annotated[str, typer.Argument(help="An item id, or the start of one.")]
+ItemArgument = Annotated[str, typer.Argument(help="An item id, or the start of one.")]
 Reason = Annotated[str, typer.Option(help="Why; it is published with the decision.")]
 
 
-class Verdict(StrEnum):
+class CheckVerdict(StrEnum):
     ok = "ok"
     wrong = "wrong"
 
@@ -61,20 +61,20 @@ def _decide(project: Path | None, item: str, action: str, reason: str, **correct
 
 
 @app.command()
-def exclude(item: Item, reason: Reason, project: ProjectOption = None) -> None:
+def exclude(item: ItemArgument, reason: Reason, project: ProjectOption = None) -> None:
     """Leave an item out of every result."""
     _decide(project, item, "exclude", reason)
 
 
 @app.command()
-def keep(item: Item, reason: Reason, project: ProjectOption = None) -> None:
+def keep(item: ItemArgument, reason: Reason, project: ProjectOption = None) -> None:
     """Keep an item as it is shown, dismissing its flags so far."""
     _decide(project, item, "keep", reason)
 
 
 @app.command()
 def correct(
-    item: Item,
+    item: ItemArgument,
     reason: Reason,
     project: ProjectOption = None,
     answer: Annotated[str | None, typer.Option(help="The right key, in the letters that `trace` shows.")] = None,
@@ -107,7 +107,7 @@ def sample(
 
 
 @app.command()
-def check(item: Item, verdict: Verdict, project: ProjectOption = None, note: str | None = None) -> None:
+def check(item: ItemArgument, verdict: CheckVerdict, project: ProjectOption = None, note: str | None = None) -> None:
     """Record whether a sampled item agrees with its page."""
     from tcmqa.release.review_desk import record_check
 

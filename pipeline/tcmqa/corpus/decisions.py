@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import tomlkit
 from pydantic import Field, model_validator
 
-from tcmqa.core.config.settings import Section
+from tcmqa.core.config.settings import Settings
 from tcmqa.core.config.toml_files import TOML_VERSION, load_toml, validated
 from tcmqa.core.project import Folders
 from tcmqa.core.storage.files import locked, write_text
@@ -15,7 +15,7 @@ from tcmqa.core.text.encodings import decode
 from tcmqa.core.text.letters import LETTERS
 
 
-class Decision(Section):
+class Decision(Settings):
     item: str
     action: Literal["exclude", "keep", "correct"]
     reason: Annotated[str, Field(pattern=r"\S")]
@@ -34,13 +34,13 @@ class Decision(Section):
         return self
 
 
-class PageCheck(Section):
+class PageCheck(Settings):
     item: str
     verdict: Literal["pending", "ok", "wrong"] = "pending"
     note: str | None = None
 
 
-class Decisions(Section):
+class Decisions(Settings):
     version: int = TOML_VERSION
     decision: list[Decision] = []
     check: list[PageCheck] = []

@@ -31,7 +31,7 @@ class _Seat:
 
 
 @dataclass(frozen=True)
-class Leftover:
+class Unanswered:
     items: int  # that someone has not answered
     taker: str | None  # a practitioner who could take them all
 
@@ -159,7 +159,7 @@ def reassign(path: Path, name: str, other: str) -> int:
         return assignments.hand_over(db, leaver["practitioner_id"], taker["practitioner_id"])
 
 
-def leftover(path: Path, name: str) -> Leftover:
+def leftover(path: Path, name: str) -> Unanswered:
     query = """
         SELECT practitioner_id, name FROM practitioners LEFT JOIN assignments USING (practitioner_id)
         WHERE code_hash IS NOT NULL GROUP BY practitioner_id ORDER BY count(item_id), practitioner_id
@@ -168,8 +168,8 @@ def leftover(path: Path, name: str) -> Leftover:
         held = assignments.unanswered_items(db, _named(db, name)["practitioner_id"])
         for person, taker in db.execute(query).fetchall():
             if held and assignments.items_of(db, person).isdisjoint(held):
-                return Leftover(len(held), taker)
-    return Leftover(len(held), None)
+                return Unanswered(len(held), taker)
+    return Unanswered(len(held), None)
 
 
 def fill(path: Path, name: str, standing: Standing) -> int:

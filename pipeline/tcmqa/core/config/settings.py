@@ -21,11 +21,11 @@ OutputField = Literal[
 ]
 
 
-class Section(BaseModel):
+class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, protected_namespaces=())
 
 
-class SourceSpec(Section):
+class SourceSpec(Settings):
     options: Annotated[int, Field(ge=2, le=10)] | None = None
     keys: list[str] | None = None
     task: str | None = None
@@ -46,7 +46,7 @@ class SourceSpec(Section):
     files: str = "*"
 
 
-class ModelSpec(Section):
+class ModelSpec(Settings):
     name: str | None = None
     engine: Annotated[str, Field(min_length=1)] | None = None
     protocols: list[ProtocolName] = ["tcmqa"]
@@ -89,7 +89,7 @@ class ModelSpec(Section):
         return self
 
 
-class Protocol(Section):
+class Protocol(Settings):
     prompt: str = prompt_templates.DIRECT
     single: str = prompt_templates.SINGLE
     multi: str = prompt_templates.MULTI
@@ -112,7 +112,7 @@ class ReasoningProtocol(Protocol):
     thinking: bool = True
 
 
-class Protocols(Section):
+class Protocols(Settings):
     tcmqa: Protocol = Protocol()
     reasoning: ReasoningProtocol = ReasoningProtocol()
 
@@ -121,7 +121,7 @@ class Protocols(Section):
         return self.reasoning if name == "reasoning" else self.tcmqa
 
 
-class Prompting(Section):
+class Prompting(Settings):
     """The settings that decide what models are asked."""
 
     protocols: Protocols
@@ -129,7 +129,7 @@ class Prompting(Section):
     joint: bool
 
 
-class Extract(Section):
+class Extract(Settings):
     model: str | None = None
     mode: Literal["layout", "assisted", "llm"] | None = None
     chunk_characters: Annotated[int, Field(ge=200)] = 1500
@@ -141,12 +141,12 @@ class Extract(Section):
         return self.mode or ("assisted" if self.model else "layout")
 
 
-class Dedup(Section):
+class Dedup(Settings):
     near: bool = True
     similarity: Annotated[float, Field(ge=0.5, le=1)] = 0.95
 
 
-class ScoringRules(Section):
+class ScoringRules(Settings):
     rules: Literal["method", "linglan", "linglan-containment"] = "method"
     tau: Annotated[float, Field(gt=0, le=1)] = 0.7
     synonyms: str | None = None
@@ -155,7 +155,7 @@ class ScoringRules(Section):
     seed: Annotated[int, Field(ge=0)] = 0
 
 
-class Study(Section):
+class Study(Settings):
     items: Positive = 6000
     block_size: Positive = 150
     raters: Positive = 3
@@ -163,14 +163,14 @@ class Study(Section):
     seed: Annotated[int, Field(ge=0)] = 0
 
 
-class Hard(Section):
+class Hard(Settings):
     models: list[str] = []
     size: Positive = 400
     spread: Literal["variance", "std"] = "variance"
     weight: Annotated[float, Field(ge=0)] = 0.5
 
 
-class Recognition(Section):
+class Recognition(Settings):
     tasks: list[str] = []
     encoder: str = "BAAI/bge-base-zh-v1.5"
     revision: str | None = None
@@ -182,7 +182,7 @@ class Recognition(Section):
     seed: Annotated[int, Field(ge=0)] = 0
 
 
-class Watch(Section):
+class Watch(Settings):
     publishers: list[str] = []
     include: list[str] = ["*"]
     exclude: list[str] = ["*GGUF*", "*MLX*"]
@@ -191,17 +191,17 @@ class Watch(Section):
     cron: str = "0 6 * * *"
 
 
-class Cluster(Section):
+class Cluster(Settings):
     broker: str | None = None
     parallel_models: Positive = 1
 
 
-class Report(Section):
+class Report(Settings):
     title: str = "TCM benchmark"
     show_published: bool = True
 
 
-class Config(Section):
+class Config(Settings):
     version: int = 1
     sources: dict[str, SourceSpec] = {}
     models: dict[str, ModelSpec] = {}

@@ -7,7 +7,7 @@ from tcmqa.formats.choice.markup import plain_text
 from tcmqa.formats.choice.polarity import may_ask_several, polarity_of
 from tcmqa.formats.choice.precedence import UNREADABLE, ChoiceReading, weigh
 from tcmqa.formats.choice.references import find_references
-from tcmqa.formats.choice.reply import Reply
+from tcmqa.formats.choice.reply import ParsedReply
 from tcmqa.formats.choice.run_ons import own_part
 from tcmqa.formats.reply_parts import without_thinking
 
@@ -33,5 +33,5 @@ def read_choice(
     text = own_part(plain_text(without_thinking(reply)), options, question)
     outline, references = find_references(text, options, letters)
     several = several or may_ask_several(question)
-    reading = weigh(Reply(outline, references, letters, any(options), question, polarity_of(question), several))
+    reading = weigh(ParsedReply(outline, references, letters, any(options), question, polarity_of(question), several))
     return reading if set(reading.letters) <= set(letters) else UNREADABLE

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tcmqa.core.text.normal_forms import fold
 from tcmqa.formats.choice.polarity import Polarity, has_negation
-from tcmqa.formats.choice.reply import Reply
+from tcmqa.formats.choice.reply import ParsedReply
 from tcmqa.formats.choice.verdicts import Verdict, is_asserted, may_approve, verdict_on
 from tcmqa.formats.choice.voice import is_own
 
@@ -22,7 +22,7 @@ class Judged(NamedTuple):
     opposed: frozenset[str]
 
 
-def judge(reply: Reply) -> Judged:
+def judge(reply: ParsedReply) -> Judged:
     called: dict[Verdict, set[str]] = {verdict: set() for verdict in Verdict}
     loose: set[str] = set()  # options that the reply may favour in words that we do not know
     for reference in reply.references:
@@ -41,7 +41,7 @@ def judge(reply: Reply) -> Judged:
     return Judged("".join(sorted(favoured)) if is_settled else "", rule, frozenset(favoured), frozenset(opposed))
 
 
-def _ends_on(reply: Reply, favoured: set[str]) -> bool:
+def _ends_on(reply: ParsedReply, favoured: set[str]) -> bool:
     """`因此，选项C是正确的。` as the last word sums the discussion up."""
     last = reply.references[-1]
     return set(last.letters) == favoured and bool(_CONCLUDES.search(last.before[-12:]))
@@ -53,7 +53,7 @@ def _by_polarity(true: set[str], false: set[str], polarity: Polarity) -> tuple[s
     return (false, true) if polarity is Polarity.NEGATIVE else (true, false)
 
 
-def _is_settled(reply: Reply, favoured: set[str], opposed: set[str], by_fit: bool) -> bool:
+def _is_settled(reply: ParsedReply, favoured: set[str], opposed: set[str], by_fit: bool) -> bool:
     if not favoured or favoured & opposed:
         return False
     is_whole = len(favoured | opposed) == len(reply.shown)
@@ -70,7 +70,7 @@ def _is_settled(reply: Reply, favoured: set[str], opposed: set[str], by_fit: boo
     return len(favoured) == 1 and len(opposed) != 1
 
 
-def _may_mean_wrong_choice(reply: Reply, favoured: set[str], opposed: set[str]) -> bool:
+def _may_mean_wrong_choice(reply: ParsedReply, favoured: set[str], opposed: set[str]) -> bool:
     """Asked for the exception, a reply may call an option wrong in order to drop it: `A错误，足三里可以针刺`."""
     first = next(found for found in reply.references if not favoured.isdisjoint(found.letters))
     if "不符" in first.sentence_after:
@@ -82,7 +82,7 @@ def _may_mean_wrong_choice(reply: Reply, favoured: set[str], opposed: set[str]) 
     return starts_walk or len(opposed) == 1
 
 
-def _stops_on_the_way(reply: Reply, favoured: set[str], judged: set[str]) -> bool:
+def _stops_on_the_way(reply: ParsedReply, favoured: set[str], judged: set[str]) -> bool:
     """A walk through the options that is cut off, or that judges only some of them, may have had more to choose."""
     entries = {letter for found in reply.references if found.has_letter for letter in found.letters}
     is_walk = "A" in entries and len(reply.references) > 1

@@ -3,9 +3,9 @@
 import re
 
 from tcmqa.formats.choice.extent import end_of_claim
-from tcmqa.formats.choice.kinds import BY_PLACE, Kind, Statement
+from tcmqa.formats.choice.kinds import BY_PLACE, EvidenceKind, Statement
 from tcmqa.formats.choice.polarity import Polarity, has_negation
-from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
+from tcmqa.formats.choice.reply import PAUSE, OptionReference, ParsedReply
 from tcmqa.formats.choice.verdicts import Verdict, may_approve, speaks_against, verdict_on
 from tcmqa.formats.choice.voice import is_own
 
@@ -35,18 +35,20 @@ _LONGEST_LEAD = 10  # characters, where a Latin word counts as two
 _LONGEST_BARE = 200  # characters of outline
 
 
-def standing_statements(reply: Reply, statements: list[Statement]) -> list[Statement] | None:
+def standing_statements(reply: ParsedReply, statements: list[Statement]) -> list[Statement] | None:
     """The statements that still stand; None if the reply took its answer back and gave no other."""
     if not statements:
         return statements
     thoughts = [match.start() for match in _SECOND_THOUGHT.finditer(reply.outline, statements[0].at)]
-    finals = [statement.at for statement in statements if statement.kind is Kind.FINAL and not statement.is_tentative]
+    finals = [
+        statement.at for statement in statements if statement.kind is EvidenceKind.FINAL and not statement.is_tentative
+    ]
     # Two final answers that differ are of equal rank, unless a second thought stands between them.
     start = max([*thoughts[-1:], *finals[:1], 0])
     return [statement for statement in statements if statement.at >= start] or None
 
 
-def wavers(reply: Reply, statements: list[Statement], last: Statement) -> bool:
+def wavers(reply: ParsedReply, statements: list[Statement], last: Statement) -> bool:
     """`答案：A。不过B更合适` neither keeps its answer nor clearly corrects it."""
     later = {statement.at for statement in statements if statement.at > last.at and statement.kind not in BY_PLACE}
     is_several = reply.may_be_several or len(last.letters) > 1
@@ -65,7 +67,7 @@ def wavers(reply: Reply, statements: list[Statement], last: Statement) -> bool:
     return False
 
 
-def _is_left_standing(reply: Reply, other: Reference) -> bool:
+def _is_left_standing(reply: ParsedReply, other: OptionReference) -> bool:
     """A discussion says something of an option. A letter that ends the reply with nothing said may be a correction."""
     if not other.has_letter or other.has_text or verdict_on(other) or not _NOTHING_MORE.fullmatch(other.after):
         return False
@@ -77,7 +79,7 @@ def _is_left_standing(reply: Reply, other: Reference) -> bool:
     return is_led_up_to and not has_negation(other.clause_before) and not _RESERVATION.search(other.clause_before)
 
 
-def _may_add(reply: Reply, stated: Reference, other: Reference) -> bool:
+def _may_add(reply: ParsedReply, stated: OptionReference, other: OptionReference) -> bool:
     """Of several answers, any option in the same breath may be one more, unless something speaks against it."""
     verdict = verdict_on(other)
     if speaks_against(verdict, reply.polarity) or (verdict is Verdict.TRUE and reply.polarity is Polarity.NEGATIVE):
@@ -87,7 +89,7 @@ def _may_add(reply: Reply, stated: Reference, other: Reference) -> bool:
     return other.at <= end_of_claim(stated) and not has_negation(other.sentence_after)
 
 
-def is_last_word(reply: Reply, statements: list[Statement]) -> bool:
+def is_last_word(reply: ParsedReply, statements: list[Statement]) -> bool:
     """A lesser statement counts only if the reply does not then turn to something else."""
     last = statements[-1]
     if _BUT_THIS_CASE.search(reply.outline, last.at) or _NO_ANSWER.search(reply.outline, last.at):
@@ -96,13 +98,13 @@ def is_last_word(reply: Reply, statements: list[Statement]) -> bool:
         return False
     if last.is_tentative:
         return reply.is_finished and reply.references[-1].letters == last.letters
-    if all(statement.kind is Kind.OPENING_REMARK for statement in statements):
+    if all(statement.kind is EvidenceKind.OPENING_REMARK for statement in statements):
         may_start_a_walk = last.letters == "A" and not reply.is_finished and reply.references[0].has_text
         return not may_start_a_walk and not _denies_at_once(reply)
     return True
 
 
-def _may_be_partial(reply: Reply, last: Statement) -> bool:
+def _may_be_partial(reply: ParsedReply, last: Statement) -> bool:
     """In `功效是发汗，并能平喘`, a later option that gets no verdict may be more of the answer."""
     later = [found for found in reply.references if found.at >= last.at]
     unjudged = [found for found in later if found.letters != last.letters and not verdict_on(found)]
@@ -111,13 +113,13 @@ def _may_be_partial(reply: Reply, last: Statement) -> bool:
     return reply.may_be_several or unjudged[0].at <= end_of_claim(later[0]) or any(map(may_approve, unjudged))
 
 
-def _denies_at_once(reply: Reply) -> bool:
+def _denies_at_once(reply: ParsedReply) -> bool:
     """`A. 麻黄汤不适用于有汗者` names A in order to drop it."""
     remark = re.split("[,。\n]", reply.references[0].after.lstrip(" .:,"), maxsplit=1)[0]
     return reply.polarity is not Polarity.NEGATIVE and has_negation(remark)
 
 
-def is_plainly_named(reply: Reply) -> bool:
+def is_plainly_named(reply: ParsedReply) -> bool:
     """Whether a short reply names its one option without any reservation."""
     if len(reply.outline) > _LONGEST_BARE or not reply.ends_sentence:
         return False
@@ -128,7 +130,7 @@ def is_plainly_named(reply: Reply) -> bool:
     return all(map(_is_plain, reply.references))
 
 
-def _is_plain(reference: Reference) -> bool:
+def _is_plain(reference: OptionReference) -> bool:
     if reference.is_unclear or not is_own(reference) or verdict_on(reference):
         return False
     if reference.has_letter and reference.heads_entry:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tcmqa.formats.choice.reply import PAUSE, Reference, Reply
+from tcmqa.formats.choice.reply import PAUSE, OptionReference, ParsedReply
 from tcmqa.formats.choice.verdicts import Verdict, verdict_at_once, verdict_on
 
 _HEDGED = re.compile(
@@ -33,7 +33,7 @@ _ENDS_LINE = re.compile(r"[.。]?(?:\n|$)")
 _FARTHEST_ENTRY = 40  # references
 
 
-def stated_letters(reply: Reply, at: int, *, is_labelled: bool) -> str | None:
+def stated_letters(reply: ParsedReply, at: int, *, is_labelled: bool) -> str | None:
     """The letters that reference number `at` states; empty if they cannot be told; None if it states nothing."""
     reference = reply.references[at]
     is_excepted = reference.clause_before.startswith("除")
@@ -56,7 +56,7 @@ def stated_letters(reply: Reply, at: int, *, is_labelled: bool) -> str | None:
     return "" if is_labelled else None
 
 
-def _repeats_the_options(reply: Reply, at: int) -> bool:
+def _repeats_the_options(reply: ParsedReply, at: int) -> bool:
     """All of them, or the first few with the next on the line below, where it may carry a tick or a note."""
     reference = reply.references[at]
     if not (reference.has_text and reference.has_letter and reply.shown.startswith(reference.letters)):
@@ -69,7 +69,7 @@ def _repeats_the_options(reply: Reply, at: int) -> bool:
     return not rest or (below is not None and below.has_text and below.letters[0] == rest[0])
 
 
-def _next_in_list(reply: Reply, at: int) -> Reference | None:
+def _next_in_list(reply: ParsedReply, at: int) -> OptionReference | None:
     """A later option with nothing but a line break before it."""
     if at + 1 == len(reply.references):
         return None
@@ -78,7 +78,7 @@ def _next_in_list(reply: Reply, at: int) -> Reference | None:
     return other if is_next and other.has_letter and other.letters[0] > reference.letters[-1] else None
 
 
-def _is_open(reference: Reference) -> bool:
+def _is_open(reference: OptionReference) -> bool:
     """`A或C`; `A、` at a cut; `黄芪和人参` where 人参 is no option."""
     after = reference.after
     if not reference.has_letter and after.startswith("、"):
@@ -88,7 +88,7 @@ def _is_open(reference: Reference) -> bool:
     return bool(_HEDGED.match(after) or _ADDED_LATER.match(after) or _OPEN_LIST.match(after))
 
 
-def _starts_verdicts(reply: Reply, at: int) -> bool:
+def _starts_verdicts(reply: ParsedReply, at: int) -> bool:
     """`答案：A错误，B正确` starts a discussion, while `答案：C（错误的说法）` is an answer with a note."""
     reference = reply.references[at]
     verdict = verdict_at_once(reference)
@@ -103,7 +103,7 @@ def _starts_verdicts(reply: Reply, at: int) -> bool:
     return is_one_of_several
 
 
-def _shape(reference: Reference) -> tuple[bool, bool, str]:
+def _shape(reference: OptionReference) -> tuple[bool, bool, str]:
     follows = reference.after.lstrip(" ")[:1]
     if _ENDS_LINE.match(reference.after):
         follows = "\n"
@@ -112,7 +112,7 @@ def _shape(reference: Reference) -> tuple[bool, bool, str]:
     return reference.has_letter, reference.has_text, follows
 
 
-def _entries_like(reply: Reply, at: int, is_labelled: bool) -> Iterator[Reference]:
+def _entries_like(reply: ParsedReply, at: int, is_labelled: bool) -> Iterator[OptionReference]:
     """Later options that are set out just as this one is, so that it is one entry of several."""
     first = last = reply.references[at]
     for other in reply.references[at + 1 : at + _FARTHEST_ENTRY]:
@@ -128,19 +128,19 @@ def _entries_like(reply: Reply, at: int, is_labelled: bool) -> Iterator[Referenc
         yield (last := other)
 
 
-def _is_alike(first: Reference, other: Reference) -> bool:
+def _is_alike(first: OptionReference, other: OptionReference) -> bool:
     if _shape(first) == _shape(other):
         return True
     has_remarks = "\n" not in (_shape(first)[2], _shape(other)[2])
     return has_remarks and first.has_text and other.has_text and first.heads_entry and other.before.endswith("\n")
 
 
-def _follows_gloss(last: Reference, other: Reference) -> bool:
+def _follows_gloss(last: OptionReference, other: OptionReference) -> bool:
     gloss = _GLOSS.match(last.after)
     return gloss is not None and last.at + 1 + gloss.end() == other.at
 
 
-def _list_goes_on(reply: Reply, at: int) -> bool:
+def _list_goes_on(reply: ParsedReply, at: int) -> bool:
     """The next line looks like more of the list, but its text is misspelt, cut off or ticked."""
     reference, other = reply.references[at], _next_in_list(reply, at)
     if not other or not reference.has_text or verdict_on(other) in (Verdict.FALSE, Verdict.RULED_OUT):
@@ -151,12 +151,12 @@ def _list_goes_on(reply: Reply, at: int) -> bool:
     return remark.startswith("(") or (len(remark) < 4 and not remark.endswith("。"))
 
 
-def end_of_claim(reference: Reference) -> int:
+def end_of_claim(reference: OptionReference) -> int:
     """Where its sentence ends, or turns to a reason or a contrast."""
     return reference.at + len(_SETS_APART.split(reference.sentence_after, maxsplit=1)[0])
 
 
-def _sentence_goes_on(reply: Reply, at: int) -> bool:
+def _sentence_goes_on(reply: ParsedReply, at: int) -> bool:
     """`答案是A利湿、C清热`: a later option is joined on, before any word that would set it apart."""
     reference = reply.references[at]
     end = end_of_claim(reference)
@@ -170,7 +170,7 @@ def _sentence_goes_on(reply: Reply, at: int) -> bool:
     )
 
 
-def _is_list_with_remarks(reply: Reply, entries: list[Reference], is_labelled: bool) -> bool:
+def _is_list_with_remarks(reply: ParsedReply, entries: list[OptionReference], is_labelled: bool) -> bool:
     """`答案：A. Astragalus, B. Codonopsis`, or a line for each chosen option under the label."""
     is_glossed = all(_GLOSS.match(entry.after) and not entry.has_text for entry in entries)
     if not is_labelled:

@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Kind(Enum):
+class EvidenceKind(Enum):
     """From the firmest down."""
 
     FINAL = auto()  # 最终答案：B
@@ -19,14 +19,14 @@ class Kind(Enum):
     OPENING_REMARK = auto()  # the reply starts with B, and goes on about it
 
 
-LABELS = (Kind.FINAL, Kind.ANSWER_LINE, Kind.LABEL)
-FIRM = (*LABELS, Kind.CONCLUSION, Kind.OPENING)
-BY_PLACE = (Kind.OPENING, Kind.CLOSING, Kind.OPENING_REMARK)
+LABELS = (EvidenceKind.FINAL, EvidenceKind.ANSWER_LINE, EvidenceKind.LABEL)
+FIRM = (*LABELS, EvidenceKind.CONCLUSION, EvidenceKind.OPENING)
+BY_PLACE = (EvidenceKind.OPENING, EvidenceKind.CLOSING, EvidenceKind.OPENING_REMARK)
 
 
 class Statement(NamedTuple):
     at: int  # in the outline
     letters: str  # empty if the reply hedges or declines
-    kind: Kind
+    kind: EvidenceKind
     is_tentative: bool = False
     is_by_text: bool = False

@@ -2,10 +2,10 @@
 
 import re
 
-from tcmqa.formats.choice.kinds import Kind, Statement
+from tcmqa.formats.choice.kinds import EvidenceKind, Statement
 from tcmqa.formats.choice.markup import BOX
 from tcmqa.formats.choice.polarity import Polarity
-from tcmqa.formats.choice.reply import LEAD, Reference, Reply
+from tcmqa.formats.choice.reply import LEAD, OptionReference, ParsedReply
 
 _ANSWER = r"""(?:
       (?<!错误)(?<!错误的)(?<!干扰)(?<!备选)(?<!候选)(?<!其他)(?<!排除)答案(?:选项)?
@@ -37,30 +37,30 @@ _REFUSAL = re.compile(
 )
 
 
-def refusals(reply: Reply) -> list[Statement]:
-    return [Statement(match.start(), "", Kind.LABEL) for match in _REFUSAL.finditer(reply.outline)]
+def refusals(reply: ParsedReply) -> list[Statement]:
+    return [Statement(match.start(), "", EvidenceKind.LABEL) for match in _REFUSAL.finditer(reply.outline)]
 
 
-def kind_by_label(reply: Reply, reference: Reference) -> Kind | None:
+def kind_by_label(reply: ParsedReply, reference: OptionReference) -> EvidenceKind | None:
     if _LABEL_AFTER.match(reference.after) and (reference.has_letter or not reference.clause_before):
-        return Kind.LABEL
+        return EvidenceKind.LABEL
     if not reference.is_complete:
         return None
     before = reference.before[-60:]
     label = _LABEL.search(before)
     if not label:
-        return Kind.ANSWER_LINE if _BOXED.search(before) else None
+        return EvidenceKind.ANSWER_LINE if _BOXED.search(before) else None
     if not label["link"].strip(" ") and not reference.stands_alone:
         return None  # 答案A：麻黄汤用于表实证
     if _may_list_true_options(reply, reference, label["name"]):
         return None
     if _FINAL.search(before[: label.end("name")]):
-        return Kind.FINAL
+        return EvidenceKind.FINAL
     starts_line = _STARTS_LINE.search(before[: label.start()]) and re.search(r"[:\n]", label["link"])
-    return Kind.ANSWER_LINE if starts_line or BOX in label["link"] else Kind.LABEL
+    return EvidenceKind.ANSWER_LINE if starts_line or BOX in label["link"] else EvidenceKind.LABEL
 
 
-def _may_list_true_options(reply: Reply, reference: Reference, name: str) -> bool:
+def _may_list_true_options(reply: ParsedReply, reference: OptionReference, name: str) -> bool:
     """Asked which is wrong, `正确的选项有A、C、D、E` names those that are not the answer."""
     names_options = "答案" not in name and "answer" not in name.lower() and re.search("正确|(?i:correct)", name)
     asks_otherwise = reply.polarity in (Polarity.NEGATIVE, Polarity.UNCLEAR)

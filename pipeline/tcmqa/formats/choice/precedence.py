@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from tcmqa.formats.choice.chosen_options import Judged, judge
 from tcmqa.formats.choice.doubts import is_last_word, is_plainly_named, standing_statements, wavers
-from tcmqa.formats.choice.kinds import BY_PLACE, FIRM, LABELS, Kind, Statement
-from tcmqa.formats.choice.reply import Reply
+from tcmqa.formats.choice.kinds import BY_PLACE, FIRM, LABELS, EvidenceKind, Statement
+from tcmqa.formats.choice.reply import ParsedReply
 from tcmqa.formats.choice.statements import find_statements
 
 
@@ -24,22 +24,22 @@ class ChoiceReading(NamedTuple):
 UNREADABLE = ChoiceReading("", "unreadable")
 
 _RULES = {
-    Kind.FINAL: "answer label",
-    Kind.ANSWER_LINE: "answer label",
-    Kind.LABEL: "answer label",
-    Kind.CONCLUSION: "choosing verb",
-    Kind.OPENING: "opening letters",
-    Kind.CHOICE: "choosing verb",
-    Kind.RESTATED: "restated question",
-    Kind.CLOSING: "closing letters",
-    Kind.ADVICE: "choosing verb",
-    Kind.OPENING_REMARK: "opening letters",
+    EvidenceKind.FINAL: "answer label",
+    EvidenceKind.ANSWER_LINE: "answer label",
+    EvidenceKind.LABEL: "answer label",
+    EvidenceKind.CONCLUSION: "choosing verb",
+    EvidenceKind.OPENING: "opening letters",
+    EvidenceKind.CHOICE: "choosing verb",
+    EvidenceKind.RESTATED: "restated question",
+    EvidenceKind.CLOSING: "closing letters",
+    EvidenceKind.ADVICE: "choosing verb",
+    EvidenceKind.OPENING_REMARK: "opening letters",
 }
 
 _OTHER_ANSWER = re.compile(r"^\w{0,4}答案\ ?[:是为]\ ?[^\n§,]{1,16}$", re.MULTILINE)  # 答案：葛根汤
 
 
-def weigh(reply: Reply) -> ChoiceReading:
+def weigh(reply: ParsedReply) -> ChoiceReading:
     statements = find_statements(reply)
     standing = standing_statements(reply, statements)
     if standing is None:
@@ -55,21 +55,21 @@ def _overrides(reading: ChoiceReading, statements: list[Statement], standing: li
     return any(statement.letters != reading.letters and statement.kind in FIRM for statement in withdrawn)
 
 
-def _stated(reply: Reply, statements: list[Statement]) -> ChoiceReading | None:
+def _stated(reply: ParsedReply, statements: list[Statement]) -> ChoiceReading | None:
     firm = [statement for statement in statements if statement.kind in FIRM and not statement.is_tentative]
     if not firm:
         return None
     if _closes_with_answer_line(reply, firm[-1]):
-        firm = [statement for statement in firm if statement.kind not in (Kind.LABEL, Kind.CONCLUSION)]
+        firm = [statement for statement in firm if statement.kind not in (EvidenceKind.LABEL, EvidenceKind.CONCLUSION)]
     if firm[-1].letters and firm[-1].kind in LABELS:
         firm = [statement for statement in firm if statement.letters]  # it settles an earlier `A或C`
     reading = _agreed(_without_parts(firm))
     return UNREADABLE if wavers(reply, statements, firm[-1]) else reading
 
 
-def _closes_with_answer_line(reply: Reply, last: Statement) -> bool:
+def _closes_with_answer_line(reply: ParsedReply, last: Statement) -> bool:
     """The line that the prompt asks for is the reply's last word, whatever its prose said on the way."""
-    return last.kind in (Kind.FINAL, Kind.ANSWER_LINE) and "\n" not in reply.outline[last.at :]
+    return last.kind in (EvidenceKind.FINAL, EvidenceKind.ANSWER_LINE) and "\n" not in reply.outline[last.at :]
 
 
 def _without_parts(statements: list[Statement]) -> list[Statement]:
@@ -78,7 +78,7 @@ def _without_parts(statements: list[Statement]) -> list[Statement]:
     return [
         statement
         for statement in statements
-        if not (statement.kind is Kind.CONCLUSION and statement.letters and set(statement.letters) < labelled)
+        if not (statement.kind is EvidenceKind.CONCLUSION and statement.letters and set(statement.letters) < labelled)
     ]
 
 
@@ -86,11 +86,11 @@ def _agreed(statements: list[Statement]) -> ChoiceReading:
     if len({statement.letters for statement in statements}) > 1 or not statements[0].letters:
         return UNREADABLE
     best = min(statements, key=lambda statement: statement.kind.value)
-    is_text_alone = best.is_by_text and best.kind in (*BY_PLACE, Kind.ADVICE)
+    is_text_alone = best.is_by_text and best.kind in (*BY_PLACE, EvidenceKind.ADVICE)
     return ChoiceReading(best.letters, "option text" if is_text_alone else _RULES[best.kind])
 
 
-def _indicated(reply: Reply, statements: list[Statement]) -> ChoiceReading | None:
+def _indicated(reply: ParsedReply, statements: list[Statement]) -> ChoiceReading | None:
     if _OTHER_ANSWER.search(reply.outline):
         return UNREADABLE
     judged = judge(reply)
@@ -110,7 +110,7 @@ def _is_contradicted(letters: str, judged: Judged) -> bool:
     return not judged.opposed.isdisjoint(letters) or not judged.favoured.issubset(letters)
 
 
-def _only_named(reply: Reply) -> ChoiceReading | None:
+def _only_named(reply: ParsedReply) -> ChoiceReading | None:
     named = {reference.letters for reference in reply.references}
     if [len(letters) for letters in named] != [1] or not is_plainly_named(reply):
         return None

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from tcmqa.formats.choice.mentions import Mention, find_mentions
-from tcmqa.formats.choice.reply import MARK, PAUSE, Reference, surroundings
+from tcmqa.formats.choice.reply import MARK, PAUSE, OptionReference, surroundings
 
 
 class Joint(Enum):
@@ -32,7 +32,7 @@ _OF_SEVERAL = re.compile(r"\ ?(?:[均都皆]|[两三四五]|are\b|all\b)")
 _OF_ANOTHER = re.compile(r"\ ?(?:则|是?(?:错误?|不)|用于|is\b)")
 
 
-def find_references(text: str, options: Sequence[str], shown: str) -> tuple[str, list[Reference]]:
+def find_references(text: str, options: Sequence[str], shown: str) -> tuple[str, list[OptionReference]]:
     """The outline, and a reference for each of its marks."""
     lists = [part for run in _runs(text, find_mentions(text, options, shown)) for part in _lists_in(text, run)]
     pieces: list[str] = []
@@ -47,12 +47,12 @@ def find_references(text: str, options: Sequence[str], shown: str) -> tuple[str,
     return outline, [_reference(outline, at, mentions) for at, mentions in zip(places, lists, strict=True)]
 
 
-def _reference(outline: str, at: int, mentions: list[Mention]) -> Reference:
+def _reference(outline: str, at: int, mentions: list[Mention]) -> OptionReference:
     before, after = surroundings(outline, at)
     is_cut = (
         mentions[0].has_text and not mentions[-1].has_text and not _PAUSE.match(after.lstrip(".、:"))
     )  # A. 人参 B. 黄
-    return Reference(
+    return OptionReference(
         at=at,
         letters="".join(sorted({letter for mention in mentions for letter in mention.letters})),
         has_letter=any(mention.has_letter for mention in mentions),

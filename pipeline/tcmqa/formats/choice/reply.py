@@ -23,7 +23,7 @@ _FINISHED = re.compile(rf"""(?:[。.!✓✗{MARK}]|正确|错误|题意|合适|�
 
 
 @dataclass(frozen=True)
-class Reference:
+class OptionReference:
     """One option, or a list of them, at one place in the outline."""
 
     at: int
@@ -73,9 +73,9 @@ def surroundings(outline: str, at: int) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ParsedReply:
     outline: str
-    references: list[Reference]
+    references: list[OptionReference]
     shown: str  # the item's letters
     knows_options: bool
     question: str | None

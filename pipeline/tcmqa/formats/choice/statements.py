@@ -4,12 +4,12 @@ from tcmqa.formats.choice.extent import stated_letters
 from tcmqa.formats.choice.kinds import LABELS, Statement
 from tcmqa.formats.choice.labels import kind_by_label, refusals
 from tcmqa.formats.choice.places import kind_by_place
-from tcmqa.formats.choice.reply import Reply
+from tcmqa.formats.choice.reply import ParsedReply
 from tcmqa.formats.choice.verbs import kind_by_verb
 from tcmqa.formats.choice.voice import is_own, is_tentative
 
 
-def find_statements(reply: Reply) -> list[Statement]:
+def find_statements(reply: ParsedReply) -> list[Statement]:
     """In the order in which they are made."""
     found = refusals(reply)
     for at, reference in enumerate(reply.references):

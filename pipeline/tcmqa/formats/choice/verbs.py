@@ -2,9 +2,9 @@
 
 import re
 
-from tcmqa.formats.choice.kinds import Kind
+from tcmqa.formats.choice.kinds import EvidenceKind
 from tcmqa.formats.choice.polarity import Polarity, has_negation
-from tcmqa.formats.choice.reply import LEAD, MARK, Reference, Reply
+from tcmqa.formats.choice.reply import LEAD, MARK, OptionReference, ParsedReply
 from tcmqa.formats.choice.run_ons import resembles
 
 _CLAUSE_END = re.compile(r"[,。;!?\n]|\. |\)(?= ?→)")
@@ -44,35 +44,35 @@ _DOES_NOT_BELONG = re.compile(r":?\ ?(?P<verb>不属于|不是)(?P<kind>(?![错�
 _RESTATES = 0.5  # how far a clause must resemble the question
 
 
-def kind_by_verb(reply: Reply, reference: Reference) -> Kind | None:
+def kind_by_verb(reply: ParsedReply, reference: OptionReference) -> EvidenceKind | None:
     if _is_the_exception(reply, reference):
-        return Kind.RESTATED
+        return EvidenceKind.RESTATED
     clause = _CLAUSE_END.split(reference.before[-60:].rstrip(" \n"))[-1].strip()
     line_before = reference.before.rstrip("\n").rpartition("\n")[2] if reference.before.endswith("\n") else ""
     ends_another_entry = MARK in line_before.rpartition("。")[2]  # C. 黄连：属于⏎D. 黄柏
     if not clause or ends_another_entry or not reference.is_complete:
         return None
     if reference.ends_name and _restates_question(reply, clause):
-        return Kind.RESTATED
+        return EvidenceKind.RESTATED
     choosing = _CHOOSING.search(clause)
     verb = choosing or _ADVISING.search(clause)
     if not verb or not _OWN_SUBJECT.fullmatch(clause[: verb.start()].rpartition(":")[2]):
         return None
     if choosing and reference.has_letter:
-        return Kind.CONCLUSION if _concludes(reference, clause) else Kind.CHOICE
+        return EvidenceKind.CONCLUSION if _concludes(reference, clause) else EvidenceKind.CHOICE
     # Asked what should not be used, a reply may well say what should.
     names_a_letter = verb.lastgroup == "naming" and reference.has_letter
     if reply.polarity in (Polarity.NEGATIVE, Polarity.UNCLEAR) and not names_a_letter:
         return None
-    return Kind.ADVICE if reference.ends_name else None
+    return EvidenceKind.ADVICE if reference.ends_name else None
 
 
-def _concludes(reference: Reference, clause: str) -> bool:
+def _concludes(reference: OptionReference, clause: str) -> bool:
     opens_reply = reference.before.strip() == clause
     return opens_reply or bool(_CONCLUDING.search(reference.sentence_before[-len(clause) - 6 :]))
 
 
-def _is_the_exception(reply: Reply, reference: Reference) -> bool:
+def _is_the_exception(reply: ParsedReply, reference: OptionReference) -> bool:
     """Asked 不属于补气药的是, a reply says `C不属于补气药`, or `除C外，均为补气药`."""
     if reply.polarity is not Polarity.NEGATIVE:
         return False
@@ -85,7 +85,7 @@ def _is_the_exception(reply: Reply, reference: Reference) -> bool:
     return resembles(denial["kind"] or denial["verb"], reply.question or "") == 1
 
 
-def _restates_question(reply: Reply, clause: str) -> bool:
+def _restates_question(reply: ParsedReply, clause: str) -> bool:
     """`开窍于目的脏是肝`, or `最合适的是B`. The clause must be negated just as the question is."""
     copula = _COPULA.search(clause)
     if not copula:

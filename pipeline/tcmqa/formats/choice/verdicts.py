@@ -4,7 +4,7 @@ import re
 from enum import Enum
 
 from tcmqa.formats.choice.polarity import Polarity
-from tcmqa.formats.choice.reply import Reference
+from tcmqa.formats.choice.reply import OptionReference
 from tcmqa.formats.choice.voice import is_own, is_tentative
 
 
@@ -65,12 +65,12 @@ _STARTS_CLAUSE = re.compile(
 _LIKEWISE = re.compile(r"(?:也|亦|同样)(?![不没无并未])|(?i:\b(?:also|too|so is|as well)\b)")
 
 
-def verdict_at_once(reference: Reference) -> Verdict | None:
+def verdict_at_once(reference: OptionReference) -> Verdict | None:
     """A verdict that stands directly after the option."""
     return _verdict(_AT_ONCE.match(reference.after))
 
 
-def verdict_on(reference: Reference) -> Verdict | None:
+def verdict_on(reference: OptionReference) -> Verdict | None:
     """From just before it, just after it, or the entry that it heads. None if these disagree."""
     if _EXCEPTED.search(reference.before[-12:]):
         return None
@@ -89,7 +89,7 @@ def verdict_on(reference: Reference) -> Verdict | None:
     return None
 
 
-def is_asserted(reference: Reference) -> bool:
+def is_asserted(reference: OptionReference) -> bool:
     """The verdict must be a clause of its own, and not part of one such as `很难说C是正确的`."""
     if reference.is_unclear or not is_own(reference) or is_tentative(reference):
         return False
@@ -97,7 +97,7 @@ def is_asserted(reference: Reference) -> bool:
     return bool(_STARTS_CLAUSE.search(clause[-12:]) or _BEFORE.search(reference.before[-24:]))
 
 
-def may_approve(reference: Reference) -> bool:
+def may_approve(reference: OptionReference) -> bool:
     """`红花也能活血` is no verdict, but a choice that leaves it out may be only part of the answer."""
     return bool(_LIKEWISE.search(reference.clause_before + reference.sentence_after)) and not verdict_on(reference)
 
@@ -108,7 +108,7 @@ def speaks_against(verdict: Verdict | None, polarity: Polarity) -> bool:
     return verdict is Verdict.RULED_OUT
 
 
-def _is_mark_of_last(reference: Reference) -> bool:
+def _is_mark_of_last(reference: OptionReference) -> bool:
     """In `A ✗ B ✓`, the cross before B belongs to A."""
     sentence = reference.sentence_before.strip()
     return len(sentence) > 1 and sentence[-1] in "✓✗" and not reference.heads_entry

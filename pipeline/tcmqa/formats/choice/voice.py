@@ -2,7 +2,7 @@
 
 import re
 
-from tcmqa.formats.choice.reply import Reference
+from tcmqa.formats.choice.reply import OptionReference
 
 _SUPPOSING = re.compile(
     r"""
@@ -40,7 +40,7 @@ _TENTATIVE = re.compile(
 )
 
 
-def is_own(reference: Reference) -> bool:
+def is_own(reference: OptionReference) -> bool:
     if _DOUBTED_AFTER.match(reference.after):
         return False
     sentence = reference.sentence_before
@@ -52,5 +52,5 @@ def is_own(reference: Reference) -> bool:
     return not _SUPPOSING.search(said) or bool(_FORCED_CHOICE.search(said))
 
 
-def is_tentative(reference: Reference) -> bool:
+def is_tentative(reference: OptionReference) -> bool:
     return bool(_TENTATIVE.search(reference.clause_before))

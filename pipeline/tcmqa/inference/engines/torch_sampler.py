@@ -27,7 +27,7 @@ class Grammars:
 
 
 @dataclass
-class Row:
+class Generation:
     position: int
     request: Request
     prompt: list[int]

@@ -13,7 +13,7 @@ from tcmqa.inference.engines.chat import ReplyDecoder, encode
 from tcmqa.inference.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
 from tcmqa.inference.engines.torch_batch import Batch, Prefix, shares_prefixes
 from tcmqa.inference.engines.torch_cpu import tune_for_cpu
-from tcmqa.inference.engines.torch_sampler import Grammars, Row
+from tcmqa.inference.engines.torch_sampler import Generation, Grammars
 
 # Rows per batch, tokens that its cache may grow to, and padding that costs as much as starting another batch.
 _CPU_BATCH = (64, 24_000, 200)
@@ -64,7 +64,7 @@ class TransformersEngine:
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         openings = [request.prompt.partition("\n\n")[0] for request in requests]
         sharing = Counter(openings)
-        groups: dict[str, list[Row]] = defaultdict(list)
+        groups: dict[str, list[Generation]] = defaultdict(list)
         for position, (request, opening) in enumerate(zip(requests, openings, strict=True)):
             tokens = encode(self.tokenizer, request)
             if len(tokens) >= self._context:
@@ -72,23 +72,23 @@ class TransformersEngine:
                 continue
             room = min(request.decoding.max_new_tokens, self._context - len(tokens))
             group = opening if sharing[opening] >= _FEWEST_TO_SHARE_A_PREFIX else ""
-            groups[group].append(Row(position, request, tokens, room, self._grammars))
+            groups[group].append(Generation(position, request, tokens, room, self._grammars))
         for rows in groups.values():
             prefix = self._prefix(rows)
             for batch in self._batches(rows):
                 yield from self._run(batch, prefix)
 
-    def _prefix(self, rows: list[Row]) -> Prefix | None:
+    def _prefix(self, rows: list[Generation]) -> Prefix | None:
         if len(rows) < 2 or not shares_prefixes(self.model):
             return None
         columns = zip(*(row.prompt[:-1] for row in rows), strict=False)
         common = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
         return Prefix(self.model, common) if common else None
 
-    def _batches(self, rows: list[Row]) -> Iterator[list[Row]]:
+    def _batches(self, rows: list[Generation]) -> Iterator[list[Generation]]:
         """Longest first, so that a lack of memory shows at once."""
         rows = sorted(rows, key=lambda row: -len(row.prompt))
-        batch: list[Row] = []
+        batch: list[Generation] = []
         padding = 0
         for row in rows:
             width = len((batch or [row])[0].prompt)
@@ -100,7 +100,7 @@ class TransformersEngine:
             batch.append(row)
         yield batch
 
-    def _run(self, rows: list[Row], prefix: Prefix | None) -> Iterator[tuple[int, Reply]]:
+    def _run(self, rows: list[Generation], prefix: Prefix | None) -> Iterator[tuple[int, Reply]]:
         batch = Batch(self.model, [row.prompt for row in rows], prefix)
         logits = batch.prefill()
         if logits.isnan().any():

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.core.text.normal_forms import join_wrapped, narrow
-from tcmqa.readers.pages.line import Row, Segment
+from tcmqa.readers.pages.line import Segment, Strip
 from tcmqa.readers.pages.text_layer import union
 
 _MARKER = re.compile(r"[(\[【]?([A-J])\s?[.、):\]】]|[Ⓐ-Ⓙ\ue000-\uf8ff]")
@@ -15,14 +15,14 @@ _OTHER_PART = re.compile(r"\d{1,4}\s?[.、)](?!\d)|[(\[【]\W?[\dA-J]{1,4}\W?[)\
 _PADDING = 3.4  # characters that a full cell may leave before the next: its margins, and one that did not fit
 
 
-def unwrap_cells(rows: list[Row]) -> list[Row]:
+def unwrap_cells(rows: list[Strip]) -> list[Strip]:
     """The rows of one column, with each cell's further lines joined to its first."""
     rows = _levelled(rows)
     grid = [_cells(row) if len(row) > 1 else [] for row in rows]
     stops = _tab_stops(grid, rows)
     if not stops:
         return rows
-    joined: list[Row] = []
+    joined: list[Strip] = []
     # Of the current item's cells. The column may open in the middle of an item, whose grid is then like the next.
     edges = next((_edges(cells) for cells in grid if len(cells) > 1), [])
     ends: list[Segment | None] = []  # per cell, its line in the row above
@@ -47,9 +47,9 @@ def unwrap_cells(rows: list[Row]) -> list[Row]:
     return joined
 
 
-def _levelled(rows: list[Row]) -> list[Row]:
+def _levelled(rows: list[Strip]) -> list[Strip]:
     """Cells that are centred vertically start at different heights; this puts their first lines in one row."""
-    levelled: list[Row] = []
+    levelled: list[Strip] = []
     for row in rows:
         above = levelled[-1] if levelled else []
         if above and (row[0].x0 > above[0].x1 or row[0].x1 < above[0].x0 or len(row) > 1):
@@ -68,9 +68,9 @@ def _letter(segment: Segment) -> str:
     return (marker and marker[1]) or ""
 
 
-def _cells(row: Row) -> Row:
+def _cells(row: Strip) -> Strip:
     """A row of options, each as one segment; empty if it is another row."""
-    cells: Row = []
+    cells: Strip = []
     for segment in row:
         if _MARKER.match(narrow(segment.text[:4])):
             cells.append(segment)
@@ -84,12 +84,12 @@ def _cells(row: Row) -> Row:
     return cells
 
 
-def _edges(cells: Row) -> list[float]:
+def _edges(cells: Strip) -> list[float]:
     """Where each cell starts, and where the last one ends."""
     return [*(cell.x0 for cell in cells), 2 * cells[-1].x0 - cells[-2].x0]
 
 
-def _tab_stops(grid: list[Row], rows: list[Row]) -> set[int]:
+def _tab_stops(grid: list[Strip], rows: list[Strip]) -> set[int]:
     """Where options start after gaps of different widths, or have text under them; in steps of two points."""
     gaps = defaultdict(list)
     stops = set()
@@ -105,7 +105,7 @@ def _is_full(line: Segment | None, edge: float) -> bool:
     return line is not None and line.x1 > edge - _PADDING * (line.y1 - line.y0)
 
 
-def _continuation(row: Row, edges: list[float], ends: list[Segment | None]) -> dict[int, Segment]:
+def _continuation(row: Strip, edges: list[float], ends: list[Segment | None]) -> dict[int, Segment]:
     """The row's segments by the cell that each carries on; empty unless all do."""
     found: dict[int, Segment] = {}
     for segment in row:

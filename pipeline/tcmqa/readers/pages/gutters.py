@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from tcmqa.core.text.normal_forms import narrow
-from tcmqa.readers.pages.line import Row, Segment
+from tcmqa.readers.pages.line import Segment, Strip
 
 _MARKER = r"([A-Ja-j])\s?[.、):\]】,]|([A-J])(?![A-Za-z])|([①-⑩Ⓐ-Ⓙ\ue000-\uf8ff])|([甲乙丙丁戊])[.、)]|(?<=\()(\d)\)"
 _OPENING_MARKER = re.compile(rf"[(\[【]?(?:{_MARKER})")
@@ -21,7 +21,7 @@ _BARE_NUMBER = re.compile(r"(?:\( ?[A-J]{0,5} ?\) ?)?\d{1,4}[.、]?")
 _EDGE = 50  # points that a column's lines may be indented
 
 
-def is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
+def is_gutter(band: list[Strip], gutter: int, rows_on_page: int) -> bool:
     sides = [([s for s in row if s.x0 < gutter], [s for s in row if s.x0 >= gutter]) for row in band]
     prose_on_left = sum(any(len(segment.text) > 3 for segment in left) or _is_key_row(left) for left, _ in sides)
     starts_on_right = [at for at, (_, right) in enumerate(sides[:4]) if right and right[0].x0 <= gutter + 2 * _EDGE]
@@ -38,7 +38,7 @@ def is_gutter(band: list[Row], gutter: int, rows_on_page: int) -> bool:
     return own > 2 * seen["carried"] and (own >= 3 or is_short_last_column)
 
 
-def _right_sides(sides: list[tuple[Row, Row]], gutter: int) -> Counter[str]:
+def _right_sides(sides: list[tuple[Strip, Strip]], gutter: int) -> Counter[str]:
     """How many rows open an item on the right, have other text of their own there, or carry on from the left."""
     seen: Counter[str] = Counter()
     is_in_cell = False  # the further lines of an option that is set beside others say nothing
@@ -64,7 +64,7 @@ def _right_sides(sides: list[tuple[Row, Row]], gutter: int) -> Counter[str]:
     return seen
 
 
-def _is_hanging_number(row: Row) -> bool:
+def _is_hanging_number(row: Strip) -> bool:
     return len(row) > 1 and len(row[1].text) > 7 and bool(_BARE_NUMBER.fullmatch(narrow(row[0].text)))
 
 
@@ -79,7 +79,7 @@ def _is_repeated(text: str, below: list[Segment]) -> bool:
     return False
 
 
-def _is_key_row(row: Row) -> bool:
+def _is_key_row(row: Strip) -> bool:
     is_labelled = bool(row) and row[0].text[0] in "题題答"
     return is_labelled and bool(_KEY_ROW.match(narrow(" ".join(segment.text for segment in row[:4]))))
 

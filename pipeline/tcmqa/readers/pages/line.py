@@ -43,7 +43,7 @@ class Segment:
     slanted: bool = False
 
 
-Row = list[Segment]  # side by side, from the left
+Strip = list[Segment]  # side by side, from the left
 
 
 @dataclass

@@ -7,7 +7,7 @@ from collections import Counter
 
 from tcmqa.readers.pages.cells import unwrap_cells
 from tcmqa.readers.pages.gutters import is_gutter
-from tcmqa.readers.pages.line import FULL, Box, Row, Segment
+from tcmqa.readers.pages.line import FULL, Box, Segment, Strip
 from tcmqa.readers.pages.text_layer import union
 
 Ordered = list[tuple[str, Box, float]]
@@ -25,8 +25,8 @@ def reading_order(segments: list[Segment], width: float) -> Ordered:
     return _order(_rows(segments), max(width - margin, margin + 1), set())
 
 
-def _rows(segments: list[Segment]) -> list[Row]:
-    rows: list[Row] = []
+def _rows(segments: list[Segment]) -> list[Strip]:
+    rows: list[Strip] = []
     middle = reach = -1e9
     for segment in sorted(segments, key=lambda segment: segment.y0 + segment.y1):
         centre, height = (segment.y0 + segment.y1) / 2, segment.y1 - segment.y0
@@ -41,7 +41,7 @@ def _rows(segments: list[Segment]) -> list[Row]:
     return rows
 
 
-def _order(rows: list[Row], right: float, tried: set[int]) -> Ordered:
+def _order(rows: list[Strip], right: float, tried: set[int]) -> Ordered:
     for gutter in _candidates(rows, tried):
         tried = tried | {gutter}
         bands = _bands(rows, gutter)
@@ -49,7 +49,7 @@ def _order(rows: list[Row], right: float, tried: set[int]) -> Ordered:
         if not any(split):
             continue
         ordered: Ordered = []
-        plain: list[Row] = []
+        plain: list[Strip] = []
         for (_, band), in_columns in zip(bands, split, strict=True):
             if not in_columns:
                 plain += band
@@ -64,13 +64,13 @@ def _order(rows: list[Row], right: float, tried: set[int]) -> Ordered:
     return _as_lines(rows, right)
 
 
-def _is_title(band: list[Row]) -> bool:
+def _is_title(band: list[Strip]) -> bool:
     """Whether the first row is large and alone. Centred over three columns, it crosses no gutter."""
     heights = sorted(row[0].y1 - row[0].y0 for row in band)
     return len(band[0]) == 1 and band[0][0].y1 - band[0][0].y0 > 1.4 * heights[len(heights) // 2]
 
 
-def _candidates(rows: list[Row], tried: set[int]) -> list[int]:
+def _candidates(rows: list[Strip], tried: set[int]) -> list[int]:
     """Left edges with text on both sides, those that the fewest segments cross first."""
     segments = [segment for row in rows for segment in row]
     if len(segments) < 4:
@@ -84,9 +84,9 @@ def _candidates(rows: list[Row], tried: set[int]) -> list[int]:
     return sorted(usable, key=lambda x: (crossing[x], x))[:_MOST_CANDIDATES]
 
 
-def _bands(rows: list[Row], gutter: int) -> list[tuple[bool, list[Row]]]:
+def _bands(rows: list[Strip], gutter: int) -> list[tuple[bool, list[Strip]]]:
     """Stretches of rows that cross the gutter, and stretches that do not."""
-    bands: list[tuple[bool, list[Row]]] = []
+    bands: list[tuple[bool, list[Strip]]] = []
     clear = gutter - _NARROWEST_GUTTER + 1
     for row in rows:
         crossed = False
@@ -100,7 +100,7 @@ def _bands(rows: list[Row], gutter: int) -> list[tuple[bool, list[Row]]]:
     return bands
 
 
-def _as_lines(rows: list[Row], right: float) -> Ordered:
+def _as_lines(rows: list[Strip], right: float) -> Ordered:
     if not rows:
         return []
     left, longest = min(row[0].x0 for row in rows), max(row[-1].x1 for row in rows)

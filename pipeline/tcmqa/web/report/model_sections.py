@@ -11,19 +11,19 @@ from tcmqa.web.report import figures
 from tcmqa.web.report.board import Board, label_of, value_of
 from tcmqa.web.report.tables import Cell, Figure, Section, Table, interval, per_model
 
-Column = Callable[[ResultRow], Cell]
+ModelColumn = Callable[[ResultRow], Cell]
 _MOST_COLUMNS = 60
 
 
-def column(board: Board, metric: str | None = None, slice_: str = "all") -> Column:
+def column(board: Board, metric: str | None = None, slice_: str = "all") -> ModelColumn:
     return lambda model: board.of(model, metric, slice_)
 
 
-def columns_of(board: Board, metrics: dict[str, str], slice_: str = "all") -> dict[str, Column]:
+def columns_of(board: Board, metrics: dict[str, str], slice_: str = "all") -> dict[str, ModelColumn]:
     return {label: column(board, metric, slice_) for label, metric in metrics.items()}
 
 
-def by_slice(board: Board, slices: list[str], metric: str | None = None) -> dict[str, Column]:
+def by_slice(board: Board, slices: list[str], metric: str | None = None) -> dict[str, ModelColumn]:
     return {label_of(name): column(board, metric, name) for name in slices}
 
 
@@ -36,7 +36,7 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
         return f"{paper.all:.2f}" if paper else None
 
     titles = {"accuracy": "Accuracy", "macro_average": "Mean of tasks", "f1": "F1"}
-    columns: dict[str, Column] = {
+    columns: dict[str, ModelColumn] = {
         "Rank": lambda model: board.of(model, "rank") or "unranked",
         "Model": lambda model: model["model"],
         titles.get(board.measure, board.measure): column(board),
@@ -79,7 +79,7 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
 def size(board: Board) -> Section:
     sized = [model for model in board.ranked if model["parameters"]]
     sized.sort(key=lambda model: (model["family"], model["parameters"]))
-    columns: dict[str, Column] = {
+    columns: dict[str, ModelColumn] = {
         "Family": lambda m: m["family"],
         "Size (B)": lambda m: f"{m['parameters']:.3g}",
         "Score": column(board),
@@ -212,7 +212,7 @@ def between_models(board: Board) -> Section:
     models = board.ranked if len(board.ranked) > 1 else []
 
     def matrix(name: str, metric: str, caption: str) -> Table:
-        columns: dict[str, Column] = {m["model"]: partial(board.between, second=m, metric=metric) for m in models}
+        columns: dict[str, ModelColumn] = {m["model"]: partial(board.between, second=m, metric=metric) for m in models}
         return per_model(name, models, columns, caption=caption, is_folded=True)
 
     kappas = matrix("model_kappa", "cohen_kappa", "Cohen’s κ")
