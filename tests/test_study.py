@@ -10,8 +10,9 @@ from support import bank, command, configure, items, metric, publish
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.study_pool import study_pool
-from tcmqa.study import desk, people
+from tcmqa.study import people
 from tcmqa.study.database import opened, response_rows
+from tcmqa.study.desk import Desk, Entered
 from tcmqa.study.sample import Candidate, create_study, draw_blocks
 from tcmqa.study.status import export_responses, study_status
 
@@ -100,12 +101,12 @@ def test_a_pause_stops_the_clock(study, invited, monkeypatch):
     now = [0.0]
     monkeypatch.setattr("time.time", lambda: now[0])
     with opened(study) as db:
-        desk = desk.Desk(db, 1)
+        desk = Desk(db, 1)
         item = desk.open_item()
         for now[0], act in ((100, desk.show), (107, desk.pause), (400, desk.resume), (401, desk.show)):
             act(item)
         now[0] = 404
-        desk.answer(item, desk.Entered(["A"], ["其他"], "2"))
+        desk.answer(item, Entered(["A"], ["其他"], "2"))
     assert response_rows(study)[0]["seconds"] == 10
 
 
