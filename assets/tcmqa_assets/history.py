@@ -40,9 +40,9 @@ def version_tags(instance: dg.DagsterInstance, project: Project, stage: Stage, b
     return tags
 
 
-def is_recorded(instance: dg.DagsterInstance, key: dg.AssetKey, tags: dict[str, str], model: str | None = None) -> bool:
-    last = last_materialization(instance, key, model)
-    return last is not None and tags.items() <= (last.asset_materialization.tags or {}).items()
+def has_tags(event: dg.EventLogRecord | None, tags: dict[str, str]) -> bool:
+    recorded = event and event.asset_materialization
+    return recorded is not None and tags.items() <= (recorded.tags or {}).items()
 
 
 def check_results(stage: Stage, built: Built) -> Iterator[dg.AssetCheckResult]:
@@ -80,7 +80,7 @@ def catch_up(context: dg.AssetExecutionContext, project: Project, recorded: set[
 def _record(context: dg.AssetExecutionContext, project: Project, stage: Stage, model: str | None) -> None:
     instance, key, built = context.instance, dg.AssetKey(stage.name), project.seen[stage, model]
     tags = version_tags(instance, project, stage, built)
-    if is_recorded(instance, key, tags, model):
+    if has_tags(last_materialization(instance, key, model), tags):
         return
     shown = metadata.of_stage(project, stage, built)
     if model and model_state(project, model) != ModelState.CURRENT:  # its partition must not turn green

@@ -16,13 +16,14 @@ from tcmqa.evaluation.predictions.stored_replies import predictions, stored_repl
 from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
 from tcmqa.release.publication import release
 from tcmqa_assets import jobs
-from tcmqa_assets.history import INPUT_VERSION, is_recorded, last_materialization, version_tags
+from tcmqa_assets.history import INPUT_VERSION, has_tags, last_materialization, version_tags
 from tcmqa_assets.instance import MODELS
 from tcmqa_assets.runs import CAUSE_TAG
 
 MOST_TRIES = 3
 PAUSE_SECONDS = 600
 _GOAL, _PROGRESS = "tcmqa/goal", "tcmqa/progress"
+WantedTags = dict[dg.AssetKey, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,16 @@ class Wish:
 
 
 def corpus_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
-    if _are_up_to_date(instance, project, CORPUS_STAGES):
+    wanted = _wanted_tags(instance, project, CORPUS_STAGES)
+    if wanted and _are_recorded(instance, wanted):
         return None
     return Wish(jobs.build_corpus.name, _goal(project, CORPUS_STAGES))
 
 
 def results_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
-    if _are_up_to_date(instance, project, PUBLISHING_STAGES):
-        tags = {INPUT_VERSION + release.name: release(project).fingerprint}
-        if all(is_recorded(instance, key, tags) and not _has_failed(instance, key) for key in jobs.PUBLISHED_TABLES):
+    if wanted := _wanted_tags(instance, project, PUBLISHING_STAGES):
+        tables = {key: {INPUT_VERSION + release.name: release(project).fingerprint} for key in jobs.PUBLISHED_TABLES}
+        if _are_recorded(instance, wanted | tables):
             return None
     waited_for = awaited_models(instance, project) if corpus.found(project) else []
     return Wish(jobs.publish_results.name, version_of([_goal(project, PUBLISHING_STAGES), waited_for]))
@@ -81,7 +83,7 @@ def model_wishes(instance: dg.DagsterInstance, project: Project) -> list[Wish]:
         state, status = model_state(project, model), statuses.get(model)
         if state == ModelState.CURRENT:
             tags = version_tags(instance, project, predictions, predictions(project, model))
-            if is_recorded(instance, key, tags, model) and not (status and status.name == "FAILED"):
+            if has_tags(last_materialization(instance, key, model), tags) and not (status and status.name == "FAILED"):
                 continue
         if state != ModelState.FAILED:
             wanted.append(_model_wish(project, model))
@@ -107,17 +109,22 @@ def _goal(project: Project, stages: Sequence[Stage]) -> str:
     return version_of([stage.key(project) for stage in stages])
 
 
-def _are_up_to_date(instance: dg.DagsterInstance, project: Project, stages: Sequence[Stage]) -> bool:
+def _wanted_tags(instance: dg.DagsterInstance, project: Project, stages: Sequence[Stage]) -> WantedTags | None:
+    """What Dagster's record of each stage should say. None if one is not built, or has failed a check."""
+    wanted = {}
     for stage in stages:
-        built, key = stage.found(project), dg.AssetKey(stage.name)
-        if not built or stage.failed_checks(built) or _has_failed(instance, key):
-            return False
-        if not is_recorded(instance, key, version_tags(instance, project, stage, built)):
-            return False
-    return True
+        built = stage.found(project)
+        if not built or stage.failed_checks(built):
+            return None
+        wanted[dg.AssetKey(stage.name)] = version_tags(instance, project, stage, built)
+    return wanted
 
 
-def _has_failed(instance: dg.DagsterInstance, key: dg.AssetKey) -> bool:
-    """Whether a run set out to materialise it since the last one that did. A typo that is taken back leaves it so."""
-    last = last_materialization(instance, key)
-    return not last or instance.get_asset_records([key])[0].asset_entry.last_run_id != last.run_id
+def _are_recorded(instance: dg.DagsterInstance, wanted: WantedTags) -> bool:
+    """And no run has failed to materialise one since, as after a typo that was taken back."""
+    entries = [record.asset_entry for record in instance.get_asset_records(list(wanted))]
+    for entry in entries:
+        last = entry.last_materialization_record
+        if not has_tags(last, wanted[entry.asset_key]) or not last or last.run_id != entry.last_run_id:
+            return False
+    return len(entries) == len(wanted)
