@@ -15,7 +15,7 @@ from tcmqa_assets.instance import MODELS
 from tcmqa_assets.resources import ProjectResource
 from tcmqa_assets.runs import tidy_up_unless_busy, unfinished_runs
 
-_SETTINGS = {"minimum_interval_seconds": 5, "default_status": dg.DefaultSensorStatus.RUNNING}
+_SETTINGS = {"minimum_interval_seconds": 10, "default_status": dg.DefaultSensorStatus.RUNNING}
 Evaluate = Callable[[dg.DagsterInstance, Project], dg.SensorResult]
 
 

@@ -10,10 +10,11 @@ from tcmqa.core.code_version import code_hash
 from tcmqa.core.project import Project
 from tcmqa.core.stage import CheckFailed, Stage
 from tcmqa.core.storage.outputs import Built
+from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import ModelError, TcmqaError
 from tcmqa.evaluation.predictions.attempts import predict
 from tcmqa.evaluation.predictions.stored_replies import predictions
-from tcmqa.graph import CORPUS_STAGES, PUBLISHING_STAGES
+from tcmqa.graph import CORPUS_STAGES, STAGES
 from tcmqa.inference.model_entries import require_model
 from tcmqa.release.publication import release
 from tcmqa.web.report.report_pages import report, report_folder
@@ -22,6 +23,8 @@ from tcmqa_assets.inputs import OBSERVED
 from tcmqa_assets.instance import MODELS, POOL
 from tcmqa_assets.resources import ProjectResource
 from tcmqa_assets.runs import is_by_command
+
+_GROUPS = {"predictions": "inference", "responses": "practitioners", "scored_set": "practitioners"}
 
 
 class Asking(dg.Config):
@@ -36,6 +39,7 @@ def _declared(stage: Stage) -> dict[str, Any]:
     ]
     return {
         "name": stage.name,
+        "group_name": _GROUPS.get(stage.name, "corpus" if stage in CORPUS_STAGES else "results"),
         "description": inspect.getdoc(stage.build),
         "deps": [read.name for read in stage.reads] + [file.name for file in stage.files if file in OBSERVED],
         "check_specs": checks,
@@ -74,8 +78,8 @@ def _events(
     yield from history.check_results(stage, built)
 
 
-def _asset_of(stage: Stage, group: str) -> dg.AssetsDefinition:
-    @dg.asset(group_name=group, **_declared(stage))
+def _asset_of(stage: Stage) -> dg.AssetsDefinition:
+    @dg.asset(**_declared(stage))
     def materialise(context: dg.AssetExecutionContext, project: ProjectResource) -> Iterator[Any]:
         with project.opened(context) as opened:
             project.recorded.add((stage, None))
@@ -92,15 +96,19 @@ def _asset_of(stage: Stage, group: str) -> dg.AssetsDefinition:
     return materialise
 
 
-@dg.asset(group_name="inference", partitions_def=MODELS, pool=POOL, **_declared(predictions))
+@dg.asset(partitions_def=MODELS, pool=POOL, **_declared(predictions))
 def _predictions(context: dg.AssetExecutionContext, config: Asking, project: ProjectResource) -> Iterator[Any]:
     model = context.partition_key
     with project.opened(context) as opened:
         require_model(opened, model)
         project.recorded.add((predictions, model))
         try:
+            corpus(opened)
+            history.catch_up(context, opened, project.recorded)  # now, since asking may take days
             asked = predict(opened, model, config.force, tuple(config.ask_again))
         except ModelError as error:
+            if not corpus.found(opened):  # it was the extracting model that failed
+                raise
             shown = metadata.of_stage(opened, predictions, predictions(opened, model))
             context.log_event(dg.AssetObservation(predictions.name, "It failed", {"cause": str(error)} | shown, model))
             raise
@@ -110,8 +118,4 @@ def _predictions(context: dg.AssetExecutionContext, config: Asking, project: Pro
         yield from _events(context, opened, predictions, model, asked=asked, missing=missing)
 
 
-ASSETS = [
-    *(_asset_of(stage, "corpus") for stage in CORPUS_STAGES),
-    _predictions,
-    *(_asset_of(stage, "results") for stage in PUBLISHING_STAGES),
-]
+ASSETS = [_predictions, *(_asset_of(stage) for stage in STAGES if stage is not predictions)]
