@@ -11,6 +11,7 @@ import dagster as dg
 import pytest
 import yaml
 
+import tcmqa
 from cabinet import cabinet, drawer, error, number_in
 from daemon import QuickDaemon
 from stand_ins import Hub
@@ -85,11 +86,18 @@ def test_typos_fail_ticks_and_runs_and_the_work_ends_once_they_are_mended(root, 
     assert daemon.settle() == ["build_corpus"]
 
 
+def test_a_trial_run_leaves_the_published_tables_alone(root, daemon):
+    cabinet(root, 4)
+    assert daemon.materialise("published/items").success
+    tcmqa.run(root, limit=1)
+    assert daemon.shown("published/items").metadata["partial_run"].value is False
+
+
 def test_the_documented_run_config_asks_again(root, server, daemon):
     cabinet(root, 2)
     configure(root, server.entry())
     publish(root)
-    daemon.instance.add_dynamic_partitions("models", ["served"])
+    assert daemon.materialise("documents").success  # which gives the model its partition
     manual = (Path(__file__).parents[1] / "docs" / "operation.md").read_text(encoding="utf-8")
     config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
     assert daemon.materialise("predictions", partition_key="served", run_config=config).success

@@ -16,6 +16,7 @@ from support import TCMQA, command, configure, free_port
 from tcmqa.core.project import Project
 from tcmqa.release.results import Results
 from tcmqa_assets.instance import instance_home, open_instance
+from tcmqa_assets.launching import _end_orphans
 
 
 def wait_until(condition, seconds=240):
@@ -41,6 +42,18 @@ def held(path):
     """A stage that needs this lock waits for it, so that the kill cannot come too late."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path)
+
+
+def test_a_new_ui_ends_what_a_killed_one_left(root):
+    def sleeper(project):
+        variables = os.environ | {"TCMQA_UI_OF": str(project)}
+        return subprocess.Popen(["sleep", "60"], env=variables)
+
+    left, of_another_project = sleeper(root), sleeper(root.parent)
+    _end_orphans(Project(root))
+    assert not psutil.pid_exists(left.pid)
+    assert of_another_project.poll() is None
+    of_another_project.kill()
 
 
 def test_killed_in_each_phase_the_leaderboard_completes_by_itself(root, server):

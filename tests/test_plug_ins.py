@@ -2,15 +2,18 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
-from support import bank, command, configure, items, publish, released
+from support import bank, command, configure, items, publish, recorded, released
 from tcmqa.core.project import Project
 from tcmqa.errors import ModelError
 from tcmqa.evaluation.predictions.attempts import predict
 from tcmqa.formats.registry import open_formats
 from tcmqa.inference.model_pins import pinned_model
+from tcmqa.release.results import Results
 
 ENTRY_POINT = "[tcmqa.engines]\nmine = my_package:ENGINE"
 MODEL = '[models.m]\nengine = "mine"\nname = "weights"\n'
@@ -111,3 +114,19 @@ def test_a_format_may_replace_a_built_in_one(plug_in):
     code = "import dataclasses, tcmqa.formats.cloze as ours\nFORMAT = dataclasses.replace(ours.FORMAT, primary='mine')"
     plug_in(code, "[tcmqa.formats]\ncloze = my_package:FORMAT")
     assert open_formats()["cloze"].primary == "mine"
+
+
+def test_a_changed_scorer_changes_the_published_numbers(root, plug_in, tmp_path):
+    code = (
+        "import dataclasses, tcmqa.formats.cloze as ours\n"
+        "FORMAT = dataclasses.replace(ours.FORMAT, score=lambda *given: ours.Score({'f1': 0.25}))"
+    )
+    plug_in(code, "[tcmqa.formats]\ncloze = my_package:FORMAT")
+    bank(root, [{"id": "c", "format": "cloze", "question": "肝开窍于__", "answer": "目"}])
+    recorded(root, "m", [{"id": "c", "output": "目"}])
+    script = "import sys, support, pathlib; support.publish(pathlib.Path(sys.argv[1]))"
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    for score in (0.25, 0.125):
+        (tmp_path / "site" / "my_package.py").write_text(code.replace("0.25", str(score)))
+        subprocess.run([sys.executable, "-c", script, root], env=variables, check=True)
+        assert Results(root).value("SELECT value FROM leaderboard") == score

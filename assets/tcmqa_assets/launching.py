@@ -5,12 +5,13 @@ import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+import psutil
 
 from tcmqa.core.project import Project
 from tcmqa.core.storage.files import locked
@@ -23,8 +24,9 @@ from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
 from tcmqa_assets.instance import instance_home, open_instance
 from tcmqa_assets.resources import PROJECT_VARIABLE
-from tcmqa_assets.runs import COMMAND_TAG, clear_dead_runs, tidy_up_unless_busy
+from tcmqa_assets.runs import COMMAND_TAG, PARTIAL_TAG, clear_dead_runs, tidy_up_unless_busy
 
+_UI_VARIABLE = "TCMQA_UI_OF"  # marks the processes that `tcmqa ui` has started
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -52,7 +54,7 @@ class _Launcher:
     def __init__(self, project: Project, instance: dg.DagsterInstance) -> None:
         self._project, self._instance = project, instance
         self._definitions = build_definitions(project.root, project.limit)
-        self._tags = COMMAND_TAG | ({"tcmqa/partial": f"limit {project.limit}"} if project.limit else {})
+        self._tags = COMMAND_TAG | ({PARTIAL_TAG: f"limit {project.limit}"} if project.limit else {})
 
     def run_stage(self, name: str) -> None:
         job = self._definitions.resolve_job_def(name)
@@ -107,10 +109,12 @@ def _failure(result: Any) -> TcmqaError | None:
 def open_ui(project: Project, port: int) -> None:
     """Becomes `dagster dev` on this project, which also runs the daemon for sensors and schedules."""
     _hold_ui_lock(project)
+    _end_orphans(project)
     with open_instance(project) as instance:
         tidy_up_unless_busy(instance, project, seconds_to_start=0)
     scripts = Path(sys.executable).parent
     variables = {"DAGSTER_HOME": str(instance_home(project)), PROJECT_VARIABLE: str(project.root)}
+    variables[_UI_VARIABLE] = str(project.root)
     variables["PATH"] = f"{scripts}{os.pathsep}{os.environ.get('PATH', '')}"
     os.chdir(instance_home(project))  # not the project, whose files could shadow modules
     arguments = ["-m", "dagster", "dev", "-m", "tcmqa_assets.definitions", "--host", "127.0.0.1", "--port", str(port)]
@@ -131,6 +135,17 @@ def _hold_ui_lock(project: Project) -> None:
     except BlockingIOError:
         raise UsageError("`tcmqa ui` is already open on this project; use that one, or stop it first") from None
     os.set_inheritable(descriptor, True)
+
+
+def _end_orphans(project: Project) -> None:
+    """A killed UI leaves its daemon and web server, which would hold the port and start each run a second time."""
+    orphans = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get(_UI_VARIABLE) == str(project.root):
+                process.kill()
+                orphans.append(process)
+    psutil.wait_procs(orphans, timeout=3)
 
 
 def run_worker(project: Project, name: str) -> None:

@@ -8,7 +8,7 @@ import dagster as dg
 
 from tcmqa.core.code_version import code_hash
 from tcmqa.release.publication import release
-from tcmqa.release.results import Results
+from tcmqa.release.results import LATEST, Results
 from tcmqa.web.export.table_formats import markdown_text
 from tcmqa_assets import history, metadata
 from tcmqa_assets.jobs import PUBLISHED_TABLES
@@ -40,6 +40,7 @@ _SPECS = [
         description=f"The table `{record.table_name}` of results/latest.duckdb. One row: {record.__doc__}.",
         group_name="published",
         kinds={"duckdb"},
+        skippable=True,
         code_version=code_hash(),
         metadata={"dagster/column_schema": metadata.column_schema(record), "dagster/table_name": record.table_name},
     )
@@ -54,6 +55,8 @@ def published_tables(context: dg.AssetExecutionContext, project: ProjectResource
             built = built_for(context, opened, release)
         finally:
             history.catch_up(context, opened, project.recorded)
+        if built.facts["name"] != LATEST:  # a trial run, which leaves these tables as they are
+            return
         with Results(opened.root, built.facts["name"]) as results:
             for key in sorted(context.selected_asset_keys):
                 yield _materialised(results, key, {history.INPUT_VERSION + release.name: built.fingerprint})
@@ -74,9 +77,8 @@ def _materialised(results: Results, key: dg.AssetKey, tags: dict[str, str]) -> d
 
 def _ways_to_the_pages(results: Results, board: list[dict[str, Any]]) -> metadata.Metadata:
     options = f"--project {shlex.quote(str(results.root))}"
-    if results.info["is_partial"]:
-        options += " --release partial"
-    lines = ["| Task | Protocol | Rank | Model | Score |", "|---|---|---|---|---|"]
+    score = "Score (PARTIAL RUN)" if results.info["is_partial"] else "Score"
+    lines = [f"| Task | Protocol | Rank | Model | {score} |", "|---|---|---|---|---|"]
     for row in board:
         cells = [markdown_text(row[name] or "") for name in ("task", "protocol", "rank", "model")]
         lines.append(f"| {' | '.join(cells)} | [{row['value']:.1%}]({_VIEWER}/metric/{row['metric_id']}) |")

@@ -14,6 +14,7 @@ from tcmqa.core import progress
 from tcmqa.core.config import CONFIG_NAME
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError, explain
+from tcmqa_assets.instance import MODELS
 from tcmqa_assets.runs import CAUSE_TAG
 
 PROJECT_VARIABLE = "TCMQA_PROJECT"
@@ -78,7 +79,10 @@ class ProjectResource(dg.ConfigurableResource):
         """
         try:
             with progress.listening(_Log(context.log)):
-                self._look = self._look or self.load()
+                if not self._look:
+                    self._look = self.load()
+                    # With no daemon, nothing else would give a new model its partition.
+                    context.instance.add_dynamic_partitions(str(MODELS.name), self._look.config.scored_models)
                 yield self._look
         except Exception as error:
             with suppress(Exception):  # as on a full disk, which is then the cause to tell

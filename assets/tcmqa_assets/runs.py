@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from tcmqa.core.project import Project
 
 COMMAND_TAG = {"tcmqa/command": "run"}
+PARTIAL_TAG = "tcmqa/partial"
 CAUSE_TAG = "tcmqa/cause"  # on a run that failed by itself, rather than being killed
 _ACTIVE = [dg.DagsterRunStatus[name] for name in ("NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 _SECONDS_TO_START = 60

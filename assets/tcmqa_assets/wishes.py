@@ -18,10 +18,11 @@ from tcmqa.release.publication import release
 from tcmqa_assets import jobs
 from tcmqa_assets.history import INPUT_VERSION, has_tags, last_materialization, version_tags
 from tcmqa_assets.instance import MODELS
-from tcmqa_assets.runs import CAUSE_TAG
+from tcmqa_assets.runs import CAUSE_TAG, PARTIAL_TAG
 
 MOST_TRIES = 3
 PAUSE_SECONDS = 600
+_RUNS_LOOKED_AT = 20
 _GOAL, _PROGRESS = "tcmqa/goal", "tcmqa/progress"
 WantedTags = dict[dg.AssetKey, dict[str, str]]
 
@@ -41,7 +42,9 @@ class Wish:
     def held_back(self, instance: dg.DagsterInstance) -> str | None:
         """Why no run should be started for it now."""
         own = dg.RunsFilter(job_name=self.job, tags={"dagster/partition": self.model} if self.model else None)
-        tries = list(takewhile(self._was_tried_in_vain, instance.get_run_records(own, limit=MOST_TRIES)))
+        recent = instance.get_run_records(own, limit=_RUNS_LOOKED_AT)
+        full = [record for record in recent if PARTIAL_TAG not in record.dagster_run.tags]
+        tries = list(takewhile(self._was_tried_in_vain, full[:MOST_TRIES]))
         if not tries:
             return None
         last, name = tries[0].dagster_run, self.model or self.job

@@ -32,7 +32,8 @@ def plug_ins_hash() -> str:
     for entry in sorted(entry_points(group="tcmqa.formats")):
         listed = entry.dist.files if entry.dist else None
         installed = [Path(str(file.locate())) for file in listed or ()]
-        described.append((entry.name, entry.value, _hash_of(_files_of(entry.module.partition(".")[0]) + installed)))
+        files = _hash_of(_files_of(entry.module.partition(".")[0]) + installed)
+        described.append((entry.name, entry.value, entry.dist and entry.dist.version, files))
     return digest(described)
 
 
