@@ -26,6 +26,11 @@ def test_a_bad_byte_anywhere_in_utf_8_is_refused():
             decode(data[:at] + b"\xa0" + data[at:])
 
 
+@pytest.mark.parametrize("text", ["失眠,不寐\n", "眩晕,头晕\n", "咳嗽,咳逆\n"])
+def test_a_short_gb18030_file_is_not_taken_for_utf_16(text):
+    assert decode(text.encode("gb18030")) == text
+
+
 def test_a_config_saved_as_gb18030_opens(root):
     (root / "tcmqa.toml").write_bytes('[report]\ntitle = "中医执业医师资格考试"\n'.encode("gb18030"))
     assert load_config(root).report.title == "中医执业医师资格考试"

@@ -8,13 +8,15 @@ from tcmqa.errors import InputError
 
 # Of equally good readings, the earlier wins.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp950", "utf_16_le", "utf_16_be"]
+_UNMARKED = ["utf_16_le", "utf_16_be"]  # any short file passes for these, but a real one has a zero byte per line
 _MOST_CHAOS = 0.3
 
 
 def detect(data: bytes) -> str:
     """`data` must not end inside a character."""
+    allowed = [name for name in _ENCODINGS if 0 in data or name not in _UNMARKED]
     # With no threshold, valid UTF-8 is among the readings however odd its text.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    readings = from_bytes(data, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False)
     best = min(readings, key=_rank, default=None)
     if best is None or _rank(best)[0] > _MOST_CHAOS:
         raise InputError(
