@@ -11,7 +11,7 @@ import typer
 
 from support import bank, configure, items, metric, publish, recorded
 from tcmqa.cli import app
-from tcmqa.core.config import Config, settings, validated
+from tcmqa.core.config import Config, validated
 from tcmqa.core.project import Project
 from tcmqa.inference.model_entries import add_model
 from tcmqa.release.results import Results
@@ -44,13 +44,10 @@ def test_commands_in_examples_parse():
 
 def test_every_setting_is_documented_and_in_the_schema():
     text = (REPOSITORY / "docs" / "config.md").read_text(encoding="utf-8")
-    sections = [
-        value for value in vars(settings).values() if isinstance(value, type) and issubclass(value, settings.Settings)
-    ]
-    assert [
-        name for section in sections for name in section.model_fields if not re.search(rf"[`\[.]{name}\b", text)
-    ] == []
-    assert load_schema("config") == Config.model_json_schema()
+    schema = Config.model_json_schema()
+    names = [name for section in (schema, *schema["$defs"].values()) for name in section["properties"]]
+    assert [name for name in names if not re.search(rf"[`\[.]{name}\b", text)] == []
+    assert load_schema("config") == schema
 
 
 def test_links_lead_somewhere():

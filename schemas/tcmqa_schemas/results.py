@@ -5,13 +5,14 @@ from typing import Annotated
 import pyarrow as pa
 
 from tcmqa_schemas.corpus import ItemId
-from tcmqa_schemas.tables import PRIVATE, TableRow, table
+from tcmqa_schemas.tables import TableRow, table
 
 ModelKey = Annotated[str, "The model's key in the config, or practitioners"]
 ProtocolName = Annotated[str, "How the items were asked"]
 Family = Annotated[str, "The model's family"]
 Parameters = Annotated[float | None, "The model's size, in billions"]
 Rotation = Annotated[int, "By how many places the options were turned"]
+Sample = Annotated[int, "Which of the item's repeated replies it is, from 0"]
 AskedOrder = Annotated[str, "The item's letter for each position as asked"]
 MetricId = Annotated[str, "The number's id, which `tcmqa trace` follows to its pages"]
 MetricName = Annotated[str, "What is measured; metric_definitions explains it"]
@@ -59,6 +60,10 @@ class ModelOutcome(TableRow):
     dtype: Annotated[str | None, "The precision that it ran in"]
     status: Annotated[str, "complete, partial, failed or not run"]
     reason: Annotated[str | None, "Why it is not complete"]
+    adapter: Annotated[str | None, "The LoRA over it: a hub name, or a folder's name"] = None
+    adapter_revision: Annotated[str | None, "The adapter's commit, or a hash of its files"] = None
+    series: Annotated[str | None, "The training run that it is a checkpoint of"] = None
+    step: Annotated[int | None, "The checkpoint's training step"] = None
 
 
 @table("signatures")
@@ -79,8 +84,7 @@ class Prompt(TableRow):
     item_id: ItemId
     rotation: Rotation
     prompt: Annotated[str, "The text"]
-    option_order: Annotated[AskedOrder, PRIVATE]
-    key: Annotated[str, "What its reply is stored under", PRIVATE]
+    examples: Annotated[list[str], "The ids of the solved examples in it, in order"]
 
 
 @table("predictions")
@@ -102,6 +106,8 @@ class Prediction(TableRow):
     thought: Annotated[str | None, "Whether that ended or is unfinished"]
     input_tokens: Annotated[int | None, "Tokens of the prompt, where counted"]
     output_tokens: Annotated[int | None, "Tokens of the reply, where counted"]
+    sample: Sample
+    samples: Annotated[int, "How many replies its item needs to be scored"]
 
 
 @table("scores")
@@ -119,6 +125,8 @@ class ItemScore(TableRow):
     first_token: Annotated[str | None, "The likeliest letter as the first token"]
     margin_bin: Annotated[str | None, "How far that letter leads the next"]
     pairs: Annotated[str | None, "Predicted and gold labels that were matched, as JSON"]
+    sample_answers: Annotated[str | None, "With samples: each one's answer in turn, or - for none"]
+    majority_answer: Annotated[str | None, "The answer that most of them gave"]
 
 
 @table("metrics")

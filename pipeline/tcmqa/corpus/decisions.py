@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import tomlkit
 from pydantic import Field, model_validator
 
-from tcmqa.core.config.settings import Settings
+from tcmqa.core.config.sections import Settings
 from tcmqa.core.config.toml_files import TOML_VERSION, load_toml, validated
 from tcmqa.core.project import Folders
 from tcmqa.core.storage.files import locked, write_text

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.code_version import VERSION
+from tcmqa.core.config.protocols import STUDY_PROTOCOL
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.stage import Workbench, stage
 from tcmqa.core.storage.files import digest
@@ -36,8 +37,6 @@ from tcmqa_schemas.corpus import (
 )
 from tcmqa_schemas.results import ModelKey, ProtocolName
 from tcmqa_schemas.tables import TableRow, table
-
-STUDY_PROTOCOL = "study"
 
 
 @table("majority")

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.core.config.settings import Extract, ModelSpec
+from tcmqa.core.config.model_spec import ModelSpec
+from tcmqa.core.config.settings import Extract
 from tcmqa.core.progress import track
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed, Workbench, stage, warning

@@ -27,6 +27,7 @@ from tcmqa.corpus.all_items import corpus
 from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.errors import NewerFormatError, StorageError
 from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files, workspace
+from tcmqa.evaluation.metrics.number_plan import PLAN_VERSION
 from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.evaluation.scores.hard_subsets import hard_subsets
@@ -107,6 +108,7 @@ def release(
     derived = {
         "rules": asdict(matching_rules),
         "reading_rules": reading_rules(),
+        "number_plan": PLAN_VERSION,
         "encoder_revision": corpus.facts["encoder"],
     }
     with locked(work.lock("publish")):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Container
 from itertools import groupby
 
 from tcmqa.core.text.letters import LETTER
-from tcmqa.evaluation.predictions.prompts import thinking_protocols
 from tcmqa.release.left_out import ReasonCount, reason_counts, remedies, source_header
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.subset_warnings import subset_warnings
@@ -57,7 +56,7 @@ def _reply_warnings(results: Results) -> list[str]:
     """
     engines = {row["model"]: row["engine"] for row in results.rows("FROM models")}
     warnings = []
-    for row in results.rows(query, thinking_protocols(results.settings["protocols"])):
+    for row in results.rows(query, results.protocols.thinking):
         if row["empty"]:
             remedy = "`tcmqa run --ask-again empty` asks for just those again"
             if engines[row["model"]] == "recorded":

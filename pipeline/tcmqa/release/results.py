@@ -7,7 +7,8 @@ from typing import Any, Self
 import duckdb
 import pyarrow as pa
 
-from tcmqa.core.config.settings import SLUG
+from tcmqa.core.config.protocols import Protocols
+from tcmqa.core.config.sections import SLUG
 from tcmqa.core.storage.files import check_version
 from tcmqa.core.storage.last_release import attach_release
 from tcmqa.errors import StorageError, UsageError
@@ -15,11 +16,14 @@ from tcmqa.errors import StorageError, UsageError
 ResultRow = dict[str, Any]
 
 LATEST, PARTIAL = "latest", "partial"
-# The table, with the columns that an older release lacks as nulls.
+# The table, with the columns that an older release lacks.
 PREDICTIONS = """(
-    FROM predictions UNION ALL BY NAME
-    SELECT NULL::TEXT AS reasoning, NULL::TEXT AS thought, NULL::INTEGER AS input_tokens, NULL::INTEGER AS output_tokens
-    WHERE false
+    SELECT * REPLACE (coalesce(sample, 0) AS sample, coalesce(samples, 1) AS samples) FROM (
+        FROM predictions UNION ALL BY NAME
+        SELECT NULL::TEXT AS reasoning, NULL::TEXT AS thought, NULL::INTEGER AS input_tokens,
+            NULL::INTEGER AS output_tokens, NULL::INTEGER AS sample, NULL::INTEGER AS samples
+        WHERE false
+    )
 )"""
 
 
@@ -57,6 +61,7 @@ class Results:
             ) from None
         check_version(self.info["format_version"], self.path)
         self.settings: dict[str, Any] = json.loads(self.info["settings"])
+        self.protocols = Protocols(**self.settings["protocols"])
 
     def __enter__(self) -> Self:
         return self

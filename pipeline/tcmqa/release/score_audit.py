@@ -14,7 +14,6 @@ from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.progress import track
 from tcmqa.core.storage.files import has_hash
 from tcmqa.core.storage.parquet import with_column
-from tcmqa.evaluation.predictions.prompts import thinking_protocols
 from tcmqa.evaluation.predictions.stored_replies import as_predictions
 from tcmqa.evaluation.scored_set import Majority, derive_slices
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, reading_rules, score_predictions
@@ -62,7 +61,7 @@ def _rescore_model(results: Results, model: str, published: pa.Table, items: pa.
     replies = _as_stored(results, listed)
     checked = ["output", "finish", *(["reasoning", "thought", "letter_logprobs"] if has_our_rules else [])]
     found.differences += _compare(f"{model}: the stored reply", listed, replies.select(checked))
-    again = score_predictions(replies, items, Rules(**results.settings["rules"]))
+    again = score_predictions(replies, items, Rules(**results.settings["rules"]), results.protocols)
     again = again.filter(pc.is_in(again["item_id"], items["item_id"].filter(items["scored"]).combine_chunks()))
     if not has_our_rules and len(again) == len(published):
         again = again.drop_columns(["rule"])
@@ -104,7 +103,7 @@ def _as_stored(results: Results, listed: pa.Table) -> pa.Table:
         parts.append(rows)
     if not parts:
         return listed
-    return as_predictions(pa.concat_tables(parts), thinking_protocols(results.settings["protocols"]))
+    return as_predictions(pa.concat_tables(parts), results.protocols.thinking)
 
 
 def _differing(published: pa.Table, again: pa.Table) -> dict[str, np.ndarray]:

@@ -46,7 +46,8 @@ def verify(results: Results) -> Verification:
     rescored = rescore(results)
     differences += rescored.differences
     with results.cursor() as db:
-        numbers = as_table(PublishedNumber, compute_numbers(db, resampling_of(results)).tables[PublishedNumber])
+        computed = compute_numbers(db, resampling_of(results), results.settings.get("number_plan", 1))
+    numbers = as_table(PublishedNumber, computed.tables[PublishedNumber])
     differences += _compare_numbers(results, numbers)
     return Verification(len(numbers), len(files), differences, rescored.read_otherwise)
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tcmqa.core.config.settings import SLUG
+from tcmqa.core.config.sections import SLUG
 from tcmqa.core.project import Project
 from tcmqa.core.storage.files import check_version
 from tcmqa.errors import StorageError, UsageError

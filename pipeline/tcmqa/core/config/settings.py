@@ -1,32 +1,21 @@
-"""Every setting, with its default. schemas/tcmqa_schemas/config.schema.json is generated from here."""
+"""The config and its smaller sections. schemas/tcmqa_schemas/config.schema.json is generated from here."""
 
-import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field
 
 from tcmqa.core.config import prompt_templates
-from tcmqa.core.plugins import engine_kind
+from tcmqa.core.config.model_spec import ModelSpec
+from tcmqa.core.config.protocols import Protocols
+from tcmqa.core.config.sections import SLUG, Mistake, Positive, Settings, Share, closest
 
 PRACTITIONERS = "practitioners"
-SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
-Positive = Annotated[int, Field(gt=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-ProtocolName = Literal["tcmqa", "reasoning", "rotation"]
 BankField = Literal[
     "id", "case", "question", "options", "answer", "explanation", "difficulty", "subject", "task", "format"
 ]
-OutputField = Literal[
-    "id", "source", "question", "options", "output", "logprobs", "protocol", "finish", "error", "reasoning"
-]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, protected_namespaces=())
-
-
 OptionCount = Annotated[int, Field(ge=2, le=10)]
 
 
@@ -45,6 +34,7 @@ class SourceSpec(Settings):
     encoding: str | None = None
     ocr: Literal["auto", "always", "never"] = "auto"
     skip: bool = False
+    role: Literal["items", "examples"] = "items"
     license: str | None = None
     credit: str | None = None
     redistribute: bool = True
@@ -56,81 +46,6 @@ class SourceSpec(Settings):
     def option_counts(self) -> list[int]:
         """Empty where the config does not say."""
         return [self.options] if isinstance(self.options, int) else sorted(set(self.options or []))
-
-
-class ModelSpec(Settings):
-    name: str | None = None
-    engine: Annotated[str, Field(min_length=1)] | None = None
-    protocols: list[ProtocolName] = ["tcmqa"]
-    revision: str | None = None
-    family: str | None = None
-    parameters: Annotated[float, Field(gt=0)] | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] | None = None
-    device: str | None = None
-    batch_size: Positive | None = None
-    max_context: Positive | None = None
-    trust_remote_code: bool = False
-    settings: dict[str, Any] = {}
-    base_url: str | None = None
-    api_key_env: str | None = None
-    concurrency: Positive = 8
-    timeout: Annotated[float, Field(gt=0)] = 600
-    retries: Annotated[int, Field(ge=0)] = 6
-    path: str | list[str] | None = None
-    columns: dict[OutputField, str | list[str]] = {}
-
-    @property
-    def named_engine(self) -> str | None:
-        return self.engine or ("recorded" if self.path else "openai" if self.base_url else None)
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.named_engine is not None:
-            engine_kind(self.named_engine)
-        if self.named_engine == "recorded":
-            if not self.path:
-                raise ValueError("the recorded engine needs `path`, the file that holds the replies")
-        elif not self.name:
-            raise ValueError("needs `name`: a hub name, a local folder, or the server's name for the model")
-        if self.named_engine == "openai" and not re.match(r"https?://", self.base_url or ""):
-            raise ValueError('the openai engine needs `base_url`, such as "http://localhost:8000/v1"')
-        if re.match(r"https?://[^/]*@|.*\?", self.base_url or ""):
-            raise ValueError("`base_url` must hold no password or query; name the key's variable in `api_key_env`")
-        if self.api_key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.api_key_env):
-            raise ValueError("`api_key_env` is the NAME of an environment variable, not the key itself")
-        return self
-
-
-class Protocol(Settings):
-    prompt: str = prompt_templates.DIRECT
-    single: str = prompt_templates.SINGLE
-    multi: str = prompt_templates.MULTI
-    system: str | None = None
-    max_new_tokens: Positive = 16
-    temperature: Annotated[float, Field(ge=0)] = 0.0
-    seed: int = 0
-    thinking: bool = False
-
-    @field_validator("prompt")
-    @classmethod
-    def _placeholders(cls, prompt: str) -> str:
-        return prompt_templates.checked(prompt, ("question", "options"), ("kind",))
-
-
-class ReasoningProtocol(Protocol):
-    prompt: str = prompt_templates.REASONING
-    max_new_tokens: Positive = 8192
-    temperature: Annotated[float, Field(ge=0)] = 0.6
-    thinking: bool = True
-
-
-class Protocols(Settings):
-    tcmqa: Protocol = Protocol()
-    reasoning: ReasoningProtocol = ReasoningProtocol()
-
-    def named(self, name: str) -> Protocol:
-        """`rotation` asks as `tcmqa` does, once per rotation."""
-        return self.reasoning if name == "reasoning" else self.tcmqa
 
 
 class Prompting(Settings):
@@ -242,28 +157,52 @@ class Config(Settings):
     def published_settings(self) -> dict[str, Any]:
         """What a release records of the config. A model's entry may name a host, and goes into its signature."""
         sources = {pattern: spec.model_dump(exclude_defaults=True) for pattern, spec in self.sources.items()}
-        sections = {"protocols", "prompts", "extract", "dedup", "scoring", "study", "hard", "recognition", "report"}
-        return self.model_dump(include=sections) | {"sources": sources}
+        sections = {"prompts", "extract", "dedup", "scoring", "study", "hard", "recognition", "report"}
+        return self.model_dump(include=sections) | {"protocols": self.protocols.in_full(), "sources": sources}
 
-    @model_validator(mode="after")
-    def _references(self) -> Self:
-        for key in self.models:
+    def mistakes(self) -> Iterator[Mistake]:
+        for key, spec in self.models.items():
             if not SLUG.fullmatch(key) or key == PRACTITIONERS:
-                raise ValueError(f'"{key}" cannot be a model key: use letters, digits, "-", "_" and "."')
-        for where, keys in (("extract.model", [self.extract.model]), ("hard.models", self.hard.models)):
-            for key in filter(None, keys):
-                if key not in self.models:
-                    raise ValueError(f'{where} names "{key}", but there is no [models.{key}]')
-        if self.extract.model and self.models[self.extract.model].named_engine == "recorded":
-            raise ValueError("extract.model must be a model that can be asked, not a recorded one")
-        if self.extract.chosen_mode != "layout" and not self.extract.model:
-            raise ValueError(f'extract.mode = "{self.extract.mode}" needs extract.model')
+                yield Mistake(f'"{key}" cannot be a model key: use letters, digits, "-", "_" and "."')
+            yield from (found.within("models", key) for found in spec.mistakes())
+            yield from self._unknown_protocols(key)
+        yield from (found.within("protocols") for found in self.protocols.mistakes())
+        yield from self._shots_without_examples()
+        yield from self._wrong_references_to_models()
         for name, template in self.prompts.items():
             try:
                 prompt_templates.checked(template, ("question",), ("asks_for", "entity_types"))
             except ValueError as error:
-                raise ValueError(f"prompts.{name} {error}") from None
-        return self
+                yield Mistake(f"prompts.{name} {error}")
+
+    def _unknown_protocols(self, key: str) -> Iterator[Mistake]:
+        known = self.protocols.names
+        for name in self.models[key].protocols:
+            if name not in known:
+                meant = closest(name, known)
+                hint = f'Did you mean "{meant}"?' if meant else f"Known are {', '.join(known)}."
+                message = f"there is no [protocols.{name}]. {hint}"
+                yield Mistake(message, (("protocols", name),), ("models", key, "protocols"))
+
+    def _shots_without_examples(self) -> Iterator[Mistake]:
+        if any(spec.role == "examples" for spec in self.sources.values()):
+            return
+        roles = (("sources",), *(("sources", pattern, "role") for pattern in self.sources))
+        for name in dict.fromkeys(name for spec in self.models.values() for name in spec.protocols):
+            if name in self.protocols.names and self.protocols.named(name).shots:
+                message = '`shots` needs a source that is set aside for it: [sources."dev.jsonl"] role = "examples"'
+                yield Mistake(message, roles, ("protocols", name))
+
+    def _wrong_references_to_models(self) -> Iterator[Mistake]:
+        extractor = self.extract.model
+        for where, keys in (("extract.model", [extractor]), ("hard.models", self.hard.models)):
+            for key in filter(None, keys):
+                if key not in self.models:
+                    yield Mistake(f'{where} names "{key}", but there is no [models.{key}]', (("models", key),))
+        if extractor in self.models and self.models[extractor].named_engine == "recorded":
+            yield Mistake("extract.model must be a model that can be asked, not a recorded one")
+        if self.extract.chosen_mode != "layout" and not extractor:
+            yield Mistake(f'extract.mode = "{self.extract.mode}" needs extract.model', (("extract", "model"),))
 
 
 def settings_of(path: str, sources: dict[str, SourceSpec]) -> SourceSpec:

@@ -4,13 +4,15 @@ from dataclasses import replace
 from itertools import combinations, product
 from typing import NamedTuple
 
+import numpy as np
+
+from tcmqa.core.config.protocols import STUDY_PROTOCOL
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
 from tcmqa.evaluation.metrics.numbers import Number, Place, parts
 from tcmqa.evaluation.metrics.statistics import Z
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
-from tcmqa.evaluation.scored_set import STUDY_PROTOCOL
 
 ALL_TASKS = "all tasks"
 
@@ -31,11 +33,11 @@ MAJORITY = Entrant(PRACTITIONERS, STUDY_PROTOCOL)
 
 
 def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], with_differences: bool) -> None:
-    tests = []
+    tests, is_right_or_wrong = [], _is_right_or_wrong(evidence, task, models)
     for ours, theirs in combinations(models, 2):
         rows = evidence.rows(Place("pairs", task.name, "all", f"vs={theirs.model}", *ours, task.measure, None, *theirs))
-        tests.append(ledger.add("mcnemar_p" if task.is_choice else "paired_t_p", rows))
-        if task.is_choice:
+        tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))
+        if is_right_or_wrong:
             ledger.add("cohen_kappa", rows)
         if with_differences:
             ledger.add("difference", rows)
@@ -44,13 +46,21 @@ def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Ent
 
 
 def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant]) -> None:
-    tests = []
+    tests, is_right_or_wrong = [], _is_right_or_wrong(evidence, task, models)
     for name, entrant in product(sorted({"subset", "hard_subset"} & set(task.slices)), models):
         rows = evidence.rows(Place("pairs", task.name, name, name, *entrant, "accuracy", None, *MAJORITY))
-        for metric in ("difference", "cohen_kappa", "both_right", "model_only", "practitioners_only", "neither"):
-            ledger.add(metric, rows)
-        tests.append(ledger.add("mcnemar_p", rows))
+        ledger.add("difference", rows)
+        if is_right_or_wrong:
+            for metric in ("cohen_kappa", "both_right", "model_only", "practitioners_only", "neither"):
+                ledger.add(metric, rows)
+        tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))
     _adjust(evidence, ledger, tests)
+
+
+def _is_right_or_wrong(evidence: Evidence, task: Task, models: list[Entrant]) -> bool:
+    """κ and McNemar's test need that. The mean of an item's samples may lie between."""
+    scores = (evidence.rows(Place("scores", task.name, "all", "all", *entrant, task.measure)) for entrant in models)
+    return task.is_choice and all(np.isin(rows.values, (0, 1)).all() for rows in scores)
 
 
 def rank_over_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:

@@ -120,11 +120,24 @@ def _told_apart(rows: Rows, sign: int) -> int:
     return int(np.count_nonzero((rows.values < SIGNIFICANCE) & (rows.others == sign)))
 
 
+def _rank_change(rows: Rows, resampling: Resampling) -> int:
+    """`others` is 1 for the model's own score and 2 for a rival's; negative under the other protocol."""
+
+    def ahead(side: int) -> int:
+        return int((rows.values[rows.others == 2 * side] > rows.values[rows.others == side][0] + 1e-12).sum())
+
+    return ahead(-1) - ahead(1)
+
+
 METRICS: dict[str, Metric] = {
     "accuracy": Metric("Share of items whose chosen set of letters equals the key", _share),
     "accuracy_read": Metric("Accuracy by the careful reading of the reply", _share),
     "accuracy_logprob": Metric("Accuracy of the likeliest letter among the first tokens", _share),
     "accuracy_rotation_mean": Metric("Accuracy averaged over all rotations of the options", _mean),
+    "accuracy_majority": Metric("Accuracy of the answer that most of an item's samples give", _share),
+    "majority_tie": Metric("Share of items whose samples' vote is tied, and goes to the earliest answer", _share),
+    "sample_agreement": Metric("Share of the pairs of an item's samples that give the same answer", _mean),
+    "samples_unanimous": Metric("Share of items whose samples all give the same answer", _share),
     "unreadable": Metric("Share of replies in which the careful reading finds no answer", _share),
     "cut_off": Metric("Share of replies that ran out of tokens", _share),
     "too_long": Metric("Share of prompts that did not fit the model's context", _share),
@@ -178,6 +191,12 @@ METRICS: dict[str, Metric] = {
         "count",
     ),
     "macro_average": Metric("Mean of the tasks' primary scores, each task weighing the same", _macro),
+    "macro_difference": Metric(
+        "Mean of tasks minus that under another protocol", lambda rows, _: float(rows.values @ rows.others)
+    ),
+    "rank_change": Metric(
+        "Places gained against another protocol, among the models that are ranked under both", _rank_change, "count"
+    ),
     "channel_gap": Metric("First-token minus generated accuracy", lambda rows, _: float(rows.values @ rows.others)),
     "hard_gap": Metric("Score on all items minus on the hard subset", lambda rows, _: float(rows.values @ rows.others)),
     "response_accuracy": Metric("Share of practitioners' responses that equal the key", _share),

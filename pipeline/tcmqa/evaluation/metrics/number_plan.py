@@ -20,10 +20,13 @@ from tcmqa.evaluation.metrics.definitions import Resampling
 from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
 from tcmqa.evaluation.metrics.numbers import Place, Rows, Wanted, parts
+from tcmqa.evaluation.metrics.protocol_moves import compare_protocols
 from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
 from tcmqa.study.domains import RATINGS
 from tcmqa_schemas import load_sql
 
+# Raised when numbers are added. A release records it, and is verified by the plan that it was made under.
+PLAN_VERSION = 2
 # These get every measure; narrower slices get the primary score alone.
 _BROAD_SLICES = ("all", "single", "multi", "hard", "subset")
 _NOT_AVERAGED = ("letter_chosen", "margin")
@@ -32,7 +35,7 @@ _TASKS = """SELECT task, measure, is_choice, list(DISTINCT slice ORDER BY slice)
 _MODELS = "SELECT model, protocol FROM signatures WHERE model != ? ORDER BY ALL"
 
 
-def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling) -> Output:
+def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, version: int = PLAN_VERSION) -> Output:
     """`db` has a release's tables, less those of numbers."""
     evidence, ledger = Evidence(db), Ledger(resampling)
     tasks = [Task(*row) for row in db.execute(_TASKS).fetchall()]
@@ -54,6 +57,8 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling) -> Ou
         against_practitioners(evidence, ledger, task, complete)
     if len(tasks) > 1:
         rank_over_tasks(evidence, ledger, tasks, models)
+    if version >= 2:
+        compare_protocols(evidence, ledger, tasks, models)
     return ledger.tables()
 
 

@@ -12,13 +12,11 @@ from tcmqa.core.storage.files import digest, read_json, write_json
 from tcmqa.core.storage.outputs import Built
 from tcmqa.errors import ModelError, StorageError, explain
 from tcmqa.evaluation.predictions.coverage import Coverage, coverage_of
-from tcmqa.evaluation.predictions.prompts import decoding_of
+from tcmqa.evaluation.predictions.prompts import requests_of
 from tcmqa.evaluation.predictions.stored_replies import predictions, stored_replies
 from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.inference.asker import Again, Asker
-from tcmqa.inference.engines.interface import Request
 from tcmqa.inference.model_pins import pin_model
-from tcmqa_schemas.results import Prompt
 
 
 class ModelState(Enum):
@@ -59,8 +57,7 @@ def predict(project: Project, key: str, force: bool = False, ask_again: tuple[st
 def _ask(project: Project, key: str, predicted: Built, again: Again) -> tuple[int, str | None]:
     """How many replies were stored, and why not more."""
     spec = project.config.models[key]
-    decodings = {name: decoding_of(project.config.prompting, name) for name in ("reasoning", *spec.protocols)}
-    requests = [Request(text, decodings[name]) for name, text in predicted.columns(Prompt, "protocol", "prompt")]
+    requests = requests_of(predicted, project.config.prompting)
     asker = None
     try:
         with Asker(project, pin_model(project, key, spec)) as asker:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.storage.outputs import Built
-from tcmqa.evaluation.predictions.stored_replies import MISSING, ONLY_A_THOUGHT, REFUSED, DueReply
+from tcmqa.evaluation.predictions.stored_replies import MISSING, NO_FIRST_TOKEN, ONLY_A_THOUGHT, REFUSED, DueReply
 from tcmqa.evaluation.scored_set import members_of
 from tcmqa.inference.engines.interface import THINKS_UNASKED
 
@@ -18,6 +18,7 @@ class Coverage:
     missing: int = 0
     missing_by_task: Counter[str] = field(default_factory=Counter)
     fault: str | None = None  # why its replies say nothing of what it knows
+    without_first_token: Counter[str] = field(default_factory=Counter)  # replies that need one, by protocol
 
     @property
     def lacks_most(self) -> bool:
@@ -28,6 +29,14 @@ class Coverage:
         tasks = ", ".join(f"{count} on {task}" for task, count in sorted(self.missing_by_task.items()))
         return f"{self.missing} {'reply is' if self.missing == 1 else 'replies are'} missing ({tasks})"
 
+    @property
+    def why_no_first_token(self) -> str:
+        protocols = ", ".join(f"{count} under {name}" for name, count in sorted(self.without_first_token.items()))
+        return (
+            f'replies that reading = "first_token" cannot score ({protocols}): '
+            "they came without log-probabilities, or begin with a thought"
+        )
+
 
 def coverage_of(predicted: Built, scored_set: Built) -> Coverage:
     if "failure" in predicted.facts or not predicted.facts["has_gaps"]:
@@ -36,7 +45,8 @@ def coverage_of(predicted: Built, scored_set: Built) -> Coverage:
     due = due.filter(pc.is_in(due["item_id"], members["item_id"].combine_chunks()))
     missing = due.filter(pc.field("gap") == MISSING)
     tasks = Counter(missing.join(members, "item_id")["task"].to_pylist())
-    return Coverage(len(due), len(missing), tasks, _fault(due.filter(pc.field("gap") != MISSING)))
+    unread = Counter(due.filter(pc.field("gap") == NO_FIRST_TOKEN)["protocol"].to_pylist())
+    return Coverage(len(due), len(missing), tasks, _fault(due.filter(pc.field("gap") != MISSING)), unread)
 
 
 def _fault(answered: pa.Table) -> str | None:

@@ -1,19 +1,20 @@
 """What is put to a model for each item under each protocol."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+from tcmqa.core.config.model_spec import ModelSpec
 from tcmqa.core.config.prompt_templates import fill
-from tcmqa.core.config.settings import ModelSpec, Prompting
+from tcmqa.core.config.settings import Prompting
 from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.text.letters import LETTERS, movable_options
 from tcmqa.corpus.all_items import asked_items
 from tcmqa.formats.registry import open_formats, question_of
 from tcmqa.inference.engines.interface import Decoding, Request
-from tcmqa_schemas.corpus import Item
-from tcmqa_schemas.results import Prompt
-from tcmqa_schemas.tables import as_records
+from tcmqa_schemas.corpus import Item, ItemId
+from tcmqa_schemas.results import AskedOrder, Prompt, ProtocolName, Rotation, Sample
+from tcmqa_schemas.tables import TableRow, as_records, table
 
 OPEN_PROTOCOL = "reasoning"
 JOINT_PROMPT = (
@@ -21,6 +22,19 @@ JOINT_PROMPT = (
     '{"辨证": ["…"], "治法": ["…"], "处方": {"药名": "10g"}}。\n\n{question}'
 )
 _JOINT_FIELDS = ("辨证", "治法", "处方")
+
+
+@table("requests")
+class DueRequest(TableRow):
+    """A request that an engine is to answer"""
+
+    protocol: ProtocolName
+    item_id: ItemId
+    rotation: Rotation
+    sample: Sample
+    samples: Annotated[int, "How many there are of its prompt"]
+    option_order: AskedOrder
+    key: Annotated[str, "What its reply is stored under"]
 
 
 class Part(NamedTuple):
@@ -46,13 +60,25 @@ def parts_of(spec: ModelSpec) -> list[Part]:
 
 def decoding_of(prompting: Prompting, protocol: str) -> Decoding:
     settings = prompting.protocols.named(protocol)
-    return Decoding(settings.max_new_tokens, settings.temperature, settings.seed, settings.thinking, settings.system)
+    return Decoding(
+        settings.max_new_tokens,
+        settings.temperature,
+        settings.seed,
+        settings.thinking,
+        settings.system,
+        stop=tuple(settings.stop),
+    )
 
 
-def thinking_protocols(protocols: dict[str, Any]) -> list[str]:
-    """Those under which thinking is on, by the [protocols] of a config or of a release."""
-    asks_as = {"tcmqa": "tcmqa", "rotation": "tcmqa", "reasoning": "reasoning"}
-    return [name for name, section in asks_as.items() if protocols[section]["thinking"]]
+def requests_of(predicted: Built, prompting: Prompting) -> list[Request]:
+    """All that a model is due to be asked, stored or not. An item's samples stand together."""
+    decodings = {name: decoding_of(prompting, name) for name in prompting.protocols.names}
+    samples = {name: prompting.protocols.named(name).samples for name in decodings}
+    return [
+        Request(text, decodings[name], sample)
+        for name, text in predicted.columns(Prompt, "protocol", "prompt")
+        for sample in range(samples[name])
+    ]
 
 
 def prompt_settings(prompting: Prompting, part: Part) -> dict[str, Any]:
@@ -68,6 +94,7 @@ def prompt_settings(prompting: Prompting, part: Part) -> dict[str, Any]:
 def prompts_for(work: Workbench, corpus: Built, prompting: Prompting, part: Part) -> Built:
     """Made once for all models."""
     settings, decoding = prompt_settings(prompting, part), decoding_of(prompting, part.protocol)
+    samples = prompting.protocols.named(part.protocol).samples
 
     def build() -> Output:
         items = as_records(Item, asked_items(corpus, work.limit))
@@ -80,11 +107,13 @@ def prompts_for(work: Workbench, corpus: Built, prompting: Prompting, part: Part
             ]
         else:
             asked = list(zip(items, _open_wordings(items, settings), strict=True))
-        rows = [
-            Prompt(part.protocol, item.item_id, turn, text, order, Request(text, decoding).key)
+        prompts = [Prompt(part.protocol, item.item_id, turn, text, []) for item, (turn, _, text) in asked]
+        requests = [
+            DueRequest(part.protocol, item.item_id, turn, sample, samples, order, Request(text, decoding, sample).key)
             for item, (turn, order, text) in asked
+            for sample in range(samples)
         ]
-        return Output({Prompt: rows})
+        return Output({Prompt: prompts, DueRequest: requests})
 
     return work.part(part.name, (corpus.hashes[Item.table_name], settings), build)
 

@@ -1,11 +1,14 @@
 """Join recorded replies to items."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.outputs import Built
+from tcmqa.core.storage.parquet import text_schema
 from tcmqa.corpus.all_items import asked_items
 from tcmqa.corpus.first_joins import MOVED, join_rows
 from tcmqa.corpus.lookup import Found, NotFound, Reference
@@ -15,18 +18,48 @@ from tcmqa.inference.reply_store import REPLY_FIELDS, located
 from tcmqa_schemas.corpus import Problem
 
 _MOST_REPORTED = 10_000
+_DUE = text_schema("protocol item_id", rotation=pa.int32())
+
+
+class Joined(NamedTuple):
+    replies: pa.Table  # those that count
+    due: pa.Table  # protocol, item_id, rotation and sample of each reply that the model should have
+    problems: list[Problem]
 
 
 def join_recorded(
-    work: Workbench, corpus: Built, model: str, protocols: list[str], shards: dict[str, Path]
-) -> tuple[pa.Table, list[Problem]]:
-    """The replies that count, and what was wrong with the others. Of several replies to an item, the first counts."""
+    work: Workbench, corpus: Built, model: str, protocols: list[str], samples: dict[str, int], shards: dict[str, Path]
+) -> Joined:
+    """`samples` is how many replies per item each protocol asks for. Of further replies, the first counts."""
     join = _Join(work, corpus, model, protocols)
     tables = [join.add(name, shard) for name, shard in shards.items()]
     if not any(map(len, tables)) and join.problems and join.rows:
         first = next((problem for problem in join.problems if problem.kind != "unclear column"), join.problems[0])
         raise ModelError(f"none of its replies fits an item. {first.origin}, line {first.line}: {first.reason}")
-    return pa.concat_tables(tables), join.problems[:_MOST_REPORTED]
+    replies = pa.concat_tables(tables)
+    replies = replies.append_column("sample", pa.repeat(0, len(replies)).cast(pa.int32()))
+    replies = replies.append_column("samples", pa.repeat(1, len(replies)).cast(pa.int32()))
+    due = _due(asked_items(corpus, work.limit, "item_id", "options"), protocols)
+    return Joined(replies, due.append_column("sample", pa.repeat(0, len(due))), join.problems[:_MOST_REPORTED])
+
+
+def _due(items: pa.Table, protocols: list[str]) -> pa.Table:
+    is_choice = pc.greater(pc.list_value_length(items["options"]), 0)
+    choices = items.filter(is_choice)
+
+    def once_each(protocol: str, ids: pa.ChunkedArray) -> pa.Table:
+        return pa.table([pa.repeat(protocol, len(ids)), ids, pa.repeat(0, len(ids))], schema=_DUE)
+
+    tables = [once_each(OPEN_PROTOCOL, items["item_id"].filter(pc.invert(is_choice)))]
+    tables += [once_each(protocol, choices["item_id"]) for protocol in protocols if protocol != "rotation"]
+    if "rotation" in protocols:
+        rows = [
+            {"protocol": "rotation", "item_id": item["item_id"], "rotation": turn}
+            for item in choices.to_pylist()
+            for turn in range(len(rotations(item["options"])))
+        ]
+        tables.append(pa.Table.from_pylist(rows, _DUE))
+    return pa.concat_tables(tables)
 
 
 class _Join:

@@ -7,28 +7,31 @@ from typing import Annotated
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.core.config.settings import ModelSpec, Prompting
+from tcmqa.core.config.model_spec import ModelSpec
+from tcmqa.core.config.protocols import Protocols
+from tcmqa.core.config.settings import Prompting
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed, Workbench, stage
 from tcmqa.core.storage.files import file_hash
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import text_schema, with_column
 from tcmqa.core.storage.shards import intact_shards
-from tcmqa.corpus.all_items import asked_items, corpus
+from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import ModelError
 from tcmqa.evaluation.predictions.first_token import letter_columns
-from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, parts_of, prompts_for, rotations, thinking_protocols
+from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, DueRequest, parts_of, prompts_for
 from tcmqa.evaluation.predictions.recorded import join_recorded
 from tcmqa.evaluation.predictions.recorded_files import recorded_files, recorded_shard
 from tcmqa.evaluation.predictions.thought_columns import UNFINISHED, with_thoughts
 from tcmqa.inference.model_pins import pinned_model
 from tcmqa.inference.reply_store import REPLY_FIELDS, located, reply_folder
-from tcmqa_schemas.corpus import ItemId, Problem
-from tcmqa_schemas.results import InputFile, Prediction, Prompt, ProtocolName, Rotation
+from tcmqa_schemas.corpus import Item, ItemId, Problem
+from tcmqa_schemas.results import InputFile, Prediction, Prompt, ProtocolName, Rotation, Sample
 from tcmqa_schemas.tables import TableRow, as_table, schema_of, table
 
 # Why a request that is due has no answer.
 MISSING, REFUSED, ONLY_A_THOUGHT = "missing", "refused", "only a thought"
+NO_FIRST_TOKEN = "no first token"
 _STORED = text_schema("key shard", shard_row=pa.int32(), **dict(REPLY_FIELDS))
 
 
@@ -39,10 +42,11 @@ class DueReply(TableRow):
     protocol: ProtocolName
     item_id: ItemId
     rotation: Rotation
-    gap: Annotated[str, "missing, refused or only a thought; empty if there is an answer"]
+    sample: Sample
+    gap: Annotated[str, "missing, refused, only a thought or no first token; empty if there is an answer"]
 
 
-_DUE = schema_of(DueReply).remove(3)
+_DUE = schema_of(DueReply).remove(4)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def stored_replies(project: Project, model: str) -> StoredReplies:
     reads=[corpus],
     config=["prompting"],
     files=[stored_replies],
-    tables=[Prediction, DueReply, Prompt, Problem, InputFile],
+    tables=[Prediction, DueReply, DueRequest, Prompt, Problem, InputFile],
     is_per_model=True,
     takes_limit=True,
 )
@@ -80,14 +84,13 @@ def predictions(
     work: Workbench, model: str, corpus: Built, prompting: Prompting, stored_replies: StoredReplies
 ) -> Output:
     """One row per reply of this model. A stored reply is never asked for twice, unless the run config says so."""
-    thinking = thinking_protocols(prompting.protocols.model_dump())
     if stored_replies.spec.named_engine == "recorded":
         try:
-            return _recorded(work, model, corpus, stored_replies, thinking)
+            return _recorded(work, model, corpus, stored_replies, prompting.protocols)
         except ModelError as error:
             return Output(facts={"failure": str(error), "has_gaps": True})
     parts = {part.name: prompts_for(work, corpus, prompting, part) for part in parts_of(stored_replies.spec)}
-    asked = pa.concat_tables(part.table(Prompt, "key", "option_order", *_DUE.names) for part in parts.values())
+    asked = pa.concat_tables(part.table(DueRequest) for part in parts.values())
     newest_first = [
         located(work.replies / shard, ["key", *dict(REPLY_FIELDS)]).select(_STORED.names)
         for shard in reversed(stored_replies.shards)
@@ -95,42 +98,22 @@ def predictions(
     stored = pa.concat_tables([_STORED.empty_table(), *newest_first], promote_options="permissive")
     positions = pc.index_in(asked["key"], stored["key"].combine_chunks())
     replies = stored.take(positions.drop_null())
-    for name in ("option_order", *_DUE.names):
+    for name in ("option_order", "samples", *_DUE.names):
         replies = replies.append_column(name, asked[name].filter(positions.is_valid()))
-    output = _output(work, model, replies, asked.select(_DUE.names), thinking, {})
+    output = _output(work, model, corpus, replies, asked.select(_DUE.names), prompting.protocols, {})
     output.parts = parts
     return output
 
 
-def _recorded(work: Workbench, model: str, corpus: Built, stored: StoredReplies, thinking: list[str]) -> Output:
+def _recorded(work: Workbench, model: str, corpus: Built, stored: StoredReplies, protocols: Protocols) -> Output:
     if stored.failure:
         raise ModelError(stored.failure)
     shards = {name: recorded_shard(work, name, sha256, stored.spec) for name, sha256 in stored.files.items()}
-    protocols: list[str] = list(dict.fromkeys(stored.spec.protocols))
-    replies, problems = join_recorded(work, corpus, model, protocols, shards)
-    due = _due_of_recorded(asked_items(corpus, work.limit, "item_id", "options"), protocols)
-    output = _output(work, model, replies, due, thinking, stored.files)
-    output.tables[Problem] = problems
+    samples = {name: protocols.named(name).samples for name in (*stored.spec.protocols, OPEN_PROTOCOL)}
+    joined = join_recorded(work, corpus, model, list(dict.fromkeys(stored.spec.protocols)), samples, shards)
+    output = _output(work, model, corpus, joined.replies, joined.due.cast(_DUE), protocols, stored.files)
+    output.tables[Problem] = joined.problems
     return output
-
-
-def _due_of_recorded(items: pa.Table, protocols: list[str]) -> pa.Table:
-    is_choice = pc.greater(pc.list_value_length(items["options"]), 0)
-    choices = items.filter(is_choice)
-
-    def once_each(protocol: str, ids: pa.ChunkedArray) -> pa.Table:
-        return pa.table([pa.repeat(protocol, len(ids)), ids, pa.repeat(0, len(ids))], schema=_DUE)
-
-    tables = [once_each(OPEN_PROTOCOL, items["item_id"].filter(pc.invert(is_choice)))]
-    tables += [once_each(protocol, choices["item_id"]) for protocol in protocols if protocol != "rotation"]
-    if "rotation" in protocols:
-        rows = [
-            {"protocol": "rotation", "item_id": item["item_id"], "rotation": turn}
-            for item in choices.to_pylist()
-            for turn in range(len(rotations(item["options"])))
-        ]
-        tables.append(pa.Table.from_pylist(rows, _DUE))
-    return pa.concat_tables(tables)
 
 
 def as_predictions(replies: pa.Table, thinking: Collection[str]) -> pa.Table:
@@ -142,12 +125,18 @@ def as_predictions(replies: pa.Table, thinking: Collection[str]) -> pa.Table:
 
 
 def _output(
-    work: Workbench, model: str, replies: pa.Table, due: pa.Table, thinking: list[str], recorded: dict[str, str]
+    work: Workbench,
+    model: str,
+    corpus: Built,
+    replies: pa.Table,
+    due: pa.Table,
+    protocols: Protocols,
+    recorded: dict[str, str],
 ) -> Output:
-    replies = as_predictions(replies, thinking).append_column("model", pa.repeat(model, len(replies)))
+    replies = as_predictions(replies, protocols.thinking).append_column("model", pa.repeat(model, len(replies)))
     order = [(name, "ascending") for name in _DUE.names]
     table = as_table(Prediction, replies).sort_by(order)
-    due = _with_gaps(due, table, thinking).sort_by(order)
+    due = _with_gaps(due, table, corpus, protocols).sort_by(order)
     files = [InputFile("recorded", path, sha256) for path, sha256 in recorded.items()]
     for shard in sorted(table["shard"].unique().to_pylist()):
         files.append(InputFile("replies", f"replies/{shard}", file_hash(work.replies / shard)))
@@ -159,15 +148,24 @@ def _output(
     return Output({Prediction: table, DueReply: due, InputFile: files}, facts)
 
 
-def _with_gaps(due: pa.Table, table: pa.Table, thinking: list[str]) -> pa.Table:
-    told_not_to = pc.invert(pc.is_in(table["protocol"], pa.array(thinking, pa.string())))
+def _with_gaps(due: pa.Table, table: pa.Table, corpus: Built, protocols: Protocols) -> pa.Table:
+    told_not_to = pc.invert(pc.is_in(table["protocol"], pa.array(protocols.thinking, pa.string())))
     thought_instead = pc.and_(told_not_to, pc.equal(pc.fill_null(table["thought"], ""), UNFINISHED))
-    gaps = pc.if_else(pc.equal(table["finish"], "refused"), REFUSED, pc.if_else(thought_instead, ONLY_A_THOUGHT, ""))
+    gaps = pc.if_else(thought_instead, ONLY_A_THOUGHT, "")
+    if by_first_token := [name for name in protocols.names if protocols.named(name).reading == "first_token"]:
+        gaps = pc.if_else(_lacks_first_token(table, corpus, by_first_token), NO_FIRST_TOKEN, gaps)
+    gaps = pc.if_else(pc.equal(table["finish"], "refused"), REFUSED, gaps)
     answered = table.select(_DUE.names).append_column("gap", gaps)
     if len(answered) == len(due):
         return answered
     joined = due.join(answered, _DUE.names).select(answered.column_names)
     return with_column(joined, "gap", pc.fill_null(joined["gap"], MISSING))
+
+
+def _lacks_first_token(table: pa.Table, corpus: Built, protocols: list[str]) -> pa.ChunkedArray:
+    singles = corpus.table(Item, "item_id", "format").filter(pc.field("format") == "single_choice")["item_id"]
+    needs_one = pc.and_(pc.is_in(table["protocol"], pa.array(protocols)), pc.is_in(table["item_id"], singles))
+    return pc.and_(needs_one, pc.and_(table["letter_logprobs"].is_null(), pc.not_equal(table["finish"], "too_long")))
 
 
 def _setups(replies: pa.Table) -> dict[str, list[str | None]]:

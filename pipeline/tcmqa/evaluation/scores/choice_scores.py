@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tcmqa.core.config.protocols import Reading
 from tcmqa.core.text.letters import LETTER, LETTERS
 from tcmqa.formats.choice import read_choice, scan
 
@@ -25,8 +26,12 @@ MARGIN_EDGES = (0, 0.5, 1, 2, 4, 8)
 MARGIN_BINS = [f"margin={low}-{high}" for low, high in zip(MARGIN_EDGES, [*MARGIN_EDGES[1:], "inf"], strict=True)]
 
 
-def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
-    """`replies` has the columns of predictions, with each one's item's `answer`, `format` and `options`."""
+def score_choices(replies: pa.Table, headline: Reading, of_text: Reading) -> pa.Table:
+    """`replies` has the columns of predictions, with each one's item's `answer`, `format` and `options`.
+
+    `accuracy` goes by the `headline` reading, and is null where that has nothing to read. One token cannot name
+    several letters, so multi-answer items always go by the reading `of_text`.
+    """
     widths = pc.utf8_length(replies["option_order"]).to_numpy()
     key = _per_value(replies["answer"], _MASKS.__getitem__)
     is_multi = pc.equal(replies["format"], "multi_choice").to_numpy()
@@ -34,16 +39,18 @@ def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
         (1 << np.maximum(widths, 5)) - 1
     )
     read, rules = _read_carefully(replies, widths)
-    shown = read if protocol == "reasoning" else scanned
-    scanned, read = (_in_item_order(masks, replies["option_order"]) for masks in (scanned, read))
-    chosen = read if protocol == "reasoning" else scanned
+    first = _FirstTokens(replies, ~is_multi)
+    by_first_token = ~is_multi & (headline == "first_token")
+    shown = np.where(by_first_token, first.shown, read if of_text == "careful" else scanned)
+    scanned, read, chosen = (_in_item_order(masks, replies["option_order"]) for masks in (scanned, read, shown))
     common, named = _COUNTS[chosen & key], _COUNTS[chosen]
     columns: dict[str, Any] = {
         "item_id": replies["item_id"],
         "scan": _SET_NAMES.take(scanned),
         "reading": _SET_NAMES.take(read),
         "rule": rules,
-        "accuracy": chosen == key,
+        "chosen": _SET_NAMES.take(chosen),
+        "accuracy": _only(~by_first_token | first.is_scored, chosen == key),
         "accuracy_read": read == key,
         "unreadable": read == 0,
         "cut_off": pc.equal(replies["finish"], "length").to_numpy(),
@@ -56,7 +63,7 @@ def score_choices(replies: pa.Table, protocol: str) -> pa.Table:
         "options_named": _only(is_multi, named),
     }
     if replies["letter_logprobs"].null_count < len(replies):
-        columns |= _first_token(replies, key, ~is_multi, columns["too_long"] | columns["refused"])
+        columns |= first.columns(key)
     return pa.table(
         {name: _measure(values) if isinstance(values, np.ndarray) else values for name, values in columns.items()}
     )
@@ -108,25 +115,32 @@ def _in_item_order(masks: np.ndarray, orders: pa.ChunkedArray) -> np.ndarray:
     return tables[encoded.indices.to_numpy(), masks]
 
 
-def _first_token(replies: pa.Table, key: np.ndarray, is_single: np.ndarray, unanswered: np.ndarray) -> dict[str, Any]:
-    listed = replies["letter_logprobs"].combine_chunks()
-    lengths = pc.fill_null(pc.list_value_length(listed), 0).to_numpy()
-    logprobs = np.full((len(replies), max(lengths.max(), 2)), -np.inf)
-    logprobs[np.arange(logprobs.shape[1]) < lengths[:, None]] = listed.flatten().to_numpy()
-    second, best = np.sort(logprobs, axis=1)[:, -2:].T
-    # argmax takes the first of equals, so a tie goes to the earlier letter.
-    chosen = _in_item_order(np.where(best > -np.inf, 1 << logprobs.argmax(axis=1), 0), replies["option_order"])
-    has_top = (lengths > 0) & is_single
-    is_scored = has_top | (unanswered & is_single)
-    has_margin = has_top & (second > -np.inf)
-    margin = np.subtract(best, second, out=np.full(len(best), np.nan), where=has_margin)
-    bins = np.searchsorted(MARGIN_EDGES, np.nan_to_num(margin), side="right") - 1
-    return {
-        "first_token": _SET_NAMES.take(pa.array(chosen, mask=~has_top)),
-        "margin_bin": pa.array(MARGIN_BINS).take(pa.array(bins, mask=~has_margin)),
-        "accuracy_logprob": _only(is_scored, chosen == key),
-        "logprob_tie": _only(is_scored, margin == 0),
-        "first_token_is_letter": _only(is_scored, pc.fill_null(replies["first_is_letter"], False).to_numpy()),
-        "letter_mass": _only(is_scored, np.exp(logprobs).sum(axis=1)),
-        "margin": margin,
-    }
+class _FirstTokens:
+    def __init__(self, replies: pa.Table, is_single: np.ndarray) -> None:
+        self._replies = replies
+        listed = replies["letter_logprobs"].combine_chunks()
+        lengths = pc.fill_null(pc.list_value_length(listed), 0).to_numpy()
+        self._logprobs = np.full((len(replies), max(lengths.max(), 2)), -np.inf)
+        self._logprobs[np.arange(self._logprobs.shape[1]) < lengths[:, None]] = listed.flatten().to_numpy()
+        # argmax takes the first of equals, so a tie goes to the earlier letter.
+        self.shown = np.where(self._logprobs.max(axis=1) > -np.inf, 1 << self._logprobs.argmax(axis=1), 0)
+        self._has_top = (lengths > 0) & is_single
+        is_unanswered = pc.is_in(replies["finish"], pa.array(["too_long", "refused"])).to_numpy()
+        self.is_scored = self._has_top | (is_unanswered & is_single)
+
+    def columns(self, key: np.ndarray) -> dict[str, Any]:
+        second, best = np.sort(self._logprobs, axis=1)[:, -2:].T
+        chosen = _in_item_order(self.shown, self._replies["option_order"])
+        has_margin = self._has_top & (second > -np.inf)
+        margin = np.subtract(best, second, out=np.full(len(best), np.nan), where=has_margin)
+        bins = np.searchsorted(MARGIN_EDGES, np.nan_to_num(margin), side="right") - 1
+        is_letter = pc.fill_null(self._replies["first_is_letter"], False).to_numpy()
+        return {
+            "first_token": _SET_NAMES.take(pa.array(chosen, mask=~self._has_top)),
+            "margin_bin": pa.array(MARGIN_BINS).take(pa.array(bins, mask=~has_margin)),
+            "accuracy_logprob": _only(self.is_scored, chosen == key),
+            "logprob_tie": _only(self.is_scored, margin == 0),
+            "first_token_is_letter": _only(self.is_scored, is_letter),
+            "letter_mass": _only(self.is_scored, np.exp(self._logprobs).sum(axis=1)),
+            "margin": margin,
+        }

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import PurePath
 
-from tcmqa.core.config.settings import ModelSpec, Prompting, ScoringRules
+from tcmqa.core.config.model_spec import ModelSpec
+from tcmqa.core.config.settings import Prompting, ScoringRules
 from tcmqa.core.progress import track
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed, Workbench, stage, warning
@@ -69,7 +70,8 @@ def scores(
     items = cache(partial(corpus.table, Item, *ITEM_COLUMNS))
 
     def score(predicted: Built) -> Output:
-        return Output({ItemScore: score_predictions(predicted.table(Prediction), items(), matching_rules)})
+        replies = predicted.table(Prediction)
+        return Output({ItemScore: score_predictions(replies, items(), matching_rules, prompting.protocols)})
 
     signer = Signer(scored_set, prompting, scoring, matching_rules)
     outcomes, signatures, parts = [], [signer.of_practitioners(raters)], {}
@@ -79,7 +81,8 @@ def scores(
             status, reason = _status(entry, predicted, scored_set)
             outcomes.append(_outcome(entry, status, reason))
             if entry.pinned and status in ("complete", "partial"):
-                inputs = (corpus.hashes[Item.table_name], predicted.hashes[Prediction.table_name], matching_rules)
+                read = (corpus.hashes[Item.table_name], predicted.hashes[Prediction.table_name])
+                inputs = (*read, matching_rules, prompting.protocols)
                 parts[entry.key] = work.part(entry.key, inputs, partial(score, predicted))
                 signatures += signer.of_model(entry.pinned, predicted)
             advance(1)
@@ -99,6 +102,8 @@ def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str
         return "not run", "it has no replies yet"
     if coverage.missing:
         return "partial", ": ".join(filter(None, (coverage.what_is_missing, failure)))
+    if coverage.without_first_token:
+        return "partial", coverage.why_no_first_token
     return "complete", None
 
 

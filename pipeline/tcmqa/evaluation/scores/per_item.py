@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.code_version import code_hash, plug_ins_hash
+from tcmqa.core.config.protocols import ROTATION, Protocols
 from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.errors import TcmqaError
 from tcmqa.evaluation.predictions.thought_columns import answer_texts
 from tcmqa.evaluation.scores.choice_scores import score_choices
 from tcmqa.evaluation.scores.rotation import score_rotations
+from tcmqa.evaluation.scores.samples import score_samples
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import decode_answer, open_formats, question_of
 from tcmqa_schemas.results import ItemScore
@@ -31,7 +33,7 @@ def reading_rules() -> str:
     return digest(code_hash(*_READING_CODE), plug_ins_hash())
 
 
-def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules) -> pa.Table:
+def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules, protocols: Protocols) -> pa.Table:
     """For one model's predictions: a row per protocol and item."""
     matched = items.take(pc.index_in(predictions["item_id"], items["item_id"].combine_chunks()))
     for name in ITEM_COLUMNS[1:]:
@@ -39,19 +41,47 @@ def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules) -> p
     predictions = with_column(predictions, "output", answer_texts(predictions))
     tables = [LABELS.empty_table()]
     for protocol in predictions["protocol"].unique().to_pylist():
-        replies = predictions.filter(pc.field("protocol") == protocol)
+        replies = _until_stop(predictions.filter(pc.field("protocol") == protocol), protocols.named(protocol).stop)
         choices, others = (
             replies.filter(condition) for condition in (pc.field("option_order") != "", pc.field("option_order") == "")
         )
-        scored = [_score_open(others, rules)] if len(others) else []
+        scored = [_per_item(others, _score_open(others, rules))] if len(others) else []
         if len(choices):
-            scored.append(score_rotations(choices) if protocol == "rotation" else score_choices(choices, protocol))
+            scored.append(_score_choice_items(choices, protocol, protocols))
         for table in scored:
             table = table.append_column("model", pa.repeat(replies["model"][0], len(table)))
             tables.append(table.append_column("protocol", pa.repeat(protocol, len(table))))
     return pa.concat_tables(tables, promote_options="default").sort_by(
         [("protocol", "ascending"), ("item_id", "ascending")]
     )
+
+
+def _until_stop(replies: pa.Table, stop: list[str]) -> pa.Table:
+    """As if the engine had ended there, which a server or a plug-in may not have."""
+    if not stop:
+        return replies
+    any_stop = re.compile("|".join(map(re.escape, stop)))
+    parted = [any_stop.split(text, maxsplit=1) for text in replies["output"].to_pylist()]
+    is_stopped = pa.array([len(parts) > 1 for parts in parted])
+    replies = with_column(replies, "finish", pc.if_else(is_stopped, "stop", replies["finish"]))
+    return with_column(replies, "output", pa.array([parts[0] for parts in parted], pa.string()))
+
+
+def _score_choice_items(replies: pa.Table, protocol: str, protocols: Protocols) -> pa.Table:
+    each = score_choices(replies, protocols.named(protocol).reading, protocols.reading_of_text(protocol))
+    is_read = each["accuracy"].is_valid()
+    replies, each = replies.filter(is_read), each.filter(is_read)
+    if not len(replies):
+        return pa.table({"item_id": each["item_id"]})
+    if protocol == ROTATION:
+        return score_rotations(replies, each)
+    return _per_item(replies, each)
+
+
+def _per_item(replies: pa.Table, each: pa.Table) -> pa.Table:
+    if pc.max(replies["samples"]).as_py() > 1:
+        return score_samples(replies, each)
+    return each.select([name for name in each.column_names if name != "chosen"])
 
 
 def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:

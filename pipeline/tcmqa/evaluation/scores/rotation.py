@@ -6,14 +6,12 @@ import pyarrow.compute as pc
 
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.evaluation.predictions.prompts import rotations
-from tcmqa.evaluation.scores.choice_scores import score_choices
 
 _AVERAGED = ("unreadable", "cut_off", "too_long", "refused")
 
 
-def score_rotations(replies: pa.Table) -> pa.Table:
-    """An item counts only once all its rotations have replies."""
-    each = score_choices(replies, "rotation")
+def score_rotations(replies: pa.Table, each: pa.Table) -> pa.Table:
+    """`each` scores the `replies` one by one. An item counts only once all its rotations have replies."""
     frame = each.select(["item_id", "accuracy", "accuracy_read", *_AVERAGED]).to_pandas()
     frame["accuracy_rotation_mean"] = frame["accuracy"]
     chosen = each["letter_chosen"].to_numpy()

@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from tcmqa.core.config.settings import PRACTITIONERS, ModelSpec, Prompting, ScoringRules
+from tcmqa.core.config.model_spec import ModelSpec
+from tcmqa.core.config.protocols import STUDY_PROTOCOL
+from tcmqa.core.config.settings import PRACTITIONERS, Prompting, ScoringRules
 from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.outputs import Built
 from tcmqa.evaluation.predictions.prompts import Part, decoding_of, parts_of, prompt_settings
-from tcmqa.evaluation.scored_set import STUDY_PROTOCOL
 from tcmqa.formats import Rules
 from tcmqa.inference.engines.interface import Decoding, Setup
 from tcmqa.inference.engines.server import fields

@@ -28,20 +28,31 @@ class Decoding:
     thinking: bool = False
     system: str | None = None
     schema: str | None = None  # a JSON Schema that the reply must follow
+    # The answer ends before the first of these. An engine may write on, since what follows is never read.
+    stop: tuple[str, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.max_new_tokens, self.temperature, self.seed, self.thinking, self.system, self.schema)
+        settings = (self.max_new_tokens, self.temperature, self.seed, self.thinking, self.system, self.schema)
+        return digest(*settings, self.stop) if self.stop else digest(*settings)
+
+    @property
+    def stop_early(self) -> tuple[str, ...]:
+        """Where an engine can end a reply. A thought may hold any text, so none where thinking is on."""
+        return () if self.thinking else self.stop
 
 
 @dataclass(frozen=True)
 class Request:
     prompt: str
     decoding: Decoding
+    sample: int = 0
 
     @property
     def key(self) -> str:
-        return digest(self.decoding.fingerprint, self.prompt)
+        """The first sample is the request without samples, so adding samples keeps its reply."""
+        asked = (self.decoding.fingerprint, self.prompt)
+        return digest(*asked, self.sample) if self.sample else digest(*asked)
 
     @property
     def seed(self) -> int:

@@ -16,8 +16,10 @@ from tcmqa.release import public
 from tcmqa.release.publication import release
 from tcmqa.release.release_warnings import partial_notice
 from tcmqa.release.results import LATEST, PARTIAL, Results
-from tcmqa.web.report import canvas, human_sections, model_sections
+from tcmqa.web.report import canvas, human_sections, model_sections, protocol_sections
 from tcmqa.web.report.board import Board, boards
+from tcmqa.web.report.cost_section import cost
+from tcmqa.web.report.series_section import checkpoints
 from tcmqa.web.report.tables import Section, interval, written
 from tcmqa_schemas.tables import TableRow, table
 
@@ -73,6 +75,7 @@ def _with_code(text: str) -> Markup:
 def sections_of(board: Board, results: Results) -> list[Section]:
     tasks = results.rows("FROM tasks ORDER BY task")
     on_models = [
+        protocol_sections.samples,
         model_sections.rotation,
         model_sections.measures,
         model_sections.size,
@@ -91,7 +94,9 @@ def sections_of(board: Board, results: Results) -> list[Section]:
     ]
     sections = [
         model_sections.leaderboard(board, tasks, results.settings["report"]["show_published"]),
+        checkpoints(board, results),
         *(section(board) for section in on_models),
+        cost(board, results),
         model_sections.calibration(board),
         model_sections.full_and_hard(board, tasks, results.rows("FROM hard_subsets ORDER BY task")),
         model_sections.between_models(board),

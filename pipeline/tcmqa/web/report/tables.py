@@ -58,9 +58,11 @@ def written(number: ResultRow, value: float | None = None) -> str:
     """Shares as percent, without the sign."""
     value = number["value"] if value is None else value
     if number["unit"] == "share":
-        is_gap = number["metric"] in ("difference", "channel_gap", "hard_gap")
+        is_gap = number["metric"] in ("difference", "macro_difference", "channel_gap", "hard_gap")
         sign = "+" if is_gap or number["metric"].startswith("position_bias") else ""
         return f"{100 * value:{sign}.1f}"
+    if number["metric"] == "rank_change":
+        return f"{value:+.0f}" if value else "0"
     if number["unit"] == "count":
         return f"{value:,.0f}"
     if number["unit"] == "p":

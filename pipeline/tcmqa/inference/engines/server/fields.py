@@ -47,7 +47,8 @@ def other_wishes(decoding: Decoding) -> list[Wish]:
     output: Wish = [{"logprobs": True, "top_logprobs": count} for count in (TOP_LOGPROBS, _FEW_LOGPROBS)]
     if decoding.schema:
         output = [{"response_format": _OUR_SCHEMA}, {"response_format": {"type": "json_object"}}]
-    return [output, *([{field: value}] for field, value in _PLAIN_SAMPLING.items())]
+    stop: list[Wish] = [[{"stop": list(decoding.stop_early)}]] if decoding.stop_early else []
+    return [output, *stop, *([{field: value}] for field, value in _PLAIN_SAMPLING.items())]
 
 
 def enforces_schema(fields: Fields) -> bool:
