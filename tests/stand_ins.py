@@ -47,10 +47,14 @@ class _StandIn:
 
 
 class ChatServer(_StandIn):
-    """`answer(prompt)` gives the text, or (text, finish reason). `interfere(body)` may give an HTTP error instead."""
+    """`answer(prompt)` gives the text, or (text, finish reason). `interfere(body)` may give an HTTP error instead.
+
+    Once `count(body, text)` gives a reply's input and output tokens, they are reported, and added to `bills`.
+    """
 
     def __init__(self):
-        self.requests, self.headers = [], []
+        self.requests, self.headers, self.paths, self.bills = [], [], [], []
+        self.count = lambda body, text: None
         self.answer = lambda prompt: "ABCDE"[hashlib.md5(prompt.encode()).digest()[0] % 5]
         self.interfere = lambda body: None
 
@@ -60,6 +64,7 @@ class ChatServer(_StandIn):
     def respond(self, path, body, headers):
         self.requests.append(body)
         self.headers.append(headers)
+        self.paths.append(path)
         if refusal := self.interfere(body):
             return refusal
         answer = self.answer(body["messages"][-1]["content"])
@@ -74,7 +79,15 @@ class ChatServer(_StandIn):
             "finish_reason": finish,
             "logprobs": logprobs,
         }
-        return 200, {"object": "chat.completion", "choices": [choice]}, {}
+        whole = {"object": "chat.completion", "choices": [choice]}
+        if counts := self.count(body, text):
+            self.bills.append(counts)
+            whole["usage"] = {"prompt_tokens": counts[0], "completion_tokens": counts[1], "total_tokens": sum(counts)}
+        return 200, whole, {}
+
+    def billed(self):
+        """Its own count of all input and all output."""
+        return tuple(sum(bill[side] for bill in self.bills) for side in (0, 1))
 
 
 class Hub(_StandIn):

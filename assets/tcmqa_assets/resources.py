@@ -1,7 +1,6 @@
 """The project that assets act on."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +17,6 @@ from tcmqa_assets.instance import MODELS
 from tcmqa_assets.runs import CAUSE_TAG
 
 PROJECT_VARIABLE = "TCMQA_PROJECT"
-_LOG_EVERY_SECONDS = 15
 _CAUSE_CHARACTERS = 300
 
 
@@ -39,17 +37,9 @@ class _Log(progress.Listener):
         self._log.warning(message)
 
     @contextmanager
-    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
-        done, logged_at = 0, time.monotonic()
-
-        def advance(more: int) -> None:
-            nonlocal done, logged_at
-            done += more
-            if time.monotonic() - logged_at > _LOG_EVERY_SECONDS:
-                logged_at = time.monotonic()
-                self._log.info(f"{label}: {done} of {total}")
-
-        yield advance
+    def track(self, task: progress.Task) -> Iterator[Callable[[], None]]:
+        with progress.in_lines(task, self._log.info) as moved:
+            yield moved
 
 
 class ProjectResource(dg.ConfigurableResource):

@@ -78,7 +78,9 @@ def models_changed(instance: dg.DagsterInstance, project: Project) -> dg.SensorR
     reasons = [reason or f"{wish.model} is being asked" for wish, reason in held_back.items()]
     for key in keys:
         if model_state(project, key) == ModelState.FAILED:
-            reasons.append(f"{key} failed, and waits for a change or a backfill: {last_attempt(project, key).error}")
+            last = last_attempt(project, key)
+            standing = "has stopped" if last.is_out_of_budget else "failed, and waits for a change or a backfill"
+            reasons.append(f"{key} {standing}: {last.error}")
     return _skip("; ".join(reasons) or "up to date", dynamic_partitions_requests=partitions)
 
 

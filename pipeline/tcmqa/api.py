@@ -1,7 +1,7 @@
 """The Python API: what the commands do, with pandas frames as results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,12 +10,14 @@ import pandas as pd
 from tcmqa.core.config.config_edits import create_project
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
+from tcmqa.evaluation.predictions.due_requests import ModelPlan
 from tcmqa.orchestration import run_project
 from tcmqa.release.diff import compare
 from tcmqa.release.lineage import trace
 from tcmqa.release.release_warnings import input_warnings, model_warnings, partial_notice
 from tcmqa.release.results import LATEST, Results
 from tcmqa.release.verification import verify
+from tcmqa.run_plan import plan_run
 
 
 class Release:
@@ -79,6 +81,14 @@ class RunResult:
     failed: dict[str, str]  # model to reason; the other models are published
 
 
+@dataclass(frozen=True)
+class DryRun:
+    """What a run would do."""
+
+    stages: list[str]  # that are due
+    models: pd.DataFrame  # each one's requests, and estimated tokens and cost
+
+
 def init(folder: str | Path) -> Path:
     """Make a project: a commented tcmqa.toml, sources/ and responses/."""
     create_project(Path(folder))
@@ -100,6 +110,19 @@ def run(
     opened = Project(project, limit)
     name, failed = run_project(opened, _listed(models), force, _listed(ask_again))
     return RunResult(Release(Results(opened.root, name)), failed)
+
+
+def dry_run(
+    project: str | Path = ".",
+    *,
+    models: Sequence[str] = (),
+    limit: int | None = None,
+    force: bool = False,
+    ask_again: Sequence[str] = (),
+) -> DryRun:
+    """What `run` would do with these arguments. It asks no model and publishes nothing."""
+    plan = plan_run(Project(project, limit), _listed(models), force, _listed(ask_again))
+    return DryRun(plan.stages, pd.DataFrame(plan.models, columns=[column.name for column in fields(ModelPlan)]))
 
 
 def _listed(names: Sequence[str]) -> list[str]:

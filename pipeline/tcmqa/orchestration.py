@@ -20,6 +20,12 @@ def run_project(
     project: Project, models: list[str], force: bool, ask_again: Sequence[str] = ()
 ) -> tuple[str, dict[str, str]]:
     """Returns the release that the run published, and each failed model's reason."""
+    check_call(project, models, ask_again)
+    failures = launching().run_pipeline(project, models, force, list(ask_again))
+    return PARTIAL if project.limit else LATEST, failures
+
+
+def check_call(project: Project, models: Sequence[str], ask_again: Sequence[str]) -> None:
     if project.limit is not None and project.limit < 1:
         raise UsageError("the limit must be at least 1")
     if unknown := [kind for kind in ask_again if kind not in _ASKED_AGAIN]:
@@ -28,5 +34,3 @@ def run_project(
         require_model(project, key)
         if key not in project.config.scored_models:
             raise UsageError(f'the model "{key}" has no protocols, so it only extracts')
-    failures = launching().run_pipeline(project, models, force, list(ask_again))
-    return PARTIAL if project.limit else LATEST, failures

@@ -76,6 +76,12 @@ CREATE VIEW full_and_hard AS
 SELECT * FROM primary_scores WHERE slice IN ('all', 'hard')
 UNION ALL SELECT * FROM published WHERE metric = 'hard_gap';
 
+CREATE VIEW costs AS
+SELECT p.*, CASE WHEN p.metric IN ('cost', 'spent') THEN price.currency END AS currency
+FROM published p LEFT JOIN prices price ON price.model = p.model
+WHERE p.metric_id IN (SELECT metric_id FROM metrics WHERE basis IN ('tokens', 'spending'))
+ORDER BY p.model, p.slice, p.metric;
+
 CREATE VIEW merges AS
 SELECT s.item_id, s.merged, i.question, coalesce(s.printed_question, i.question) AS printed_question,
     d.path, s.page, s.line,

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, TextColumn
+from rich.table import Column, Table
 from rich.text import Text
 
 from tcmqa.core import progress
@@ -83,6 +83,15 @@ def show_records(title: str, columns: Sequence[str], records: Iterable[dict[str,
     show_table(title, columns, ([record[column] for column in columns] for record in records))
 
 
+class _Pace(ProgressColumn):
+    def __init__(self, task: progress.Task) -> None:
+        super().__init__(Column(no_wrap=True))  # on a narrow terminal, the bar gives way
+        self._task = task
+
+    def render(self, task: object) -> Text:
+        return plain(self._task.pace())
+
+
 class _Bars(progress.Listener):
     def __init__(self) -> None:
         self._said: set[str] = set()
@@ -94,18 +103,17 @@ class _Bars(progress.Listener):
             say(message, "yellow", errors)
 
     @contextmanager
-    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
-        if not errors.is_terminal and is_slow:
-            say(f"{label}: {total}", to=errors)
-        columns = (
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(elapsed_when_finished=True),
-        )
-        with Progress(*columns, console=errors, transient=not is_slow, disable=not errors.is_terminal) as bars:
-            task = bars.add_task(label, total=total)
-            yield lambda done: bars.advance(task, done)
+    def track(self, task: progress.Task) -> Iterator[Callable[[], None]]:
+        if not errors.is_terminal:
+            if task.is_slow:
+                say(f"{task.label}: {task.total}", to=errors)
+            with progress.in_lines(task, lambda line: say(line, to=errors)) as moved:
+                yield moved
+            return
+        columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), _Pace(task))
+        with Progress(*columns, console=errors, transient=not task.is_slow) as bars:
+            bar = bars.add_task(task.label, total=task.total)
+            yield lambda: bars.update(bar, completed=task.done)
 
 
 @contextmanager

@@ -48,10 +48,22 @@ def run(
         list[str] | None,
         typer.Option(metavar="KIND", help="Ask again only where the reply is empty, refused or too_long; repeatable."),
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Ask and publish nothing; say what is due, and what it would cost.")
+    ] = False,
 ) -> None:
     """Read the sources, ask the models and publish, redoing only what has changed."""
     opened = open_project(project, limit)
+    if dry_run:
+        from tcmqa.cli.plans import show_plan
+        from tcmqa.run_plan import plan_run
+
+        with progress_bars():
+            plan = plan_run(opened, model or [], force, ask_again or [])
+        show_plan(plan)
+        return
     from tcmqa.cli.summary import show_summary
+    from tcmqa.evaluation.predictions.attempts import last_attempt
     from tcmqa.orchestration import run_project
 
     with progress_bars():
@@ -59,7 +71,10 @@ def run(
     with open_results(project, name) as results:
         show_summary(opened, results)
     for key, reason in failures.items():
-        say(f"Error: the model {key} failed: {reason}", "red", errors)
+        if last_attempt(opened, key).is_out_of_budget:
+            say(f"The model {key} has stopped: {reason}", "red", errors)
+        else:
+            say(f"Error: the model {key} failed: {reason}", "red", errors)
     if failures:
         raise typer.Exit(1)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from tcmqa.cli.common import say, show_table
 from tcmqa.core.project import Project
+from tcmqa.inference.spending.tally import money
+from tcmqa.release.costs import ModelCosts, costs_of, missing_counts
 from tcmqa.release.left_out import config_snippet, reason_counts, remedies
 from tcmqa.release.release_warnings import input_warnings, model_warnings, partial_notice
 from tcmqa.release.results import Results
@@ -42,7 +44,9 @@ def show_summary(project: Project, results: Results) -> None:
         show_table(title, columns, map(_leaderboard_row, rows))
     for row in results.rows("FROM primary_scores WHERE model = 'practitioners' AND slice = 'subset'"):
         say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
-    _show_warnings(model_warnings(results))
+    costs = costs_of(results)
+    _show_costs(costs)
+    _show_warnings([*model_warnings(results), *filter(None, map(missing_counts, costs))])
     if not project.config.scored_models:
         say("No model is configured for scoring. Add one with `tcmqa models add NAME`.")
     if partial:
@@ -71,6 +75,26 @@ def _leaderboard_row(row: dict[str, Any]) -> list[object]:
     size = f"{row['n']} tasks" if row["metric"] == "macro_average" else f"{row['n']:,}"
     interval = f"{row['ci_low']:.1%} to {row['ci_high']:.1%}"
     return [rank, row["model"], f"{row['value']:.1%}", interval, *kinds, size, row["metric_id"]]
+
+
+def _show_costs(models: list[ModelCosts]) -> None:
+    counted = [costs for costs in models if costs.value("input_tokens") or costs.value("spent_input_tokens")]
+    if counted:
+        columns = ["model", "input tokens", "output tokens", "cost", "tokens of all runs", "spent", "budget"]
+        show_table("Tokens and cost of the published replies, and of all runs", columns, map(_costs_row, counted))
+
+
+def _costs_row(costs: ModelCosts) -> list[object]:
+    def tokens(*metrics: str) -> str:
+        values = [value for metric in metrics if (value := costs.value(metric)) is not None]
+        return f"{sum(values):,.0f}" if values else ""
+
+    def priced(amount: float | None) -> str:
+        return "" if amount is None else money(amount, costs.currency)
+
+    published = [tokens("input_tokens"), tokens("output_tokens"), priced(costs.value("cost"))]
+    spent = [tokens("spent_input_tokens", "spent_output_tokens"), priced(costs.value("spent"))]
+    return [costs.model, *published, *spent, priced(costs.budget)]
 
 
 def _show_warnings(warnings: list[str]) -> None:

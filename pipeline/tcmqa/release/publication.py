@@ -43,11 +43,11 @@ from tcmqa_schemas.results import (
     InputFile,
     MetricDefinition,
     MetricPart,
-    Prediction,
     Prompt,
     PublishedNumber,
     ReleaseInfo,
 )
+from tcmqa_schemas.spending import ModelPrice, Spending
 from tcmqa_schemas.tables import TableRow, as_table, table
 
 _FILE = "release.duckdb"
@@ -99,10 +99,9 @@ def release(
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,
-        Prediction: scored,
-        **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition)},
+        **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},
     }
-    files = table_files(corpus, scored_set, scores, hard_subsets)
+    files = table_files(corpus, predictions, scored_set, scores, hard_subsets)
     for record, outputs in holders.items():
         files[record] = list(dict.fromkeys(path for built in outputs for path in built.paths(record)))
     derived = {

@@ -18,9 +18,13 @@ _SELECTED: dict[type[TableRow], str] = {
         SELECT * REPLACE (hard OR item_id IN (SELECT item_id FROM slices WHERE slice = 'hard') AS hard)
         FROM memory.items ORDER BY item_id""",
     results.ItemScore: "FROM memory.scores WHERE item_id IN (SELECT item_id FROM items WHERE scored)",
+    # Tokens and cost are of no one protocol, so they are signed by their price.
     results.PublishedNumber: """
-        SELECT n.* REPLACE (s.signature AS signature) FROM memory.metrics n JOIN signatures s USING (model, protocol)
-        ORDER BY metric_id""",
+        SELECT n.* REPLACE (CASE WHEN basis NOT IN ('tokens', 'spending') THEN s.signature ELSE concat_ws(
+            '|', getvariable('corpus_signature'), 'price:' || p.input || '/' || p.output, 'currency:' || p.currency
+        ) END AS signature)
+        FROM memory.metrics n LEFT JOIN signatures s USING (model, protocol) LEFT JOIN prices p USING (model)
+        WHERE n.model IS NOT NULL ORDER BY metric_id""",
     results.CorpusNumber: """
         SELECT * REPLACE (getvariable('corpus_signature') AS signature) FROM memory.metrics WHERE model IS NULL""",
 }

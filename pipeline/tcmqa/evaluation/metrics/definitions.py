@@ -27,7 +27,7 @@ Statistic = Callable[[Rows, Resampling], Estimate | float | None]
 class Metric:
     description: str
     statistic: Statistic
-    unit: str = "share"  # or count, number, p
+    unit: str = "share"  # or count, number, money, p
 
 
 def _share(rows: Rows, resampling: Resampling) -> Estimate:
@@ -222,6 +222,15 @@ METRICS: dict[str, Metric] = {
     "with_difficulty": Metric("Items whose source prints a difficulty", _sum, "count"),
     "chance": Metric("Expected accuracy of guessing, worked out per item", _exact_mean),
     "funnel": Metric("How many there are at this step from pages to scored items", _sum, "count"),
+    "input_tokens": Metric("Tokens of the prompts of the published replies, each request once", _sum, "count"),
+    "output_tokens": Metric("Tokens of the published replies and their thoughts, each request once", _sum, "count"),
+    "cost": Metric("The published replies' tokens at the model's price", _sum, "money"),
+    "uncounted_replies": Metric("Published replies that lack a count of their tokens", _sum, "count"),
+    "spent_input_tokens": Metric("Tokens of all prompts that the model was sent, over all runs", _sum, "count"),
+    "spent_output_tokens": Metric("Tokens of all that the model wrote, over all runs", _sum, "count"),
+    "spent": Metric("The tokens of all runs at the model's price", _sum, "money"),
+    "spent_requests": Metric("Requests that may have been billed, over all runs", _sum, "count"),
+    "uncounted_requests": Metric("Requests of all runs that lack a count of their tokens", _sum, "count"),
     "extraction_error_rate": Metric("Share of the checked items that differ from their page", _share),
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -11,12 +12,23 @@ from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.all_items import corpus
 from tcmqa.evaluation.metrics.definitions import Resampling
 from tcmqa.evaluation.metrics.number_plan import compute_numbers
+from tcmqa.evaluation.metrics.spending_tables import Books, books, spending_parts
+from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import Majority, scored_set
 from tcmqa.evaluation.scores.hard_subsets import hard_subsets
 from tcmqa.evaluation.scores.model_scores import scores
 from tcmqa_schemas import corpus as corpus_tables
 from tcmqa_schemas.corpus import Item, SliceMember
-from tcmqa_schemas.results import ItemScore, MetricDefinition, MetricPart, ModelOutcome, PublishedNumber, Signature
+from tcmqa_schemas.results import (
+    ItemScore,
+    MetricDefinition,
+    MetricPart,
+    ModelOutcome,
+    Prediction,
+    PublishedNumber,
+    Signature,
+)
+from tcmqa_schemas.spending import ModelPrice, Spending
 from tcmqa_schemas.tables import TableRow, as_table
 
 _MEMORY_LIMIT = "2GB"
@@ -30,8 +42,10 @@ _RANKED_WITHOUT_ALL_ITEMS = """
 TableFiles = dict[type[TableRow], list[Path]]
 
 
-def table_files(corpus: Built, scored_set: Built, scores: Built, hard_subsets: Built) -> TableFiles:
-    """The tables that numbers are computed from."""
+def table_files(
+    corpus: Built, predictions: dict[str, Built], scored_set: Built, scores: Built, hard_subsets: Built
+) -> TableFiles:
+    """The earlier stages' tables that numbers are computed from."""
     c = corpus_tables
     return {
         **{record: corpus.paths(record) for record in (c.DocumentOutcome, c.Rejection, c.ItemSource, c.Alias)},
@@ -43,6 +57,7 @@ def table_files(corpus: Built, scored_set: Built, scores: Built, hard_subsets: B
         c.HardSubset: hard_subsets.paths(c.HardSubset),
         SliceMember: scored_set.paths(SliceMember) + hard_subsets.paths(SliceMember),
         ItemScore: scores.paths(ItemScore) + scored_set.paths(Majority),
+        Prediction: [path for model in scores.parts for path in predictions[model].paths(Prediction)],
     }
 
 
@@ -80,14 +95,26 @@ def ranked_models_answered_the_same_items(work: Workbench, built: Built, scored_
 
 
 @stage(
-    reads=[corpus, scored_set, scores, hard_subsets],
+    reads=[corpus, predictions, scored_set, scores, hard_subsets],
     config=["scoring.resamples", "scoring.seed"],
-    tables=[PublishedNumber, MetricPart, MetricDefinition],
+    files=[books],
+    tables=[PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice],
     checks=[ranked_models_answered_the_same_items],
 )
 def metrics(
-    work: Workbench, corpus: Built, scored_set: Built, scores: Built, hard_subsets: Built, resamples: int, seed: int
+    work: Workbench,
+    corpus: Built,
+    predictions: dict[str, Built],
+    scored_set: Built,
+    scores: Built,
+    hard_subsets: Built,
+    resamples: int,
+    seed: int,
+    books: Books,
 ) -> Output:
     """One row per published number, with its interval and the place of the rows that it was computed from."""
-    with workspace(work, table_files(corpus, scored_set, scores, hard_subsets)) as db:
-        return compute_numbers(db, Resampling(resamples, seed))
+    files, parts = table_files(corpus, predictions, scored_set, scores, hard_subsets), spending_parts(work, books)
+    for record in (Spending, ModelPrice):
+        files[record] = [path for part in parts.values() for path in part.paths(record)]
+    with workspace(work, files) as db:
+        return replace(compute_numbers(db, Resampling(resamples, seed)), parts=parts)

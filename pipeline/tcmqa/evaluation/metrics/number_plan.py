@@ -21,6 +21,7 @@ from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
 from tcmqa.evaluation.metrics.numbers import Place, Rows, Wanted, parts
 from tcmqa.evaluation.metrics.protocol_moves import compare_protocols
+from tcmqa.evaluation.metrics.token_numbers import token_numbers
 from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
 from tcmqa.study.domains import RATINGS
 from tcmqa_schemas import load_sql
@@ -59,6 +60,7 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, versi
         rank_over_tasks(evidence, ledger, tasks, models)
     if version >= 2:
         compare_protocols(evidence, ledger, tasks, models)
+        token_numbers(db, evidence, ledger)
     return ledger.tables()
 
 

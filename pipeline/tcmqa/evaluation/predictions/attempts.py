@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from tcmqa.core.progress import notice
 from tcmqa.core.project import Project
@@ -17,6 +18,7 @@ from tcmqa.evaluation.predictions.stored_replies import predictions, stored_repl
 from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.inference.asker import Again, Asker
 from tcmqa.inference.model_pins import pin_model
+from tcmqa.inference.spending.meter import BudgetSpent
 
 
 class ModelState(Enum):
@@ -31,6 +33,13 @@ class Attempt:
     entry: str = ""
     situation: str = ""  # all that could make another attempt end otherwise
     error: str | None = None
+    is_out_of_budget: bool = False  # which is no fault of the model's
+
+
+class _Asked(NamedTuple):
+    stored: int = 0
+    why_not_more: str | None = None
+    is_out_of_budget: bool = False
 
 
 def predict(project: Project, key: str, force: bool = False, ask_again: tuple[str, ...] = ()) -> int:
@@ -39,14 +48,15 @@ def predict(project: Project, key: str, force: bool = False, ask_again: tuple[st
     Returns how many replies were stored. A failure is recorded, then raised.
     """
     before, again = predictions(project, key), Again(force, ask_again, bool(project.limit))
-    asked, failure = 0, None
+    asked, failure, is_out_of_budget = _Asked()
     if project.config.models[key].named_engine != "recorded":
-        asked, failure = _ask(project, key, before, again)
+        asked, failure, is_out_of_budget = _ask(project, key, before, again)
         project.look_again_at(key)
     after = predictions(project, key)
     coverage = coverage_of(after, scored_set(project)) if after.facts["has_gaps"] else Coverage()
     error = failure if failure and (again or _lacks_replies(project, key, coverage)) else coverage.fault
-    write_json(_attempt_path(project, key), asdict(Attempt(_entry(project, key), _situation(project, key), error)))
+    attempt = Attempt(_entry(project, key), _situation(project, key), error, is_out_of_budget and error == failure)
+    write_json(_attempt_path(project, key), asdict(attempt))
     if error:
         raise ModelError(error)
     if failure:
@@ -54,8 +64,7 @@ def predict(project: Project, key: str, force: bool = False, ask_again: tuple[st
     return asked
 
 
-def _ask(project: Project, key: str, predicted: Built, again: Again) -> tuple[int, str | None]:
-    """How many replies were stored, and why not more."""
+def _ask(project: Project, key: str, predicted: Built, again: Again) -> _Asked:
     spec = project.config.models[key]
     requests = requests_of(predicted, project.config.prompting)
     asker = None
@@ -64,11 +73,13 @@ def _ask(project: Project, key: str, predicted: Built, again: Again) -> tuple[in
             asker.fetch(requests, again)
     except StorageError:
         raise
+    except BudgetSpent as spent:
+        return _Asked(asker.asked if asker else 0, str(spent), is_out_of_budget=True)
     except Exception as error:
         if not asker or not asker.asked:
-            return 0, explain(error)
-        return asker.asked, f"{explain(error).rstrip('.')}. The {asker.asked} replies before that are stored."
-    return asker.asked, None
+            return _Asked(0, explain(error))
+        return _Asked(asker.asked, f"{explain(error).rstrip('.')}. The {asker.asked} replies before that are stored.")
+    return _Asked(asker.asked)
 
 
 def model_state(project: Project, key: str) -> ModelState:

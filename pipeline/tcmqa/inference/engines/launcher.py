@@ -17,6 +17,8 @@ from tcmqa.core.storage.files import digest, locked
 from tcmqa.core.worker import Worker
 from tcmqa.errors import ModelError, explain
 from tcmqa.inference.engines.interface import Engine, Failure, ModelHandle, Outcomes, Reply, Request
+from tcmqa.inference.engines.metering import MeteredEngine
+from tcmqa.inference.spending.meter import Meter
 
 _PLUG_IN_BATCH = 128
 _STRICT = ConfigDict(strict=True, revalidate_instances="always", allow_inf_nan=False, defer_build=True)
@@ -25,15 +27,21 @@ _loaded: list[Engine] = []  # in the child process
 
 
 @contextmanager
-def open_engine(model: ModelHandle, settled_path: Path | None = None) -> Iterator[Engine]:
+def open_engine(model: ModelHandle, settled_path: Path | None = None, meter: Meter | None = None) -> Iterator[Engine]:
+    meter = meter or Meter(model.spec)
     with ExitStack() as stack:
+        if model.engine == "openai":
+            start = resolve_name(BUILT_IN_ENGINES[model.engine].start)
+            yield stack.enter_context(closing(start(replace(model, settled_path=settled_path), meter)))
+            return
         if not engine_kind(model.engine).loads_weights:
-            yield stack.enter_context(closing(_start(replace(model, settled_path=settled_path))))
+            plug_in = stack.enter_context(closing(_PlugIn(replace(model, settled_path=settled_path))))
+            yield MeteredEngine(plug_in, meter, billed_batch=plug_in.batch_size)
             return
         locks = Path(tempfile.gettempdir()) / f"tcmqa-devices-{getpass.getuser()}"
         for device in _devices(model):
             stack.enter_context(locked(locks / digest(device), f"another model to leave the device ({device})"))
-        yield _ChildEngine(model, stack.enter_context(closing(Worker())))
+        yield MeteredEngine(_ChildEngine(model, stack.enter_context(closing(Worker()))), meter)
 
 
 def _start(model: ModelHandle) -> Any:
@@ -46,7 +54,7 @@ class _PlugIn:
     """Asks in batches, and passes on only sound ones: one wrong position puts the others in doubt."""
 
     def __init__(self, model: ModelHandle) -> None:
-        self._name, self._size = model.engine, model.spec.batch_size or _PLUG_IN_BATCH
+        self._name, self.batch_size = model.engine, model.spec.batch_size or _PLUG_IN_BATCH
         with self._taking_blame():
             self._engine = resolve_name(engine_kind(model.engine).start)(model)
 
@@ -56,9 +64,9 @@ class _PlugIn:
                 self._engine.close()
 
     def generate(self, requests: Sequence[Request]) -> Outcomes:
-        for start in range(0, len(requests), self._size):
+        for start in range(0, len(requests), self.batch_size):
             with self._taking_blame():
-                outcomes = self._ask(requests[start : start + self._size])
+                outcomes = self._ask(requests[start : start + self.batch_size])
             yield from ((start + position, outcome) for position, outcome in outcomes.items())
 
     def _ask(self, batch: Sequence[Request]) -> dict[int, Reply | Failure]:

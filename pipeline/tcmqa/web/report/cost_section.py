@@ -1,9 +1,62 @@
-"""The report's section on tokens and cost."""
+"""The report's section on tokens and cost. It is the same on every page, since a request may serve several."""
 
+from tcmqa.inference.spending.tally import money
+from tcmqa.release.costs import ModelCosts, costs_of, missing_counts
 from tcmqa.release.results import Results
-from tcmqa.web.report.board import Board
-from tcmqa.web.report.tables import Section
+from tcmqa.web.report.board import Board, label_of
+from tcmqa.web.report.tables import Cell, Section, Table
+
+_HOW = (
+    "Tokens as the server or the engine counted them, over all tasks and protocols. A request that serves several is "
+    "counted once, and output includes thinking. Over all runs, a model also spends on retries, trial requests, "
+    "extraction and replies that are no longer used. Money is tokens at the configured price, with no discounts."
+)
+_TOKENS = ["Input tokens", "Output tokens"]
 
 
 def cost(board: Board, results: Results) -> Section:
-    return Section("cost", "Tokens and cost", "", [])
+    models = costs_of(results)
+    by_protocol = [
+        [costs.model, label_of(name), *_of_replies(costs, name)]
+        for costs in models
+        for name in costs.numbers
+        if name != "all"
+    ]
+    columns = [*_TOKENS, "Cost", "Currency", "Replies not counted"]
+    tables = [
+        Table(
+            "cost",
+            ["Model", *columns, "Price per million, in / out"],
+            [[costs.model, *_of_replies(costs, "all"), _price(costs)] for costs in models],
+            "The published replies",
+        ),
+        Table("cost-by-protocol", ["Model", "Protocol", *columns], by_protocol, "Each protocol alone", is_folded=True),
+        Table(
+            "spending",
+            ["Model", "Requests", *_TOKENS, "Spent", "Currency", "Budget", "Requests not counted"],
+            [_over_all_runs(costs) for costs in models],
+            "Over all runs",
+        ),
+    ]
+    return Section("cost", "Tokens and cost", _HOW, tables, notes=list(filter(None, map(missing_counts, models))))
+
+
+def _of_replies(costs: ModelCosts, slice_: str) -> list[Cell]:
+    numbers = costs.numbers[slice_]
+    sums = [numbers.get(metric) for metric in ("input_tokens", "output_tokens", "cost")]
+    return [*sums, costs.currency, _unless_zero(numbers.get("uncounted_replies"))]
+
+
+def _over_all_runs(costs: ModelCosts) -> list[Cell]:
+    numbers = costs.numbers["all"]
+    sums = [numbers.get(metric) for metric in ("spent_requests", "spent_input_tokens", "spent_output_tokens", "spent")]
+    budget = None if costs.budget is None else money(costs.budget)
+    return [costs.model, *sums, costs.currency, budget, _unless_zero(numbers.get("uncounted_requests"))]
+
+
+def _price(costs: ModelCosts) -> str | None:
+    return f"{costs.price['input']:g} / {costs.price['output']:g}" if costs.price else None
+
+
+def _unless_zero(number: dict | None) -> Cell:
+    return number if number and number["value"] else None

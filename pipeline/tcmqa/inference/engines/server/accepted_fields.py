@@ -130,7 +130,7 @@ class Settler:
             return False
         longer = with_limit(with_settings(fields, self._settings), _TOKENS_FOR_A_THOUGHT)
         try:
-            whole = await self._client.ask(self._request, longer)
+            whole = await self._client.check(self._request, longer)
         except RequestFailed:
             return False
         return bool(part_thought(whole.text).thought or (whole.reasoning and not reply.reasoning))

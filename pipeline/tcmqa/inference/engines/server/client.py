@@ -1,7 +1,9 @@
-"""Send one request: bounded in time, and tried again while that may help."""
+"""Send one request: bounded in time and by the budget, and tried again while that may help."""
 
+import asyncio
 import os
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
@@ -11,28 +13,36 @@ import tenacity
 
 from tcmqa.errors import ModelError
 from tcmqa.inference.engines.interface import ModelHandle, Reply, Request, Setup
+from tcmqa.inference.engines.metering import demand_of
+from tcmqa.inference.engines.server.address import chat_url, key_headers
 from tcmqa.inference.engines.server.fields import Fields, request_body, shown, token_limit, without_limit
-from tcmqa.inference.engines.server.server_answers import Rejected, RequestFailed, read_answer
+from tcmqa.inference.engines.server.server_answers import Rejected, RequestFailed, read_answer, read_bill
+from tcmqa.inference.spending.meter import Meter
+from tcmqa.inference.spending.tally import Counts
 
 _LONGEST_WAIT_SECONDS = 600
 _BACK_OFF = tenacity.wait_exponential(multiplier=0.5, max=60) + tenacity.wait_random(0, 0.25)
 # A rejection seldom passes, so it gets fewer tries than an overload.
 _TRIES_IF_REJECTED = 3
+_NEVER_ARRIVED = (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError, aiohttp.InvalidURL)
+Send = Callable[[Request, Fields], Awaitable[Reply]]
 
 
 class Client:
     """Use it on one event loop, and close it there."""
 
-    def __init__(self, model: ModelHandle) -> None:
-        self._name, self._spec = model.location, model.spec
-        self._url = f"{str(model.spec.base_url).rstrip('/')}/chat/completions"
+    def __init__(self, model: ModelHandle, meter: Meter) -> None:
+        self._name, self._spec, self._meter = model.location, model.spec, meter
+        self._url = chat_url(str(model.spec.base_url), model.location)
         variable = model.spec.api_key_env
         self._key = os.environ.get(variable, "").strip() if variable else ""
         if variable and not self._key:
             raise ModelError(f"the environment variable {variable}, which should hold the API key, is not set")
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError(f"the environment variable {variable} holds characters that no API key has")
+        self._headers = key_headers(str(model.spec.base_url), self._key)
         self._session: aiohttp.ClientSession | None = None
+        self._one_has_ended = asyncio.Event()
         self._counts_tokens = False
 
     async def close(self) -> None:
@@ -40,15 +50,22 @@ class Client:
             await self._session.close()
 
     async def ask(self, request: Request, fields: Fields, *, tries_if_rejected: int = _TRIES_IF_REJECTED) -> Reply:
-        """Raises `RequestFailed` or `Hopeless`."""
-        reply = await self._persist(request, fields, tries_if_rejected)
+        """Raises `RequestFailed`, `Hopeless` or `BudgetSpent`."""
+        return await self._ask(request, fields, tries_if_rejected, self._send_within_budget)
+
+    async def check(self, request: Request, fields: Fields) -> Reply:
+        """Ask about a reply that is paid for. The budget does not stop this, since that reply would be lost."""
+        return await self._ask(request, fields, _TRIES_IF_REJECTED, self._send)
+
+    async def _ask(self, request: Request, fields: Fields, tries_if_rejected: int, send: Send) -> Reply:
+        reply = await self._persist(request, fields, tries_if_rejected, send)
         if reply.finish == "too_long" and token_limit(fields):
             # The prompt alone may fit: without a limit, servers generate into the room that is left.
             fields = without_limit(fields)
-            reply = await self._persist(request, fields, tries_if_rejected)
+            reply = await self._persist(request, fields, tries_if_rejected, send)
         return replace(reply, setup=Setup(sent=shown(fields)))
 
-    async def _persist(self, request: Request, fields: Fields, tries_if_rejected: int) -> Reply:
+    async def _persist(self, request: Request, fields: Fields, tries_if_rejected: int, send: Send) -> Reply:
         def is_spent(state: tenacity.RetryCallState) -> bool:
             if isinstance(_error_of(state), Rejected) and state.attempt_number >= tries_if_rejected:
                 return True
@@ -57,13 +74,38 @@ class Client:
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception_type(RequestFailed), stop=is_spent, wait=_pause, reraise=True
         )
-        return await retrying(self._send, request, fields)
+        return await retrying(send, request, fields)
+
+    async def _send_within_budget(self, request: Request, fields: Fields) -> Reply:
+        while not self._meter.has_room():
+            if not self._meter.is_waiting:
+                raise self._meter.refusal()
+            self._one_has_ended.clear()  # those in flight may cost less than is held for them
+            await self._one_has_ended.wait()
+        return await self._send(request, fields)
+
+    async def _post(self, request: Request, fields: Fields) -> tuple[aiohttp.ClientResponse, str]:
+        self._session = self._session or self._open_session()
+        body, limit = request_body(request, fields, self._name), token_limit(fields)
+        # On a redirect to another host, aiohttp drops only the Authorization header.
+        follows = "api-key" not in self._headers
+        number = self._meter.start(demand_of(request, limit if isinstance(limit, int) else None))
+        billed: Counts | None = Counts()  # with no answer, the server may still have done the work
+        try:
+            async with self._session.post(self._url, json=body, allow_redirects=follows) as response:
+                text = await response.text("utf-8", errors="replace")
+            billed = read_bill(response.status, text)
+            return response, text
+        except _NEVER_ARRIVED:
+            billed = None
+            raise
+        finally:
+            self._one_has_ended.set()
+            self._meter.end(number, billed)
 
     async def _send(self, request: Request, fields: Fields) -> Reply:
-        self._session = self._session or self._open_session()
         try:
-            async with self._session.post(self._url, json=request_body(request, fields, self._name)) as response:
-                text = await response.text("utf-8", errors="replace")
+            response, text = await self._post(request, fields)
         except TimeoutError:
             raise RequestFailed(f"timed out: no whole answer within {self._spec.timeout:g} seconds") from None
         except aiohttp.ClientError as error:
@@ -85,7 +127,7 @@ class Client:
 
     def _open_session(self) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            headers={"Authorization": f"Bearer {self._key or 'none'}"},
+            headers=self._headers,
             timeout=aiohttp.ClientTimeout(total=self._spec.timeout),
             connector=aiohttp.TCPConnector(limit=0),  # the engine bounds what is in flight
             trust_env=True,

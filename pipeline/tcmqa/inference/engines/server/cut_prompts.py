@@ -49,4 +49,4 @@ class CutPrompts:
         return size > self._longest_whole and (counted >= _SMALLEST_CONTEXT or counted * _MOST_BYTES_PER_TOKEN < size)
 
     async def _count(self, request: Request, fields: Fields) -> int | None:
-        return (await self._client.ask(request, with_limit(fields, TRIAL_TOKENS))).input_tokens
+        return (await self._client.check(request, with_limit(fields, TRIAL_TOKENS))).input_tokens

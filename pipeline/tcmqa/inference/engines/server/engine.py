@@ -12,10 +12,12 @@ from tcmqa.core.storage.files import read_json, write_json
 from tcmqa.errors import ModelError
 from tcmqa.inference.engines.interface import Decoding, Failure, ModelHandle, Outcomes, Reply, Request
 from tcmqa.inference.engines.server.accepted_fields import Settler
+from tcmqa.inference.engines.server.address import is_azure
 from tcmqa.inference.engines.server.client import Client
 from tcmqa.inference.engines.server.cut_prompts import CutPrompts
 from tcmqa.inference.engines.server.fields import Fields, token_limit, with_settings
 from tcmqa.inference.engines.server.server_answers import Hopeless, Rejected, RequestFailed
+from tcmqa.inference.spending.meter import BudgetSpent, Meter
 
 Result = TypeVar("Result")
 Waiting = deque[tuple[int, Request]]
@@ -27,9 +29,9 @@ _FAILURES_BEFORE_SETTLING = 3
 class ServerEngine:
     """Requests run on an event loop in a thread of its own, so that Ctrl-C finds the caller free to stop them."""
 
-    def __init__(self, model: ModelHandle) -> None:
+    def __init__(self, model: ModelHandle, meter: Meter) -> None:
         self._model, self._settled_path = model, model.settled_path
-        self._client = Client(model)
+        self._client = Client(model, meter)
         self._cut_prompts = CutPrompts(self._client)
         stored = read_json(model.settled_path) if model.settled_path else None
         self._settled: dict[str, Fields] = stored["fields"] if stored else {}
@@ -78,6 +80,7 @@ class ServerEngine:
 
     def _ask_all(self, decoding: Decoding, waiting: Waiting) -> Outcomes:
         running: dict[Future[Reply | Failure], int] = {}
+        refusal = None
         try:
             while waiting or running:
                 while waiting and len(running) < self._model.spec.concurrency:
@@ -86,7 +89,16 @@ class ServerEngine:
                 done = wait(running, return_when=FIRST_COMPLETED).done
                 # Replies first: they are still worth storing when another request ends the run.
                 for future in sorted(done, key=lambda future: future.exception() is not None):
-                    yield running.pop(future), future.result()
+                    position = running.pop(future)
+                    try:
+                        outcome = future.result()
+                    except BudgetSpent as spent:  # those in flight are paid for, so they are waited for
+                        refusal = spent
+                        waiting.clear()
+                        continue
+                    yield position, outcome
+            if refusal:
+                raise refusal
         finally:
             for future in running:
                 future.cancel()
@@ -118,6 +130,8 @@ class ServerEngine:
         return Failure(f"{self._model.spec.base_url}: {error}{self._advice(error)}")
 
     def _advice(self, error: Exception) -> str:
+        if str(error).startswith("HTTP 404") and is_azure(str(self._model.spec.base_url)):
+            return ". Check the deployment's name and the api-version against the target URI in Azure's portal"
         if not isinstance(error, Rejected):
             return ""
         if "temperature" in str(error):

@@ -25,6 +25,7 @@ _PLAIN_SAMPLING: Fields = {
     "repetition_penalty": 1.0,
 }
 _FEW_LOGPROBS = 5  # the most that DashScope gives
+_FEW_STOPS = 4  # the most that OpenAI takes; Zhipu takes one
 # Any other setting may be a credential, so only its name is kept.
 _SHOWN = {
     *_PLAIN_SAMPLING,
@@ -47,8 +48,14 @@ def other_wishes(decoding: Decoding) -> list[Wish]:
     output: Wish = [{"logprobs": True, "top_logprobs": count} for count in (TOP_LOGPROBS, _FEW_LOGPROBS)]
     if decoding.schema:
         output = [{"response_format": _OUR_SCHEMA}, {"response_format": {"type": "json_object"}}]
-    stop: list[Wish] = [[{"stop": list(decoding.stop_early)}]] if decoding.stop_early else []
-    return [output, *stop, *([{field: value}] for field, value in _PLAIN_SAMPLING.items())]
+    return [output, *_stop_wishes(decoding.stop_early), *([{field: value}] for field, value in _PLAIN_SAMPLING.items())]
+
+
+def _stop_wishes(stop: tuple[str, ...]) -> list[Wish]:
+    """Fewer only cost tokens, since a reply is cut at all of them when it is read."""
+    if not stop:
+        return []
+    return [[{"stop": list(strings)} for strings in dict.fromkeys((stop, stop[:_FEW_STOPS], stop[:1]))]]
 
 
 def enforces_schema(fields: Fields) -> bool:

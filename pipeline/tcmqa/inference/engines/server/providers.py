@@ -38,10 +38,13 @@ class Provider:
     gave_up: tuple[str, ...] = ()
 
 
+AZURE_DOMAINS = tuple(
+    f"{service}.azure.{cloud}" for service in ("openai", "cognitiveservices") for cloud in ("com", "cn", "us")
+)
 PROVIDERS = (
     Provider(
         "OpenAI and Azure",
-        ("api.openai.com", "openai.azure.com"),
+        ("api.openai.com", "openai.azure.com", "openai.azure.cn", "openai.azure.us"),
         _EFFORT,
         refused=("content_filter", "content management policy", "content_policy_violation", "invalid_prompt"),
         too_long=("context_length_exceeded", "maximum context length", "exceeds the context window"),
@@ -121,9 +124,12 @@ def says(message: str, signs: tuple[str, ...]) -> bool:
     return any(sign in message.lower() for sign in signs)
 
 
+def is_under(base_url: str, domains: tuple[str, ...]) -> bool:
+    return f".{urlsplit(base_url).hostname}".endswith(tuple(f".{domain}" for domain in domains))
+
+
 def switches_for(base_url: str) -> tuple[Switch, ...]:
-    host = f".{urlsplit(base_url).hostname}"
     for provider in PROVIDERS:
-        if provider.switch and host.endswith(tuple(f".{domain}" for domain in provider.domains)):
+        if provider.switch and is_under(base_url, provider.domains):
             return (provider.switch,)
     return SWITCHES

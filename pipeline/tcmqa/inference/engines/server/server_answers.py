@@ -7,6 +7,8 @@ from typing import Any
 
 from tcmqa.inference.engines.interface import TOP_LOGPROBS, Finish, Reply
 from tcmqa.inference.engines.server import providers
+from tcmqa.inference.engines.server.usage import read_usage, usage_in_stream
+from tcmqa.inference.spending.tally import Counts, credible
 
 _WRONG_FOR_ALL_REQUESTS = (401, 402, 404, 405)
 _BUSY = (408, 409, 425, 429)
@@ -29,10 +31,7 @@ class Hopeless(Exception):
 
 def read_answer(status: int, text: str, sent: Iterable[str]) -> Reply:
     """`sent` are the request's optional fields, which an error may complain of."""
-    try:
-        payload = _joined_stream(text) if text.lstrip().startswith(("data:", ":", "event:")) else json.loads(text)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        payload = None
+    payload = _payload(text)
     if status != 200:
         return _read_error(status, _message(payload) or text, sent)
     if isinstance(payload, dict) and (payload.get("error") or not payload.get("choices")) and _message(payload):
@@ -41,6 +40,26 @@ def read_answer(status: int, text: str, sent: Iterable[str]) -> Reply:
         return _read_completion(payload)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise RequestFailed("the answer is not a chat completion") from None
+
+
+def read_bill(status: int, text: str) -> Counts | None:
+    """What the request took, whether or not its answer is of use. None if it was turned away."""
+    payload = _payload(text)
+    try:
+        has_text = any(_text_and_reasoning(payload["choices"][0]["message"]))
+    except (LookupError, TypeError, AttributeError):
+        has_text = False
+    counts = credible(*read_usage(payload), has_text)
+    # A completion that cannot be read, or a stream that ends in an error, may have been paid for.
+    was_run = status == 200 and '"choices"' in text and ('"content"' in text or '"delta"' in text)
+    return counts if was_run or counts != Counts() else None
+
+
+def _payload(text: str) -> Any:
+    try:
+        return _joined_stream(text) if text.lstrip().startswith(("data:", ":", "event:")) else json.loads(text)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
 
 
 def _read_error(status: int, message: str, sent: Iterable[str], label: str | None = None) -> Reply:
@@ -81,15 +100,14 @@ def _read_completion(completion: Any) -> Reply:
     choice = completion["choices"][0]
     if choice.get("error"):
         raise RequestFailed(f"the server gave up on the request: {_message(choice)[:_LONGEST_MESSAGE]}")
-    message, usage = choice.get("message") or {}, completion.get("usage") or {}
+    message = choice.get("message") or {}
     text, reasoning = _text_and_reasoning(message)
     reply = Reply(
         text,
         _finish(choice.get("finish_reason")),
         _first_tokens(choice.get("logprobs")),
         reasoning or None,
-        _count(usage.get("prompt_tokens")),
-        _count(usage.get("completion_tokens")),
+        *read_usage(completion),
     )
     if message.get("refusal") and not text:
         return replace(reply, text=str(message["refusal"]), finish="refused", logprobs=None)
@@ -145,16 +163,12 @@ def _first_tokens(logprobs: dict[str, Any] | None) -> list[tuple[str, float]] | 
     return top[:TOP_LOGPROBS] or None
 
 
-def _count(value: Any) -> int | None:
-    return value if isinstance(value, int) and 0 <= value < 2**31 else None
-
-
 def _joined_stream(text: str) -> dict[str, Any]:
     """Server-sent events as the one completion that they add up to."""
     lines = [line.removeprefix("data:").strip() for line in text.split("\n") if line.startswith("data:")]
     chunks = [json.loads(line) for line in lines if line != "[DONE]"]
     if failed := next((chunk for chunk in chunks if chunk.get("error")), None):
-        return failed
+        return failed | {"usage": usage_in_stream(chunks)}
     choices = [chunk["choices"][0] for chunk in chunks if chunk.get("choices")]
     pieces = [_text_and_reasoning(choice.get("delta") or {}) for choice in choices]
     reasons = [choice["finish_reason"] for choice in choices if choice.get("finish_reason")]
@@ -163,4 +177,4 @@ def _joined_stream(text: str) -> dict[str, Any]:
         "finish_reason": reasons[-1] if reasons else "its stream broke off",
         "logprobs": next((choice["logprobs"] for choice in choices if _first_tokens(choice.get("logprobs"))), None),
     }
-    return {"choices": [whole], "usage": next((chunk["usage"] for chunk in chunks[::-1] if chunk.get("usage")), None)}
+    return {"choices": [whole], "usage": usage_in_stream(chunks)}

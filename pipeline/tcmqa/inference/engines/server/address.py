@@ -1,0 +1,37 @@
+"""Where a request goes, and how its key is sent."""
+
+from urllib.parse import SplitResult, quote, urlsplit
+
+from tcmqa.inference.engines.server.providers import AZURE_DOMAINS, is_under
+
+_ROUTE = "/chat/completions"
+# The portal shows these for a resource, and for a model that it offers by the Responses API.
+_WITHOUT_DEPLOYMENT = ("/openai", "/openai/responses")
+
+
+def chat_url(base_url: str, model: str) -> str:
+    """`base_url` may already end in the route, as the target URI in Azure's portal does."""
+    parts = urlsplit(base_url)
+    path = parts.path.rstrip("/").removesuffix(_ROUTE)
+    if not path and is_under(base_url, AZURE_DOMAINS):
+        path = "/openai" if _has_api_version(parts) else "/openai/v1"
+    if path in _WITHOUT_DEPLOYMENT and _has_api_version(parts):
+        path = f"/openai/deployments/{quote(model, safe='')}"
+    return parts._replace(path=path + _ROUTE).geturl()
+
+
+def is_azure(base_url: str) -> bool:
+    """A gateway in front of it shows only by its `api-version`."""
+    return _has_api_version(urlsplit(base_url)) or is_under(base_url, AZURE_DOMAINS)
+
+
+def key_headers(base_url: str, key: str) -> dict[str, str]:
+    """Azure's versioned routes take a key in a header of their own, and only an Entra ID token as a bearer."""
+    is_token = key.startswith("eyJ") and key.count(".") == 2
+    if key and not is_token and _has_api_version(urlsplit(base_url)):
+        return {"api-key": key}
+    return {"Authorization": f"Bearer {key or 'none'}"}
+
+
+def _has_api_version(parts: SplitResult) -> bool:
+    return parts.query.startswith("api-version=")

@@ -1,0 +1,75 @@
+"""A release's tokens and cost: for showing, for checking against the files, and for comparing."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+
+from tcmqa.core.project import Folders
+from tcmqa.errors import StorageError
+from tcmqa.evaluation.metrics.spending_tables import spending_rows
+from tcmqa.inference.accounts import Account
+from tcmqa.release.results import ResultRow, Results
+
+_NUMBERS = """
+    SELECT p.*, unit FROM published p JOIN numbers n USING (metric_id) JOIN metric_definitions d ON d.metric = p.metric
+    WHERE n.basis IN ('tokens', 'spending') ORDER BY p.model, p.slice
+"""
+
+
+@dataclass
+class ModelCosts:
+    model: str
+    price: ResultRow | None  # a row of `prices`
+    numbers: dict[str, dict[str, ResultRow]]  # by slice and metric
+
+    @property
+    def currency(self) -> str | None:
+        return self.price["currency"] if self.price else None
+
+    @property
+    def budget(self) -> float | None:
+        return self.price["budget"] if self.price else None
+
+    def value(self, metric: str) -> float | None:
+        number = self.numbers["all"].get(metric)
+        return number["value"] if number else None
+
+
+def costs_of(results: Results) -> list[ModelCosts]:
+    prices = {row["model"]: row for row in _rows_if_there(results, "prices")}
+    found: dict[str, ModelCosts] = {}
+    for number in results.rows(_NUMBERS):
+        model = number["model"]
+        costs = found.setdefault(model, ModelCosts(model, prices.get(model), {}))
+        costs.numbers.setdefault(number["slice"], {})[number["metric"]] = number
+    return list(found.values())
+
+
+def missing_counts(costs: ModelCosts) -> str | None:
+    """What a reader of its sums must be told."""
+    replies, requests = costs.value("uncounted_replies") or 0, costs.value("uncounted_requests") or 0
+    lacking = []
+    if replies:
+        lacking.append(f"{replies:,.0f} of its {costs.numbers['all']['uncounted_replies']['n']:,} replies")
+    if requests > replies:
+        lacking.append(f"{requests:,.0f} of the {costs.value('spent_requests'):,.0f} requests of all its runs")
+    if not lacking:
+        return None
+    return f"{costs.model}: {' and '.join(lacking)} have no count of tokens, so its sums leave them out"
+
+
+def spending_differences(results: Results) -> Iterator[str]:
+    """Where `spending` is not what its files hold. A named release does not depend on those any more."""
+    if results.is_named:
+        return
+    for row in _rows_if_there(results, "spending"):
+        record = row["record"]
+        account = Account(shards=[record]) if row["bytes"] is None else Account({record: row["bytes"]})
+        try:
+            if [asdict(again) for again in spending_rows(Folders(results.root), row["model"], account)] != [row]:
+                yield f"replies/{record} does not hold the spending that is published for {row['model']}"
+        except (OSError, StorageError):
+            yield f"replies/{record}, which holds spending of {row['model']}, is missing or damaged"
+
+
+def _rows_if_there(results: Results, table: str) -> list[ResultRow]:
+    return results.rows(f"FROM {table} ORDER BY ALL") if results.settings.get("number_plan", 1) >= 2 else []
