@@ -21,12 +21,12 @@ class EngineClock(progress.Listener):
     seconds = 0.0
 
     @contextmanager
-    def track(self, label: str, total: int, is_slow: bool) -> Iterator[Callable[[int], None]]:
+    def track(self, task: progress.Task) -> Iterator[Callable[[], None]]:
         started, own = time.perf_counter(), time.process_time()
-        yield lambda done: None
-        if label.startswith("Asking"):
+        yield lambda: None
+        if task.label.startswith("Asking"):
             self.seconds += time.perf_counter() - started - (time.process_time() - own)
-            print(total, self.seconds)
+            print(task.total, self.seconds)
 
 
 def main() -> None:

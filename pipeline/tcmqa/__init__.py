@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from tcmqa.errors import TcmqaError, UsageError
 
 if TYPE_CHECKING:
-    from tcmqa.api import Release, RunResult, init, open_release, run
+    from tcmqa.api import DryRun, Release, RunResult, dry_run, init, open_release, run
 
-__all__ = ["Release", "RunResult", "TcmqaError", "UsageError", "init", "open_release", "run"]
+__all__ = ["DryRun", "Release", "RunResult", "TcmqaError", "UsageError", "dry_run", "init", "open_release", "run"]
 
 
 def __getattr__(name: str) -> Any:

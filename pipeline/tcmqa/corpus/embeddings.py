@@ -12,6 +12,7 @@ from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.files import read_json, write_json
 from tcmqa.core.storage.last_release import rows_of_last_release
 from tcmqa.core.worker import Worker
+from tcmqa.inference.dry_runs import stop_if_dry
 from tcmqa.inference.hub import folder_facts, hub_facts
 from tcmqa.inference.model_pins import local_folder
 
@@ -40,6 +41,7 @@ def _published_revision(work: Workbench, settings: Recognition) -> str | None:
 
 def embed(work: Workbench, settings: Recognition, texts: list[str]) -> np.ndarray:
     """Unit vectors, one row per text."""
+    stop_if_dry(settings.encoder)
     folder = local_folder(work, settings.encoder)
     revision = None if folder else encoder_revision(work, settings)
     with closing(Worker()) as worker:

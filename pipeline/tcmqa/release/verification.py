@@ -10,6 +10,7 @@ import pyarrow as pa
 from tcmqa.core.storage.files import file_hash, visible_files
 from tcmqa.core.storage.photo_folders import source_has_hash
 from tcmqa.evaluation.metrics.number_plan import compute_numbers
+from tcmqa.release.costs import spending_differences
 from tcmqa.release.lineage import resampling_of
 from tcmqa.release.release_file import table_digests
 from tcmqa.release.results import Results
@@ -39,6 +40,7 @@ def verify(results: Results) -> Verification:
         if not source_has_hash(path, sha256)
     ]
     differences += _changed_responses(results)
+    differences += spending_differences(results)
     with results.cursor() as db:
         stored = json.loads(results.info["digests"])
         altered = [name for name, found in table_digests(db).items() if found != stored.get(name, found)]

@@ -31,14 +31,15 @@ class ModelEntry:
     spec: ModelSpec
     pinned: PinnedModel | None
     failure: str | None  # of its last run
+    is_out_of_budget: bool
 
 
 @Observed
 def model_entries(project: Project) -> list[ModelEntry]:
     entries = []
     for key in project.config.scored_models:
-        spec = project.config.models[key]
-        entries.append(ModelEntry(key, spec, pinned_model(project, key, spec), last_attempt(project, key).error))
+        spec, last = project.config.models[key], last_attempt(project, key)
+        entries.append(ModelEntry(key, spec, pinned_model(project, key, spec), last.error, last.is_out_of_budget))
     return entries
 
 
@@ -94,12 +95,12 @@ def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str
     coverage = coverage_of(predicted, scored_set)
     failure = None if entry.spec.named_engine == "recorded" else entry.failure
     # A model that failed on a few requests is partial. One that lacks most of its replies has no score to show.
-    if failure and (not entry.pinned or coverage.lacks_most):
+    if failure and not entry.is_out_of_budget and (not entry.pinned or coverage.lacks_most):
         return "failed", failure
     if coverage.fault:
         return "failed", coverage.fault
     if not predicted.count(Prediction):
-        return "not run", "it has no replies yet"
+        return "not run", failure or "it has no replies yet"
     if coverage.missing:
         return "partial", ": ".join(filter(None, (coverage.what_is_missing, failure)))
     if coverage.without_first_token:

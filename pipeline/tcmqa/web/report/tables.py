@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from tcmqa.inference.spending.tally import money
 from tcmqa.release.results import ResultRow
 
 # A cell is a published number, plain text, or empty.
@@ -65,6 +66,8 @@ def written(number: ResultRow, value: float | None = None) -> str:
         return f"{value:+.0f}" if value else "0"
     if number["unit"] == "count":
         return f"{value:,.0f}"
+    if number["unit"] == "money":
+        return money(value)
     if number["unit"] == "p":
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if "kappa" in number["metric"]:
