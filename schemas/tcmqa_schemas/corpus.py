@@ -56,7 +56,7 @@ class Rejection(TableRow):
     line: LineNumber
     reason: Annotated[str, "Why it was left out"]
     text: Annotated[str, "What was read of it"]
-    stage: Annotated[str, "extraction, schema or recognition"]
+    stage: Annotated[str, "extraction, schema, examples or recognition"]
     source_id: SourceId = None
     remedy: Annotated[str | None, "A setting of its source that would recover it"] = None
 
@@ -112,6 +112,24 @@ class ItemSource(TableRow):
     remedy: Annotated[str | None, "A setting of its source that would settle those doubts"]
     copy_id: Annotated[str, "The id of its text as printed", PRIVATE]
     arrangement: Annotated[str, "Each printed option's letter in sorted order", PRIVATE]
+
+
+@table("examples")
+class Example(TableRow):
+    """A solved question that `shots` may show before an item. It is never scored"""
+
+    example_id: Annotated[str, "Its id, made like an item's"]
+    task: Annotated[str, "The task whose items get it first"]
+    subject: Subject
+    format: Annotated[str, "single_choice or multi_choice"]
+    question: Question
+    options: Options
+    answer: Annotated[str, "The key, as letters"]
+    explanation: Explanation
+    document_id: DocumentId
+    page: Page
+    line: LineNumber
+    answer_document_id: Annotated[str | None, "The file that prints its answer"]
 
 
 @table("aliases")

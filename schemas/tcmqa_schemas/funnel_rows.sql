@@ -2,7 +2,7 @@
 WITH copies AS (
     SELECT * FROM item_sources WHERE extractor != 'recognition'
 ), rejected AS (
-    SELECT * FROM rejections WHERE stage != 'recognition'
+    SELECT * FROM rejections WHERE stage NOT IN ('recognition', 'examples')
 )
 SELECT 'documents' AS step, document_id, NULL::TEXT AS item_id, 1::DOUBLE AS value FROM documents WHERE status NOT IN ('skipped', 'page')
 UNION ALL SELECT 'pages', document_id, NULL, pages FROM documents WHERE pages > 0

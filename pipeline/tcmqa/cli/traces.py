@@ -17,9 +17,12 @@ def show_trace(found: dict[str, Any]) -> None:
     if found["kind"] == "item":
         _show_item(found)
         return
+    if found["kind"] == "example":
+        _show_example(found["example"])
+        return
     if model := found["model"]:
-        names = ("name", "engine", "revision", "dtype", "status", "reason")
-        described = ", ".join(f"{name} {model[name]}" for name in names if model[name])
+        names = ("name", "adapter", "adapter_revision", "engine", "revision", "dtype", "status", "reason")
+        described = ", ".join(f"{name} {model[name]}" for name in names if model.get(name))
         say(f"Model {model['model']}: {described}")
     if len(found.get("headlines", ())) > 1:
         _show_numbers("Its headline numbers; the first is traced below", found["headlines"])
@@ -36,6 +39,8 @@ def _show_number(found: dict[str, Any]) -> None:
     say(f"{metric['description']}. Its {metric['n']:,} rows give {again}.\nSignature: {metric['signature']}")
     for kind, settings in found["settings"].get("asked", {}).items():
         say(f"Settings for {kind} items: {json.dumps(settings, ensure_ascii=False)}")
+    if asked := found["first_prompt"]:
+        _show_prompt(asked, f"Prompt of item {asked['item_id']}")
     if found["parts"]:
         _show_numbers(f"Computed from {len(found['parts'])} numbers", found["parts"][: 3 * _SHOWN])
     if counted := [row for row in found["counted"] if "question" in row]:
@@ -55,12 +60,42 @@ def _show_number(found: dict[str, Any]) -> None:
     for source in found["sources"]:
         say(f"  {source['path']}: {source['items']:,} items, pages {_ranges(source['pages']) or 'all'}")
         say(f"    sha256 {source['sha256']}")
+    for source in found["example_sources"]:
+        say(f"  {source['path']}: {source['examples']:,} examples, pages {_ranges(source['pages'])}")
+        say(f"    sha256 {source['sha256']}")
+
+
+def _show_prompt(asked: dict[str, Any], title: str) -> None:
+    say(f"\n{title}", "bold")
+    if asked["system"]:
+        say(f"System message: {asked['system']}")
+    say(asked["prompt"])
+    for position, example in enumerate(asked["examples"], 1):
+        say(f"  example {position}: {example['example_id']}, printed at {printed_at(example)}", "dim")
+
+
+def _show_example(example: dict[str, Any]) -> None:
+    say(f"Example {example['example_id']}: for `shots`, and never scored", "bold")
+    _show_question(example)
+    say(f"Printed at {printed_at(example)}\n  sha256 {example['sha256']}")
+
+
+def _show_question(asked: dict[str, Any]) -> None:
+    say(asked["question"])
+    for letter, text in zip(LETTERS, asked["options"], strict=False):
+        say(f"  {letter}. {text}")
+    say(f"Key: {asked['answer']}")
 
 
 def _counted_row(row: dict[str, Any]) -> list[object]:
-    reply = clipped(row["replies"][0]["output"] if row["replies"] else row["detail"], 24)
+    own = [reply for reply in row["replies"] if _asker(reply) == _asker(row["replies"][0])]
+    reply = " | ".join(clipped(reply["output"], max(24 // len(own), 4)) for reply in own) or clipped(row["detail"], 24)
     key, question = clipped(row["answer"], 16), clipped(row["question"], 20)
     return [row["item_id"], f"{row['value']:.3g}", key, reply, question, printed_at(row["places"][0])]
+
+
+def _asker(reply: dict[str, Any]) -> tuple[str, str, int]:
+    return reply["model"], reply["protocol"], reply["rotation"]
 
 
 def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
@@ -71,10 +106,7 @@ def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
 def _show_item(found: dict[str, Any]) -> None:
     item = found["item"]
     say(f"Item {item['item_id']}: task {item['task']}, {item['format']}, {item['status']}", "bold")
-    say(item["question"])
-    for letter, text in zip(LETTERS, item["options"], strict=False):
-        say(f"  {letter}. {text}")
-    say(f"Key: {item['answer']}")
+    _show_question(item)
     for doubt in item["doubts"]:
         say(f"! held: {doubt}", "yellow")
     for warning in item["warnings"]:
@@ -91,8 +123,12 @@ def _show_item(found: dict[str, Any]) -> None:
         say(f"    answer {clipped(copy['printed_answer'])} at {answer_place}")
         for doubt in copy["doubts"]:
             say(f"    doubted: {doubt}", "yellow")
+    for asked in found["prompts"]:
+        if not asked["rotation"]:
+            _show_prompt(asked, f"Prompt under {asked['protocol']}")
     if found["replies"]:
-        show_table("Replies", ["model", "protocol", "raw reply", "read as", "score"], map(_reply_row, found["replies"]))
+        columns = ["model", "protocol", "sample", "raw reply", "read as", "score"]
+        show_table("Replies", columns, map(_reply_row, found["replies"]))
     if found["responses"]:
         show_records("Responses", ["practitioner", "answer", "difficulty", "seconds", "flagged"], found["responses"])
 
@@ -100,7 +136,17 @@ def _show_item(found: dict[str, Any]) -> None:
 def _reply_row(reply: dict[str, Any]) -> list[object]:
     scores = reply["scores"]
     score = scores.get("accuracy", scores.get("f1"))
-    return [reply["model"], reply["protocol"], clipped(reply["output"], 60), clipped(scores.get("reading"), 24), score]
+    sample = None
+    if reply["samples"] > 1:
+        sample, score = reply["sample"], None if score is None else f"mean {score:.3g}"
+    return [
+        reply["model"],
+        reply["protocol"],
+        sample,
+        clipped(reply["output"], 60),
+        clipped(reply["read_as"], 24),
+        score,
+    ]
 
 
 def _decision(decision: dict[str, Any]) -> str:

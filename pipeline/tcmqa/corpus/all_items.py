@@ -8,19 +8,25 @@ from tcmqa.core.stage import Workbench, stage
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.distinct import distinct_items
 from tcmqa.corpus.earlier_ids import EarlierText
+from tcmqa.corpus.examples import examples
 from tcmqa.corpus.recognition import recognition_items
 from tcmqa.corpus.schema_filter import valid_items
 from tcmqa.extraction.extracted_records import extracted_records
-from tcmqa_schemas.corpus import Alias, DocumentOutcome, Item, ItemSource, LapsedId, Rejection
+from tcmqa_schemas.corpus import Alias, DocumentOutcome, Example, Item, ItemSource, LapsedId, Rejection
 from tcmqa_schemas.tables import TableRow
 
 
 @stage(
-    reads=[extracted_records, valid_items, distinct_items, recognition_items],
-    tables=[Item, ItemSource, Alias, EarlierText, LapsedId, Rejection, DocumentOutcome],
+    reads=[extracted_records, valid_items, distinct_items, examples, recognition_items],
+    tables=[Item, ItemSource, Alias, EarlierText, LapsedId, Example, Rejection, DocumentOutcome],
 )
 def corpus(
-    work: Workbench, extracted_records: Built, valid_items: Built, distinct_items: Built, recognition_items: Built
+    work: Workbench,
+    extracted_records: Built,
+    valid_items: Built,
+    distinct_items: Built,
+    examples: Built,
+    recognition_items: Built,
 ) -> Output:
     """One row per item that models are asked, printed or derived, with the places of its copies."""
 
@@ -34,7 +40,8 @@ def corpus(
             Alias: with_derived(distinct_items, Alias),
             EarlierText: distinct_items.table(EarlierText),
             LapsedId: distinct_items.table(LapsedId),
-            Rejection: with_derived(valid_items, Rejection),
+            Example: examples.table(Example),
+            Rejection: pa.concat_tables([with_derived(valid_items, Rejection), examples.table(Rejection)]),
             DocumentOutcome: extracted_records.table(DocumentOutcome),
         },
         {"encoder": recognition_items.facts.get("encoder")},

@@ -46,7 +46,7 @@ def every_item_has_a_source(built: Built) -> list[str]:
 )
 def distinct_items(work: Workbench, valid_items: Built, dedup: Dedup, corrections: list[Decision]) -> Output:
     """One row per distinct item, after merging copies and applying corrections. Every copy keeps its place."""
-    valid, orders = valid_items.table(ValidRecord), OptionOrders(work)
+    valid, orders = valid_items.table(ValidRecord).filter(~pc.field("is_example")), OptionOrders(work)
     copies = arranged_copies(valid, orders)
     earlier = EarlierIds(work, valid, copies)
     retired = correct_texts(copies, orders, corrections, earlier.carried())

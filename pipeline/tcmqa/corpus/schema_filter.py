@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from functools import partial
+from itertools import compress
 from typing import Annotated
 
 import pyarrow as pa
@@ -57,6 +58,7 @@ class ValidRecord(Record):
     copy_id: Annotated[str, "The id of its text as printed"] = ""
     options_id: Annotated[str, "The same for the same set of options", PRIVATE] = ""
     arrangement: Annotated[str, "Each printed option's letter in sorted order", PRIVATE] = ""
+    is_example: Annotated[bool, "Whether its source is set aside for solved examples"] = False
 
 
 @blocking
@@ -92,9 +94,10 @@ def few_records_are_rejected(built: Built, extracted_records: Built) -> list[str
 )
 def valid_items(work: Workbench, extracted_records: Built) -> Output:
     """One row per record that fits the item schema. The others are kept as rejections, with place and reason."""
-    records = _with_tasks(extracted_records.table(Record))
+    stretches = list(map(Stretch._make, extracted_records.facts["stretches"]))
+    records = _with_roles(_with_tasks(extracted_records.table(Record)), stretches)
     judgements, start = [as_table(Judgement, [])], 0
-    for stretch in map(Stretch._make, extracted_records.facts["stretches"]):
+    for stretch in stretches:
         judge = partial(judge_records, records.slice(start, stretch.size), stretch.option_counts)
         judgements.append(work.part(stretch.document_id, stretch, judge).table(Judgement))
         start += stretch.size
@@ -124,6 +127,11 @@ def _with_tasks(records: pa.Table) -> pa.Table:
     )
 
 
+def _with_roles(records: pa.Table, stretches: list[Stretch]) -> pa.Table:
+    set_aside = pa.array([stretch.document_id for stretch in stretches if stretch.holds_examples], pa.string())
+    return records.append_column("is_example", pc.is_in(records["document_id"], set_aside))
+
+
 def judge_records(records: pa.Table, option_counts: list[int]) -> Output:
     rows = []
     for values in records.select(_JUDGED).to_pylist():
@@ -147,7 +155,7 @@ def _split(records: pa.Table, judgements: pa.Table) -> Output:
         records = records.append_column(name, judgements[name])
     reasons = pc.coalesce(records["problem"], records["reason"])
     rejected = as_records(Record, records.filter(reasons.is_valid()))
-    rejections = list(map(_rejection, rejected, reasons.drop_null().to_pylist()))
+    rejections = list(map(rejection_of, rejected, reasons.drop_null().to_pylist()))
     return Output({ValidRecord: _one_format_per_task(records.filter(reasons.is_null())), Rejection: rejections})
 
 
@@ -155,12 +163,12 @@ def _one_format_per_task(valid: pa.Table) -> pa.Table:
     """Scores of different formats cannot be averaged, so a task that mixes them is split."""
     formats = [None if name in CHOICE_FORMATS else name for name in valid["format"].to_pylist()]
     pairs = list(zip(valid["task"].to_pylist(), formats, strict=True))
-    kinds = Counter(task for task, _ in set(pairs))
+    kinds = Counter(task for task, _ in set(compress(pairs, pc.invert(valid["is_example"]).to_pylist())))
     return with_column(valid, "task", [f"{task}/{name}" if name and kinds[task] > 1 else task for task, name in pairs])
 
 
-def _rejection(record: Record, reason: str) -> Rejection:
+def rejection_of(record: Record, reason: str, step: str = "schema") -> Rejection:
     options = [f"{letter}. {option}" for letter, option in zip(LETTERS, record.options, strict=False)]
     text = "\n".join([record.question, *options])[:4000]
-    step = "extraction" if record.problem else "schema"
+    step = "extraction" if record.problem else step
     return Rejection(record.document_id, record.page, record.line, reason, text, step, record.source_id, record.remedy)

@@ -51,6 +51,7 @@ class Stretch(NamedTuple):
     fingerprint: str
     option_counts: list[int]
     task: str | None
+    holds_examples: bool
 
 
 @dataclass(frozen=True)
@@ -183,7 +184,8 @@ def _combine(listed: list[Document], pages: Built, parts: dict[str, Built]) -> O
         if (table := records.get(document.path)) is not None:
             tables.append(_with_settings(table, document))
             fingerprint, spec = parts[document.document_id].fingerprint, document.spec
-            stretches.append(Stretch(document.document_id, len(table), fingerprint, spec.option_counts, spec.task))
+            settings = spec.option_counts, spec.task, spec.role == "examples"
+            stretches.append(Stretch(document.document_id, len(table), fingerprint, *settings))
     return Output(
         {Record: pa.concat_tables(tables), DocumentOutcome: outcomes, Leftover: pa.concat_tables(leftovers)},
         {"stretches": stretches},

@@ -8,7 +8,7 @@ from typing import Any
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.text.letters import remap
 from tcmqa.release.release_warnings import first_few
-from tcmqa.release.results import ResultRow, Results
+from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 
 _ITEMS = """
     SELECT item_id, status, scored, answer, md5(question || array_to_string(options, '|')) AS text,
@@ -17,7 +17,9 @@ _ITEMS = """
 """
 # Parts of a signature whose change another cause names.
 _NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed")
-_REPLIES = "SELECT item_id || protocol || rotation AS asked, output FROM predictions WHERE model = ?"
+_REPLIES = f"""
+    SELECT concat_ws('/', item_id, protocol, rotation, sample) AS asked, output FROM {PREDICTIONS} WHERE model = ?
+"""
 _SLICES_FROM_RESPONSES = ("subset", "hard_subset", "domain", "consensus", "difficulty")
 
 
@@ -106,8 +108,8 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
         if model not in old or model not in new:
             yield Cause(f"model {model} {'added' if model in new else 'removed'}", model)
             continue
-        names = ("name", "revision", "engine", "dtype", "status")
-        was, now = ({name: side[model][name] for name in names} for side in (old, new))
+        names = ("name", "revision", "adapter", "adapter_revision", "engine", "dtype", "status")
+        was, now = ({name: side[model].get(name) for name in names} for side in (old, new))
         changed = list(_differences(was, now))
         changed += _differences(_signed_settings(before, model), _signed_settings(after, model))
         yield from (Cause(f"{model}: {change}", model) for change in changed)
@@ -133,8 +135,9 @@ def _changed_replies(before: Results, after: Results, model: str) -> int:
 
 
 def _run_settings(results: Results) -> dict[str, Any]:
-    left_out = ("report", "rules", "reading_rules")
+    left_out = ("report", "rules", "reading_rules", "number_plan")
     return {name: value for name, value in results.settings.items() if name not in left_out} | {
+        "protocols": results.protocols.in_full(),  # with the defaults of settings that an older release lacks
         "limit": results.info["item_limit"],
         "tcmqa version": results.info["tcmqa_version"],
         "synonyms": len(results.settings["rules"]["synonyms"]),

@@ -10,7 +10,8 @@ from tcmqa.core.storage.last_release import COPIES, ITEMS
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.metrics.definitions import Resampling, number
 from tcmqa.evaluation.metrics.numbers import Place, Rows
-from tcmqa.release.results import ResultRow, Results
+from tcmqa.release.asked_prompts import example_sources, find_example, prompts_of
+from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 
 _COPIES = f"""
     SELECT s.*, d.path, d.sha256, k.path AS answer_path, k.sha256 AS answer_sha256
@@ -38,6 +39,8 @@ def trace(results: Results, reference: str) -> dict[str, Any]:
     query = "SELECT 1 FROM signatures WHERE model = $1 UNION SELECT 1 FROM models WHERE model = $1"
     if results.value(query, reference):
         return about | _trace_model(results, reference)
+    if example := find_example(results, reference):
+        return about | {"kind": "example", "example": example}
     return about | trace_item(results, find_item(results, reference, "metric id, model or item id"))
 
 
@@ -84,17 +87,30 @@ def _trace_number(results: Results, metric: ResultRow) -> dict[str, Any]:
         parts, counted = [], _with_replies(results, metric, rows, item_ids)
     documents = details if metric["basis"] == "funnel" else []
     signed = results.rows("FROM signatures WHERE model = ? AND protocol = ?", metric["model"], metric["protocol"])
+    settings = json.loads(signed[0]["settings"]) if signed else {}
+    asked_ids = item_ids if "asked" in settings else []  # the prompts are not those of recorded replies
     return {
         "kind": "metric",
         "metric": metric,
         "recomputed": recompute(results, metric, rows),
         "model": _find_model(results, metric["model"]),
-        "settings": json.loads(signed[0]["settings"]) if signed else {},
+        "settings": settings,
+        "first_prompt": _first_prompt(results, metric, asked_ids),
         "parts": parts,
         "counted": counted,
         "left_out": _left_out(results, metric),
         "sources": _sources(results, item_ids, documents),
+        "example_sources": example_sources(results, metric["protocol"] or "", asked_ids),
     }
+
+
+def _first_prompt(results: Results, metric: ResultRow, item_ids: list[str]) -> ResultRow | None:
+    """Tracing an item gives its own."""
+    for item_id in item_ids[:1]:
+        for asked in prompts_of(results, item_id):
+            if asked["protocol"] == metric["protocol"]:
+                return asked | {"item_id": item_id}
+    return None
 
 
 def _find_model(results: Results, model: str | None) -> ResultRow | None:
@@ -116,11 +132,13 @@ def _with_replies(results: Results, metric: ResultRow, rows: list[ResultRow], it
     """
     items = {item["item_id"]: item for item in results.rows(query, item_ids)}
     replies: dict[str, list[ResultRow]] = {}
-    query = (
-        "SELECT item_id, model, output, finish, rotation, option_order FROM "
-        "predictions WHERE model IN (?, ?) AND protocol = ? ORDER BY ALL"
-    )
-    for reply in results.rows(query, metric["model"], metric["other_model"], metric["protocol"]):
+    query = f"""
+        SELECT item_id, model, protocol, output, finish, rotation, sample, option_order FROM {PREDICTIONS}
+        WHERE (model = $1 AND protocol = $2) OR (model = $3 AND protocol = $4)
+        ORDER BY item_id, (model, protocol) != ($1, $2), rotation, sample
+    """
+    sides = (metric[name] or "" for name in ("model", "protocol", "other_model", "other_protocol"))
+    for reply in results.rows(query, *sides):
         replies.setdefault(reply.pop("item_id"), []).append(reply)
     return [
         {name: row[name] for name in ("item_id", "detail", "value", "other_value")}
@@ -175,22 +193,32 @@ def copies_of(results: Results, item_id: str) -> list[ResultRow]:
     return results.rows(f"{_COPIES} WHERE item_id = ? ORDER BY merged NULLS FIRST, d.path, page, line", item_id)
 
 
+def _read_as(results: Results, reply: ResultRow) -> str | None:
+    scores = reply["scores"]
+    if "sample_answers" in scores:
+        return scores["sample_answers"].split()[reply["sample"]]
+    by_first_token = results.protocols.named(reply["protocol"]).reading == "first_token"
+    return scores["first_token"] if by_first_token and "first_token" in scores else scores.get("reading")
+
+
 def trace_item(results: Results, item_id: str) -> dict[str, Any]:
-    query = "SELECT * EXCLUDE (item_id) FROM predictions WHERE item_id = ? ORDER BY protocol, model, rotation"
+    query = (
+        f"SELECT * EXCLUDE (item_id) FROM {PREDICTIONS} WHERE item_id = ? ORDER BY protocol, model, rotation, sample"
+    )
     replies = results.rows(query, item_id)
     scores = {(row["model"], row["protocol"]): row for row in results.rows("FROM scores WHERE item_id = ?", item_id)}
     for reply in replies:
         own = scores.get((reply["model"], reply["protocol"]), {})
         keys = ("model", "protocol", "item_id")
         reply["scores"] = {name: value for name, value in own.items() if value is not None and name not in keys}
+        reply["read_as"] = _read_as(results, reply)
         if reply["letter_logprobs"]:  # JSON has no minus infinity
             reply["letter_logprobs"] = [value if value > -np.inf else None for value in reply["letter_logprobs"]]
-    prompts = results.rows("SELECT protocol, rotation, prompt FROM prompts WHERE item_id = ? ORDER BY ALL", item_id)
     return {
         "kind": "item",
         "item": results.rows(f"FROM {ITEMS} WHERE item_id = ?", item_id)[0],
         "copies": copies_of(results, item_id),
-        "prompts": prompts,
+        "prompts": prompts_of(results, item_id),
         "replies": replies,
         "responses": results.rows("FROM responses WHERE item_id = ? ORDER BY practitioner", item_id),
         "decisions": results.rows("FROM decisions WHERE item_id = ? ORDER BY position", item_id),

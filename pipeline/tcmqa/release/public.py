@@ -44,11 +44,15 @@ _ITEM_FIELDS = {
     "answer": "is_open OR len(options) > 0",  # letters give no text away
     "explanation": "is_open AND has_open_keys",
 }
-_REPLY_FIELDS = {
-    **dict.fromkeys(("model", "protocol", "item_id", "rotation", "option_order", "finish"), _ALWAYS),
+_REPLY_FACTS = {
+    **dict.fromkeys(("model", "protocol", "item_id", "rotation", "sample", "option_order", "finish"), _ALWAYS),
     **dict.fromkeys(("letter_logprobs", "input_tokens", "output_tokens"), _ALWAYS),
-    **dict.fromkeys(("output", "reasoning"), _IF_OPEN),  # a reply may repeat its question
 }
+_CLOSED_EXAMPLES = f"SELECT example_id FROM examples WHERE document_id NOT IN ({_QUOTABLE})"
+_SHOWS_CLOSED_EXAMPLES = f"""
+    SELECT (protocol, item_id) FROM (SELECT protocol, item_id, unnest(examples) AS example_id FROM prompts)
+    WHERE example_id IN ({_CLOSED_EXAMPLES})
+"""
 
 
 def _allowed(table: str, fields: dict[str, str]) -> str:
@@ -56,9 +60,20 @@ def _allowed(table: str, fields: dict[str, str]) -> str:
     return f"(SELECT {columns}, NOT is_open AS withheld FROM {table} t JOIN ({_OPENNESS}) USING (item_id))"
 
 
-# To stand in a query for the tables `items` and `predictions`.
+# To stand in a query for the table `items`.
 ITEMS = _allowed("items", _ITEM_FIELDS)
-REPLIES = _allowed(PREDICTIONS, _REPLY_FIELDS)
+
+
+def replies(results: Results) -> str:
+    """To stand in a query for the table `predictions`. A reply may repeat its question, and the examples before it."""
+    is_quotable = _IF_OPEN
+    if has_closed_examples(results):
+        is_quotable += f" AND (protocol, item_id) NOT IN ({_SHOWS_CLOSED_EXAMPLES})"
+    return _allowed(PREDICTIONS, _REPLY_FACTS | dict.fromkeys(("output", "reasoning"), is_quotable))
+
+
+def has_closed_examples(results: Results) -> bool:
+    return results.has_table("examples") and bool(results.rows(_CLOSED_EXAMPLES))
 
 
 def documents(results: Results) -> list[dict[str, Any]]:

@@ -38,7 +38,7 @@ from tcmqa.formats import Rules
 from tcmqa.release.release_file import write_release
 from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.study.responses import responses
-from tcmqa_schemas.corpus import LapsedId, Leftover, Problem
+from tcmqa_schemas.corpus import Example, LapsedId, Leftover, Problem
 from tcmqa_schemas.results import (
     InputFile,
     MetricDefinition,
@@ -96,6 +96,7 @@ def release(
     holders: dict[type[TableRow], list[Built]] = {
         Leftover: [extracted_records],
         LapsedId: [corpus],
+        Example: [corpus],
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,

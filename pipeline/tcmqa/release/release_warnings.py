@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Container
 from itertools import groupby
 
+from tcmqa.core.config.protocols import REASONING
 from tcmqa.core.text.letters import LETTER
 from tcmqa.release.left_out import ReasonCount, reason_counts, remedies, source_header
 from tcmqa.release.results import PREDICTIONS, Results
@@ -80,7 +81,13 @@ def _reply_warnings(results: Results) -> list[str]:
 def _setup_warnings(results: Results) -> list[str]:
     warnings = []
     for row in results.rows("FROM signatures ORDER BY model, protocol"):
-        if mixed := json.loads(row["settings"]).get("mixed"):
+        signed = json.loads(row["settings"])
+        if "samples" in signed and signed.get("temperature") == 0:
+            warnings.append(
+                f"{row['model']} ({row['protocol']}): its samples were asked at temperature 0, so that they agree "
+                "says nothing of the model; set the protocol's `temperature`"
+            )
+        if mixed := signed.get("mixed"):
             warnings.append(
                 f"{row['model']} ({row['protocol']}): its replies were not all made alike. Its signature names each "
                 f"value of: {', '.join(mixed)}"
@@ -98,22 +105,23 @@ def _score_warnings(results: Results) -> list[str]:
     """
     for row in results.rows(query):
         who = row["model"] + (f" ({row['task']}, {row['protocol']})" if row["needs_place"] else "")
-        name, value, is_direct = (row["metric"], row["slice"]), row["value"], row["protocol"] == "tcmqa"
+        name, value, asked = (row["metric"], row["slice"]), row["value"], results.protocols.named(row["protocol"])
+        is_reasoning = results.protocols.base_of(row["protocol"]) == REASONING
         if name == ("accuracy", "all") and row["protocol"] != "rotation" and row["ci_low"] <= row["chance"]:
             verdict = "below" if row["ci_high"] < row["chance"] else "at"
             warnings.append(f"{who} is {verdict} chance: {value:.1%}, where guessing gives {row['chance']:.1%}")
         elif name == ("top_letter_share", "single") and value >= _ONE_LETTER and row["n"] >= _FEWEST_TO_JUDGE:
             warnings.append(f"{who} nearly always gives one letter: {value:.0%} of its single-answer replies")
-        elif name == ("first_token_is_letter", "single") and value < _SELDOM_A_LETTER and is_direct:
+        elif name == ("first_token_is_letter", "single") and value < _SELDOM_A_LETTER and not is_reasoning:
             warnings.append(
                 f"{who} seldom starts with a letter ({value:.0%}); is thinking on? Consider the reasoning protocol"
             )
-        elif name == ("accuracy_read", "all") and value - row["scan"] > _LOST_BY_THE_SCAN:
+        elif name == ("accuracy_read", "all") and asked.reading == "scan" and value - row["scan"] > _LOST_BY_THE_SCAN:
             warnings.append(
                 f"{who} scores {row['scan']:.1%} by the literal scan but {value:.1%} read carefully; "
-                "for long replies, consider the reasoning protocol"
+                'for long replies, consider the reasoning protocol, or reading = "careful"'
             )
-        elif name == ("unreadable", "all") and value > _OFTEN_UNREADABLE:
+        elif name == ("unreadable", "all") and asked.reading != "first_token" and value > _OFTEN_UNREADABLE:
             warnings.append(f"{who}: no answer could be read in {value:.0%} of its replies")
         elif name == ("f1", "all") and not value and row["n"] >= _FEWEST_TO_JUDGE:
             warnings.append(f"{who} matches nothing on any item; are its replies in the form that the task asks for?")
@@ -121,7 +129,7 @@ def _score_warnings(results: Results) -> list[str]:
             warnings.append(f"{who}: {round(value * row['n'])} prompts did not fit its context, and score 0")
         elif name == ("refused", "all") and value:
             warnings.append(f"{who}: its provider's filter refused {round(value * row['n'])} requests, which score 0")
-        elif name == ("cut_off", "all") and value > 0.1 and row["protocol"] == "reasoning":
+        elif name == ("cut_off", "all") and value > 0.1 and is_reasoning:
             warnings.append(f"{who}: {value:.0%} of its replies ran out of tokens")
     return warnings
 

@@ -92,6 +92,10 @@ class Results:
             row = cursor.execute(query, parameters).fetchone()
         return row[0] if row else None
 
+    def has_table(self, name: str) -> bool:
+        """An older release may not."""
+        return bool(self.value("SELECT 1 FROM duckdb_tables() WHERE database_name = 'opened' AND table_name = ?", name))
+
     def measures(self) -> list[str]:
         """The columns of `scores` by which its tasks are ranked."""
         return [row["measure"] for row in self.rows("SELECT DISTINCT measure FROM tasks ORDER BY ALL")]

@@ -29,7 +29,8 @@ _DISSENT = """
     WITH able AS (
         SELECT DISTINCT ON (m.model) m.model, m.protocol FROM metrics m
         JOIN corpus_metrics c ON c.metric = 'chance' AND c.task = m.task AND c.slice = 'all'
-        WHERE m.metric = 'accuracy_read' AND m.slice = 'all' AND m.protocol != 'rotation' AND m.ci_low > c.value + $1
+        WHERE m.metric = 'accuracy_read' AND m.slice = 'all' AND m.ci_low > c.value + $1
+            AND (m.model, m.protocol) IN (SELECT (model, protocol) FROM scores WHERE reading IS NOT NULL)
         ORDER BY m.model, m.value DESC
     ), chosen AS (
         SELECT item_id, reading, count(*) AS agreeing, sum(count(*)) OVER (PARTITION BY item_id)::INTEGER AS models

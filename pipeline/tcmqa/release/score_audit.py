@@ -26,9 +26,13 @@ _MOST_NAMED = 5
 _READINGS = ("scan", "reading", "first_token")
 _NOT_FROM_ITS_READING = """
     SELECT item_id FROM scores JOIN items USING (item_id)
-    WHERE model = ? AND scan IS NOT NULL AND (
+    WHERE model = $1 AND scan IS NOT NULL AND (
         accuracy_read != (reading = answer)::INTEGER
-        OR accuracy != (if(protocol = 'reasoning', reading, scan) = answer)::INTEGER
+        OR accuracy != (answer = CASE
+            WHEN list_contains($2::TEXT[], protocol) AND format = 'single_choice' THEN coalesce(first_token, '')
+            WHEN list_contains($3::TEXT[], protocol) THEN reading
+            ELSE scan
+        END)::INTEGER
     ) ORDER BY item_id
 """
 
@@ -68,10 +72,17 @@ def _rescore_model(results: Results, model: str, published: pa.Table, items: pa.
         stands = _read_otherwise(published, again)
         found.read_otherwise += int(stands.sum())
         if published["scan"].null_count < len(published):
-            wrong = results.rows(_NOT_FROM_ITS_READING, model)[:_MOST_NAMED]
-            found.differences += [f"{model}: the score for item {r['item_id']} is not its reading's" for r in wrong]
+            wrong = _not_from_their_readings(results, model)[:_MOST_NAMED]
+            found.differences += [f"{model}: the score for item {item} is not its reading's" for item in wrong]
         published, again = published.filter(~stands), again.filter(~stands)
     found.differences += _compare(f"{model}: the score", published, again)
+
+
+def _not_from_their_readings(results: Results, model: str) -> list[str]:
+    protocols = results.protocols
+    by_first_token = [name for name in protocols.names if protocols.named(name).reading == "first_token"]
+    read_carefully = [name for name in protocols.names if protocols.reading_of_text(name) == "careful"]
+    return [row["item_id"] for row in results.rows(_NOT_FROM_ITS_READING, model, by_first_token, read_carefully)]
 
 
 def _read_otherwise(published: pa.Table, again: pa.Table) -> np.ndarray:

@@ -5,6 +5,9 @@ import re
 # Instructions come first, so that engines compute them once for all items.
 DIRECT = "请回答下面的中医选择题，只输出正确选项的字母，不要解释。{kind}\n\n{question}\n{options}\n答案："
 REASONING = "请解答下面的中医选择题，并在最后一行以“答案：”开头写出正确选项的字母。{kind}\n\n{question}\n{options}"
+# How a solved example goes on after its prompt.
+DIRECT_ANSWER = "{answer}"
+REASONED_ANSWER = "{explanation}\n答案：{answer}"
 SINGLE = "本题只有一个正确选项。"
 MULTI = "本题有多个正确选项。"
 

@@ -24,6 +24,7 @@ class Protocol(Settings):
     thinking: bool = False
     stop: list[Annotated[str, Field(min_length=1)]] = []
     shots: Annotated[int, Field(ge=0, le=100)] = 0
+    example_answer: str = prompt_templates.DIRECT_ANSWER
     samples: Annotated[int, Field(ge=1, le=256)] = 1
     reading: Reading = "scan"
 
@@ -31,6 +32,11 @@ class Protocol(Settings):
     @classmethod
     def _placeholders(cls, prompt: str) -> str:
         return prompt_templates.checked(prompt, ("question", "options"), ("kind",))
+
+    @field_validator("example_answer")
+    @classmethod
+    def _answer_placeholders(cls, answer: str) -> str:
+        return prompt_templates.checked(answer, ("answer",), ("explanation",))
 
     def mistakes(self) -> Iterator[Mistake]:
         if self.reading == "first_token" and self.thinking:
@@ -42,6 +48,7 @@ class ReasoningProtocol(Protocol):
     max_new_tokens: Positive = 8192
     temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.6
     thinking: bool = True
+    example_answer: str = prompt_templates.REASONED_ANSWER
     reading: Reading = "careful"
 
 
@@ -61,6 +68,9 @@ class Protocols(Settings):
     @property
     def names(self) -> list[str]:
         return [DIRECT, REASONING, ROTATION, *self.__pydantic_extra__]
+
+    def is_own(self, name: str) -> bool:
+        return name in self.__pydantic_extra__
 
     def base_of(self, name: str) -> str:
         if own := self.__pydantic_extra__.get(name):

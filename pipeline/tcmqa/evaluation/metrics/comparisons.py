@@ -10,7 +10,7 @@ from tcmqa.core.config.protocols import STUDY_PROTOCOL
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
-from tcmqa.evaluation.metrics.numbers import Number, Place, parts
+from tcmqa.evaluation.metrics.numbers import Number, Place, Rows, parts
 from tcmqa.evaluation.metrics.statistics import Z
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
 
@@ -37,7 +37,7 @@ def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Ent
     for ours, theirs in combinations(models, 2):
         rows = evidence.rows(Place("pairs", task.name, "all", f"vs={theirs.model}", *ours, task.measure, None, *theirs))
         tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))
-        if is_right_or_wrong:
+        if task.is_choice and _is_binary(rows):
             ledger.add("cohen_kappa", rows)
         if with_differences:
             ledger.add("difference", rows)
@@ -50,7 +50,7 @@ def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models
     for name, entrant in product(sorted({"subset", "hard_subset"} & set(task.slices)), models):
         rows = evidence.rows(Place("pairs", task.name, name, name, *entrant, "accuracy", None, *MAJORITY))
         ledger.add("difference", rows)
-        if is_right_or_wrong:
+        if _is_binary(rows):
             for metric in ("cohen_kappa", "both_right", "model_only", "practitioners_only", "neither"):
                 ledger.add(metric, rows)
         tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))
@@ -58,9 +58,13 @@ def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models
 
 
 def _is_right_or_wrong(evidence: Evidence, task: Task, models: list[Entrant]) -> bool:
-    """κ and McNemar's test need that. The mean of an item's samples may lie between."""
+    """McNemar's test needs that, and one family has one kind of test. The mean of samples may lie between."""
     scores = (evidence.rows(Place("scores", task.name, "all", "all", *entrant, task.measure)) for entrant in models)
     return task.is_choice and all(np.isin(rows.values, (0, 1)).all() for rows in scores)
+
+
+def _is_binary(rows: Rows) -> bool:
+    return bool(np.isin([rows.values, rows.others], (0, 1)).all())
 
 
 def rank_over_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:

@@ -84,11 +84,17 @@ def predictions(
     work: Workbench, model: str, corpus: Built, prompting: Prompting, stored_replies: StoredReplies
 ) -> Output:
     """One row per reply of this model. A stored reply is never asked for twice, unless the run config says so."""
-    if stored_replies.spec.named_engine == "recorded":
-        try:
+    try:
+        if stored_replies.spec.named_engine == "recorded":
             return _recorded(work, model, corpus, stored_replies, prompting.protocols)
-        except ModelError as error:
-            return Output(facts={"failure": str(error), "has_gaps": True})
+        return _of_an_engine(work, model, corpus, stored_replies, prompting)
+    except ModelError as error:
+        return Output(facts={"failure": str(error), "has_gaps": True})
+
+
+def _of_an_engine(
+    work: Workbench, model: str, corpus: Built, stored_replies: StoredReplies, prompting: Prompting
+) -> Output:
     parts = {part.name: prompts_for(work, corpus, prompting, part) for part in parts_of(stored_replies.spec)}
     asked = pa.concat_tables(part.table(DueRequest) for part in parts.values())
     newest_first = [
@@ -144,6 +150,7 @@ def _output(
         "missing": len(due) - len(table),
         "has_gaps": bool(pc.any(pc.not_equal(due["gap"], "")).as_py()),
         "setups": _setups(replies),
+        "samples": _sample_counts(table),
     }
     return Output({Prediction: table, DueReply: due, InputFile: files}, facts)
 
@@ -166,6 +173,12 @@ def _lacks_first_token(table: pa.Table, corpus: Built, protocols: list[str]) -> 
     singles = corpus.table(Item, "item_id", "format").filter(pc.field("format") == "single_choice")["item_id"]
     needs_one = pc.and_(pc.is_in(table["protocol"], pa.array(protocols)), pc.is_in(table["item_id"], singles))
     return pc.and_(needs_one, pc.and_(table["letter_logprobs"].is_null(), pc.not_equal(table["finish"], "too_long")))
+
+
+def _sample_counts(table: pa.Table) -> dict[str, list[int]]:
+    """By protocol. Recorded logs may differ in how often they repeat."""
+    distinct = table.select(["protocol", "samples"]).group_by("protocol").aggregate([("samples", "distinct")])
+    return {row["protocol"]: sorted(row["samples_distinct"]) for row in distinct.to_pylist()}
 
 
 def _setups(replies: pa.Table) -> dict[str, list[str | None]]:

@@ -47,14 +47,15 @@ class Signer:
 
     def _under(self, protocol: str, parts: list[Part], model: PinnedModel, predicted: Built) -> Signature:
         identity, rules = model.identity, self.rules
-        shown: Facts = {"reading": "careful" if protocol == "reasoning" else "scan", "engine": identity["engine"]}
+        shown = self._reading(protocol, predicted) | {"engine": identity["engine"]}
+        # Several, if the replies were made over time; an empty one for replies that were stored without.
+        setups = [Setup(**json.loads(text or "{}")) for text in predicted.facts["setups"].get(protocol) or [None]]
         if identity["engine"] == "recorded":
             full: Facts = {"replies": sorted(f.sha256 for f in predicted.rows(InputFile) if f.kind == "recorded")}
             shown["replies"] = digest(full)[:8]
+            shown |= _merged([{"library": setup.library} for setup in setups]) if setups != [Setup()] else {}
         else:
             asked = {"choice" if part.is_choice else "open": prompt_settings(self.prompting, part) for part in parts}
-            # Several, if the replies were made over time; an empty one for replies that were stored without.
-            setups = [Setup(**json.loads(text or "{}")) for text in predicted.facts["setups"].get(protocol) or [None]]
             full = {"model": identity, "asked": asked, "sent": [setup.sent for setup in setups if setup.sent]}
             shown |= {
                 "revision": (identity["revision"] or "unpinned")[:12],
@@ -62,6 +63,7 @@ class Signer:
                 "setup": digest(identity)[:8],
                 "prompt": digest(asked)[:8],
             }
+            shown |= _of_examples(asked, [predicted.parts[part.name] for part in parts if part.is_choice])
             variants = [_as_shown(model.handle.spec, decoding_of(self.prompting, protocol), setup) for setup in setups]
             shown |= _merged(variants)
             full["mixed"] = [name for name in variants[0] if shown[name] != variants[0][name]]
@@ -69,6 +71,26 @@ class Signer:
             synonyms = digest(rules.synonyms)[:8] if rules.synonyms else None
             shown |= {"rules": rules.name, "tau": rules.tau, "synonyms": synonyms}
         return self._signature(model.key, protocol, shown, full)
+
+    def _reading(self, protocol: str, predicted: Built) -> Facts:
+        """How replies become an item's score. What is not in use is not named."""
+        protocols = self.prompting.protocols
+        settings = protocols.named(protocol)
+        facts: Facts = {"base": protocols.base_of(protocol)} if protocols.is_own(protocol) else {}
+        facts["reading"] = settings.reading
+        if settings.reading == "first_token":
+            facts["multi"] = protocols.reading_of_text(protocol)
+        if settings.stop:
+            facts["stop"] = digest(settings.stop)[:8]
+        if (samples := predicted.facts["samples"].get(protocol, [1])) != [1]:
+            facts |= _merged([{"samples": count} for count in samples])
+        return facts
+
+
+def _of_examples(asked: Facts, choice_prompts: list[Built]) -> Facts:
+    if not (shots := asked.get("choice", {}).get("shots")):
+        return {}
+    return {"shots": shots, "examples": choice_prompts[0].facts["examples"][:8]}
 
 
 def _as_shown(spec: ModelSpec, decoding: Decoding, setup: Setup) -> Facts:

@@ -25,17 +25,18 @@ _CORPUS = f"""
     FROM {public.ITEMS} items JOIN places USING (item_id) WHERE scored ORDER BY task, item_id
 """
 _OUTPUTS = f"""
-    SELECT item_id AS id, protocol, rotation, output, reasoning, finish, input_tokens, output_tokens,
+    SELECT item_id AS id, protocol, rotation, sample, output, reasoning, finish, input_tokens, output_tokens,
         option_order, letter_logprobs, $score AS score,
         CASE WHEN protocol != 'rotation' AND NOT starts_with('{LETTERS}', option_order) AND NOT items.withheld
             THEN [items.options[ascii(letter) - 64] FOR letter IN string_split(option_order, '')] END AS options
-    FROM {public.REPLIES} replies JOIN scores USING (model, protocol, item_id) JOIN {public.ITEMS} items USING (item_id)
-    WHERE model = ? ORDER BY protocol, item_id, rotation
+    FROM $replies replies JOIN scores USING (model, protocol, item_id) JOIN {public.ITEMS} items USING (item_id)
+    WHERE model = ? ORDER BY protocol, item_id, rotation, sample
 """
 _TOKENS = pa.list_(pa.struct([("token", pa.string()), ("logprob", pa.float64())]))
 _OUTPUT_SCHEMA = text_schema(
     "id protocol output finish",
     rotation=pa.int32(),
+    sample=pa.int32(),
     score=pa.float64(),
     options=pa.list_(pa.string()),
     logprobs=_TOKENS,
@@ -68,7 +69,8 @@ def write_responses(results: Results, path: Path) -> bool:
 
 def write_outputs(results: Results, model: str, path: Path) -> None:
     measures = ", ".join(f'scores."{measure}"' for measure in results.measures())
-    rows = results.rows(_OUTPUTS.replace("$score", f"coalesce({measures})"), model)
+    query = _OUTPUTS.replace("$score", f"coalesce({measures})").replace("$replies", public.replies(results))
+    rows = results.rows(query, model)
     _write(pa.Table.from_pylist([row | {"logprobs": _tokens(row)} for row in rows], _OUTPUT_SCHEMA), path)
 
 

@@ -12,7 +12,7 @@ from tcmqa.core.storage.files import replacing, write_json
 from tcmqa.errors import UsageError
 from tcmqa.readers.documents.catalogue import EXPORT_MARKER
 from tcmqa.readers.tabular.safe_csv import write_csv
-from tcmqa.release.public import check_closed_sources
+from tcmqa.release.public import check_closed_sources, has_closed_examples
 from tcmqa.release.release_warnings import partial_notice
 from tcmqa.release.results import Results
 from tcmqa.web.export import data
@@ -56,9 +56,10 @@ def export_release(results: Results, folder: Path) -> int:
         facts = {
             "items": len(corpus),
             "withheld": withheld,
+            "has_closed_examples": has_closed_examples(results),
             "has_responses": "responses" in files,
             "has_outputs": bool(models),
-            "has_task": write_lm_eval_task(results, corpus, temporary / "lm_eval", templates),
+            "has_task": write_lm_eval_task(results, temporary / "lm_eval", templates),
         }
         card = templates.get_template("README.md").render(facts | _card_facts(results, files))
         (temporary / "README.md").write_text(card, encoding="utf-8")
@@ -79,11 +80,16 @@ def _write_config(results: Results, models: list[dict[str, Any]], folder: Path) 
         "report": {"title": results.info["title"] + (" (partial)" if results.info["is_partial"] else "")},
         "dedup": {"near": False},
         "scoring": scoring,
-        "protocols": {name: {"thinking": protocol["thinking"]} for name, protocol in settings["protocols"].items()},
+        "protocols": {name: _for_reading(protocol) for name, protocol in results.protocols.in_full().items()},
         "study": {"raters": settings["study"]["raters"]},
         "models": entries,
     }
     (folder / CONFIG_NAME).write_text(tomlkit.dumps(config), encoding="utf-8")
+
+
+def _for_reading(protocol: dict[str, Any]) -> dict[str, Any]:
+    """The settings by which recorded replies are scored."""
+    return {name: protocol[name] for name in ("base", "thinking", "stop", "samples", "reading") if name in protocol}
 
 
 def _card_facts(results: Results, files: dict[str, str]) -> dict[str, Any]:
@@ -105,7 +111,7 @@ def _card_facts(results: Results, files: dict[str, str]) -> dict[str, Any]:
     return {
         "header": yaml.safe_dump(header, allow_unicode=True, sort_keys=False),
         "info": results.info,
-        "thinking": results.settings["protocols"]["tcmqa"]["thinking"],
+        "thinking": results.protocols.tcmqa.thinking,
         "partial": partial_notice(results),
         "sources": results.rows(query),
         "leaderboard": as_markdown(leaderboard[0]) if leaderboard else "",

@@ -75,6 +75,7 @@ def _with_code(text: str) -> Markup:
 def sections_of(board: Board, results: Results) -> list[Section]:
     tasks = results.rows("FROM tasks ORDER BY task")
     on_models = [
+        protocol_sections.between_protocols,
         protocol_sections.samples,
         model_sections.rotation,
         model_sections.measures,

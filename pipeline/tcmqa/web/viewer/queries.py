@@ -5,9 +5,15 @@ from typing import Any
 
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.storage.last_release import ITEMS
-from tcmqa.release.results import ResultRow, Results
+from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 
 PAGE_SIZE = 50
+_REPLIES = f"""
+    SELECT model, protocol, item_id, string_agg(output, ' | ' ORDER BY sample) AS output
+    FROM {PREDICTIONS} WHERE rotation = 0 GROUP BY ALL
+"""
+# A model's headline protocol is its lowest by this.
+_PROTOCOL_ORDER = "(protocol != 'tcmqa', protocol != 'reasoning', protocol = 'rotation', protocol)"
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ def _by_item(results: Results, query: str, listing: Listing, *parameters: Any) -
 
 def _with_items(results: Results, listing: Listing, *models: tuple[str | None, str | None]) -> Listing:
     items = _by_item(results, f"SELECT item_id, question, answer, status, doubts FROM {ITEMS} WHERE true", listing)
-    query = "SELECT item_id, output FROM predictions WHERE rotation = 0 AND model = ? AND protocol = ?"
+    query = f"SELECT item_id, output FROM ({_REPLIES}) WHERE model = ? AND protocol = ?"
     replies = [_by_item(results, query, listing, *model) for model in models if model[0] not in (None, PRACTITIONERS)]
     for row in listing.rows:
         row |= items.get(row["item_id"], {})
@@ -64,8 +70,7 @@ def _primary_scores(results: Results) -> str:
     """One score per model and item, under the model's headline protocol. Takes the model as its parameter."""
     measures = ", ".join([*(f'"{measure}"' for measure in results.measures()), "NULL"])
     return f"""
-        SELECT item_id, arg_min(coalesce({measures}), list_position(['tcmqa', 'reasoning', 'rotation',
-            'study'], protocol)) AS score
+        SELECT item_id, arg_min(coalesce({measures}), {_PROTOCOL_ORDER}) AS score
         FROM scores WHERE model = ? GROUP BY item_id
     """
 
@@ -105,10 +110,11 @@ def differences(results: Results, first: str, second: str, only: str, page: int)
         f"JOIN ({scored}) b USING (item_id) WHERE a.score {sign} b.score"
     )
     listing = _with_items(results, _paged(results, query, "item_id", page, first, second))
-    replies = (
-        "SELECT item_id, output FROM (FROM predictions WHERE rotation = 0 "
-        "AND model = ? ORDER BY protocol = 'tcmqa') WHERE true"
-    )
+    replies = f"""
+        FROM (
+            SELECT item_id, arg_min(output, {_PROTOCOL_ORDER}) AS output FROM ({_REPLIES}) WHERE model = ? GROUP BY ALL
+        ) WHERE true
+    """
     said = [_by_item(results, replies, listing, model) for model in (first, second)]
     for row in listing.rows:
         row["outputs"] = [outputs.get(row["item_id"], {}).get("output") for outputs in said]

@@ -6,7 +6,7 @@ doc_to_text: prompt
 doc_to_target: answer
 description: {{ (system or "") | tojson }}
 generation_kwargs:
-  until: []
+  until: {{ stop | tojson }}
   do_sample: false
   repetition_penalty: 1.0
   max_gen_toks: {{ max_new_tokens }}
