@@ -71,19 +71,20 @@ def test_totals_equal_the_servers_and_have_lineage(root, server, capsys):
 
 
 def test_all_that_was_billed_is_spent_though_fewer_replies_are_published(root, server):
-    gave_up = []
+    gave_up, before = [], 0
 
     def interfere(body):
         if "top_k" in body:
             return error(400, "Unrecognized request argument supplied: top_k")
-        if number_in(body) == 3 and len(gave_up) < 1 and (root / "pins" / "now").exists():
-            gave_up.append(server.bills.append((70, 9)))
+        if number_in(body) == 3 and not gave_up and before:
+            gave_up.append(body)
+            server.bills.append((70, 9))
             return completion("A", "network_error", usage=(70, 9))
+        return None
 
     server.interfere = interfere
     configure(root, server.entry(settings="concurrency = 1"))
     predict(Project(root), "served")
-    (root / "pins" / "now").touch()
     before = len(server.bills)
     assert predict(Project(root), "served", force=True) == 6
     results = publish(root)

@@ -56,7 +56,12 @@ def _of_models(project: Project, keys: list[str], again: Again, is_chosen: bool)
     # As in a run: a model that lacks only replies to items that are not scored is left alone.
     asked = keys if is_chosen or again else stale_models(project)
     forecaster = Forecaster(project)
-    return [forecaster.plan(key, "scoring", due[key] if key in asked else [], again) for key in keys]
+    plans = []
+    for key in keys:
+        failure = predictions(project, key).facts.get("failure")
+        note = failure and f"a run would fail for it: {failure}"
+        plans.append(forecaster.plan(key, "scoring", due[key] if key in asked else [], again, note))
+    return plans
 
 
 def _while_waiting(project: Project, keys: list[str], needed: NeedsModel) -> list[ModelPlan]:

@@ -9,9 +9,10 @@ from tcmqa.evaluation.metrics.spending_tables import spending_rows
 from tcmqa.inference.accounts import Account
 from tcmqa.release.results import ResultRow, Results
 
-_NUMBERS = """
+BASES = ("tokens", "spending")  # of these numbers
+_NUMBERS = f"""
     SELECT p.*, unit FROM published p JOIN numbers n USING (metric_id) JOIN metric_definitions d ON d.metric = p.metric
-    WHERE n.basis IN ('tokens', 'spending') ORDER BY p.model, p.slice
+    WHERE n.basis IN {BASES} ORDER BY p.model, p.slice
 """
 
 
@@ -28,6 +29,10 @@ class ModelCosts:
     @property
     def budget(self) -> float | None:
         return self.price["budget"] if self.price else None
+
+    @property
+    def written_price(self) -> str | None:
+        return f"{self.price['input']:g} / {self.price['output']:g}" if self.price else None
 
     def value(self, metric: str) -> float | None:
         number = self.numbers["all"].get(metric)
@@ -55,6 +60,18 @@ def missing_counts(costs: ModelCosts) -> str | None:
     if not lacking:
         return None
     return f"{costs.model}: {' and '.join(lacking)} have no count of tokens, so its sums leave them out"
+
+
+def cost_changes(before: Results, after: Results) -> Iterator[tuple[str, str]]:
+    """Each model whose tokens or cost moved for a cause of their own, with that cause."""
+    old, new = ({costs.model: costs for costs in costs_of(results)} for results in (before, after))
+    for model in sorted(old | new):
+        was, now = (side.get(model) or ModelCosts(model, None, {"all": {}}) for side in (old, new))
+        if was.written_price != now.written_price:
+            yield model, f"price: {was.written_price or 'none'} → {now.written_price or 'none'}"
+        if was.value("spent_requests") != now.value("spent_requests"):
+            counts = (f"{costs.value('spent_requests') or 0:,.0f}" for costs in (was, now))
+            yield model, f"requests over all runs: {' → '.join(counts)}"
 
 
 def spending_differences(results: Results) -> Iterator[str]:

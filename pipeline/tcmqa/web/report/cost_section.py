@@ -2,7 +2,7 @@
 
 from tcmqa.inference.spending.tally import money
 from tcmqa.release.costs import ModelCosts, costs_of, missing_counts
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report.board import Board, label_of
 from tcmqa.web.report.tables import Cell, Section, Table
 
@@ -27,7 +27,7 @@ def cost(board: Board, results: Results) -> Section:
         Table(
             "cost",
             ["Model", *columns, "Price per million, in / out"],
-            [[costs.model, *_of_replies(costs, "all"), _price(costs)] for costs in models],
+            [[costs.model, *_of_replies(costs, "all"), costs.written_price] for costs in models],
             "The published replies",
         ),
         Table("cost-by-protocol", ["Model", "Protocol", *columns], by_protocol, "Each protocol alone", is_folded=True),
@@ -54,9 +54,5 @@ def _over_all_runs(costs: ModelCosts) -> list[Cell]:
     return [costs.model, *sums, costs.currency, budget, _unless_zero(numbers.get("uncounted_requests"))]
 
 
-def _price(costs: ModelCosts) -> str | None:
-    return f"{costs.price['input']:g} / {costs.price['output']:g}" if costs.price else None
-
-
-def _unless_zero(number: dict | None) -> Cell:
+def _unless_zero(number: ResultRow | None) -> Cell:
     return number if number and number["value"] else None
