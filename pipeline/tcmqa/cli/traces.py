@@ -34,8 +34,8 @@ def _show_number(found: dict[str, Any]) -> None:
     metric = found["metric"]
     interval = f" (95%: {metric['ci_low']:.4f} to {metric['ci_high']:.4f})" if metric["ci_low"] is not None else ""
     where = ", ".join(f"{name} {metric[name]}" for name in ("task", "protocol", "slice") if metric[name])
-    say(f"{metric['metric_id']}: {metric['metric']} = {metric['value']:.6g}{interval}; {where}", "bold")
-    again = "nothing" if found["recomputed"] is None else f"{found['recomputed']:.6g}"
+    say(f"{metric['metric_id']}: {metric['metric']} = {_exact(metric['value'], 6)}{interval}; {where}", "bold")
+    again = "nothing" if found["recomputed"] is None else _exact(found["recomputed"], 6)
     say(f"{metric['description']}. Its {metric['n']:,} rows give {again}.\nSignature: {metric['signature']}")
     for kind, settings in found["settings"].get("asked", {}).items():
         say(f"Settings for {kind} items: {json.dumps(settings, ensure_ascii=False)}")
@@ -47,6 +47,10 @@ def _show_number(found: dict[str, Any]) -> None:
         more = f"; the first {_SHOWN} (--json gives all)" if len(counted) > _SHOWN else ""
         columns = ["item id", "value", "key", "raw reply", "question", "printed at"]
         show_table(f"Counted: {len(counted):,}{more}", columns, map(_counted_row, counted[:_SHOWN]))
+    if metric["basis"] == "spending":
+        rows = ([f"replies/{row['detail']}", _exact(row["value"], 6)] for row in found["counted"])
+        show_table("Added up from", ["file", metric["measure"]], rows)
+        return
     left = found["left_out"]
     reasons = Counter(item["reason"] for item in left["items"]) + Counter({"rejected records": len(left["rejected"])})
     say("\nLeft out: " + (", ".join(f"{reason}: {count:,}" for reason, count in reasons.items()) or "nothing"), "bold")
@@ -87,11 +91,16 @@ def _show_question(asked: dict[str, Any]) -> None:
     say(f"Key: {asked['answer']}")
 
 
+def _exact(value: float, digits: int) -> str:
+    """A count in full, however large."""
+    return f"{value:.0f}" if float(value).is_integer() else f"{value:.{digits}g}"
+
+
 def _counted_row(row: dict[str, Any]) -> list[object]:
     own = [reply for reply in row["replies"] if _asker(reply) == _asker(row["replies"][0])]
     reply = " | ".join(clipped(reply["output"], max(24 // len(own), 4)) for reply in own) or clipped(row["detail"], 24)
     key, question = clipped(row["answer"], 16), clipped(row["question"], 20)
-    return [row["item_id"], f"{row['value']:.3g}", key, reply, question, printed_at(row["places"][0])]
+    return [row["item_id"], _exact(row["value"], 3), key, reply, question, printed_at(row["places"][0])]
 
 
 def _asker(reply: dict[str, Any]) -> tuple[str, str, int]:

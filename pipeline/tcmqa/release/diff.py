@@ -7,6 +7,7 @@ from typing import Any
 
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.text.letters import remap
+from tcmqa.release.costs import BASES, cost_changes
 from tcmqa.release.release_warnings import first_few
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 
@@ -29,6 +30,7 @@ class Cause:
     model: str | None = None  # None: it bears on every model
     tasks: set[str] | None = None  # likewise
     items: list[str] = field(default_factory=list)
+    is_of_cost: bool = False  # it bears on no score
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Comparison:
 
 def compare(before: Results, after: Results) -> Comparison:
     causes = [*_item_causes(before, after), *_model_causes(before, after), *_other_causes(before, after)]
+    causes += [Cause(f"{model}: {what}", model, is_of_cost=True) for model, what in cost_changes(before, after)]
     old, new = ({row["metric_id"]: row for row in results.rows("FROM numbers")} for results in (before, after))
     moved = []
     for metric_id, row in (old | new).items():
@@ -51,6 +54,8 @@ def compare(before: Results, after: Results) -> Comparison:
 
 
 def _bears_on(cause: Cause, number: dict[str, Any]) -> bool:
+    if cause.is_of_cost and number["basis"] not in BASES:
+        return False
     if cause.tasks is not None and number["task"] not in {*cause.tasks, "all", "all tasks"}:
         return False
     if cause.model == PRACTITIONERS:

@@ -11,6 +11,7 @@ from tcmqa.errors import UsageError
 from tcmqa.evaluation.metrics.definitions import Resampling, number
 from tcmqa.evaluation.metrics.numbers import Place, Rows
 from tcmqa.release.asked_prompts import example_sources, find_example, prompts_of
+from tcmqa.release.costs import BASES
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 
 _COPIES = f"""
@@ -160,8 +161,9 @@ def _left_out(results: Results, metric: ResultRow) -> dict[str, Any]:
         ORDER BY ALL
     """
     rejected = "SELECT path, page, line, r.reason FROM rejections r JOIN documents USING (document_id) ORDER BY ALL"
+    items = results.rows(query, metric["task"], metric["model"] or "", metric["protocol"] or "")
     return {
-        "items": results.rows(query, metric["task"], metric["model"] or "", metric["protocol"] or ""),
+        "items": [] if metric["basis"] in BASES else items,  # a reply is paid for whether or not it is scored
         "decisions": results.rows("FROM decisions ORDER BY position"),
         "rejected": results.rows(rejected),
     }

@@ -23,6 +23,7 @@ from tcmqa.release.results import PREDICTIONS, Results
 
 TOLERANCE = 1e-9
 _MOST_NAMED = 5
+_COUNTS = ("input_tokens", "output_tokens")
 _READINGS = ("scan", "reading", "first_token")
 _NOT_FROM_ITS_READING = """
     SELECT item_id FROM scores JOIN items USING (item_id)
@@ -64,6 +65,8 @@ def _rescore_model(results: Results, model: str, published: pa.Table, items: pa.
     listed = results.arrow(f"FROM {PREDICTIONS} WHERE model = ? ORDER BY shard, shard_row", model)
     replies = _as_stored(results, listed)
     checked = ["output", "finish", *(["reasoning", "thought", "letter_logprobs"] if has_our_rules else [])]
+    if results.settings.get("number_plan", 1) >= 2:
+        checked += _COUNTS
     found.differences += _compare(f"{model}: the stored reply", listed, replies.select(checked))
     again = score_predictions(replies, items, Rules(**results.settings["rules"]), results.protocols)
     again = again.filter(pc.is_in(again["item_id"], items["item_id"].filter(items["scored"]).combine_chunks()))
@@ -108,7 +111,9 @@ def _as_stored(results: Results, listed: pa.Table) -> pa.Table:
         if not has_hash(path := results.home / "replies" / shard, hashes.get(f"replies/{shard}", "")):
             return listed
         rows = listed.filter(pc.field("shard") == shard)
-        stored = read_shard(path, ["output", "finish", "reasoning", "tokens", "logprobs"]).take(rows["shard_row"])
+        stored = read_shard(path, ["output", "finish", "reasoning", "tokens", "logprobs", *_COUNTS]).take(
+            rows["shard_row"]
+        )
         for name in stored.column_names:
             rows = with_column(rows, name, stored[name])
         parts.append(rows)
