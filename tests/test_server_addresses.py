@@ -36,6 +36,7 @@ def test_each_address_that_the_portal_shows(given):
     ("given", "built"),
     [
         (f"{AZURE}/openai/v1/", f"{AZURE}/openai/v1/chat/completions"),
+        (f"{AZURE}/openai/v1/responses", f"{AZURE}/openai/v1/chat/completions"),
         (AZURE, f"{AZURE}/openai/v1/chat/completions"),
         (f"https://lab.example/models{VERSION}", f"https://lab.example/models/chat/completions{VERSION}"),
         ("https://lab.example/openai", "https://lab.example/openai/chat/completions"),

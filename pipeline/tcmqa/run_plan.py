@@ -27,12 +27,11 @@ class Plan:
 def plan_run(project: Project, models: Sequence[str], force: bool, ask_again: Sequence[str]) -> Plan:
     check_call(project, models, ask_again)
     again = Again(force, tuple(ask_again), bool(project.limit))
-    before_asking = predictions.lineage()[:-1]
-    unbuilt = [stage for stage in before_asking if not _is_built(project, stage)]
+    unbuilt = [stage for stage in STAGES if not _is_built(project, stage)]
     keys = [key for key in dict.fromkeys(models or project.config.scored_models) if _can_be_asked(project, key)]
     with running_dry():
         try:
-            for stage in before_asking:
+            for stage in predictions.lineage()[:-1]:
                 stage(project, try_again=True)
         except NeedsModel as needed:
             plans = _while_waiting(project, keys, needed)

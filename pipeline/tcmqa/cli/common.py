@@ -110,7 +110,8 @@ class _Bars(progress.Listener):
             with progress.in_lines(task, lambda line: say(line, to=errors)) as moved:
                 yield moved
             return
-        columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), _Pace(task))
+        count = MofNCompleteColumn(table_column=Column(no_wrap=True))
+        columns = (TextColumn("{task.description}", markup=False), BarColumn(), count, _Pace(task))
         with Progress(*columns, console=errors, transient=not task.is_slow) as bars:
             bar = bars.add_task(task.label, total=task.total)
             yield lambda: bars.update(bar, completed=task.done)

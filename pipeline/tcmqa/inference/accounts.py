@@ -15,6 +15,7 @@ from tcmqa.core.config import ModelSpec
 from tcmqa.core.project import Folders
 from tcmqa.core.storage.files import digest, read_json
 from tcmqa.core.storage.shards import intact_shards
+from tcmqa.errors import StorageError
 from tcmqa.inference.model_pins import PinnedModel, pinned_model
 from tcmqa.inference.reply_store import log_of, read_shard, reply_folder
 from tcmqa.inference.spending.log import Spender, log_files, read_requests, read_spender
@@ -70,12 +71,19 @@ def accounts_of(
     for (key, model), own in by_spender.items():
         if owner := _owner(entries, key, model, {log.spender.folder for log in own}, own[-1].path.name):
             accounts[owner].logs |= {log.path.relative_to(project.replies).as_posix(): log.size for log in own}
-    for described in sorted(project.replies.glob("*/model.json")):
-        folder = described.parent
-        if owner := _owner(entries, None, _hosted_model(read_json(described) or {}), {folder.name}, ""):
+    for folder in sorted(project.replies.glob("*/")):
+        if owner := _owner(entries, None, _model_in(folder), {folder.name}, ""):
             accounts[owner].shards += [f"{folder.name}/{shard.name}" for shard in intact_shards(folder)]
             accounts[owner].logs_of_shards += [log.path.name for log in logs if log.spender.folder == folder.name]
     return accounts
+
+
+def _model_in(folder: Path) -> str | None:
+    """Without its description, a folder of replies is known only to an entry that uses it."""
+    with suppress(StorageError):
+        if identity := read_json(folder / "model.json"):
+            return _hosted_model(identity)
+    return None
 
 
 def _pins(

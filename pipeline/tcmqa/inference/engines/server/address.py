@@ -5,17 +5,17 @@ from urllib.parse import SplitResult, quote, urlsplit
 from tcmqa.inference.engines.server.providers import AZURE_DOMAINS, is_under
 
 _ROUTE = "/chat/completions"
-# The portal shows these for a resource, and for a model that it offers by the Responses API.
-_WITHOUT_DEPLOYMENT = ("/openai", "/openai/responses")
 
 
 def chat_url(base_url: str, model: str) -> str:
     """`base_url` may already end in the route, as the target URI in Azure's portal does."""
     parts = urlsplit(base_url)
     path = parts.path.rstrip("/").removesuffix(_ROUTE)
+    if path.startswith("/openai/") and is_azure(base_url):  # the portal shows some models by the Responses API
+        path = path.removesuffix("/responses")
     if not path and is_under(base_url, AZURE_DOMAINS):
         path = "/openai" if _has_api_version(parts) else "/openai/v1"
-    if path in _WITHOUT_DEPLOYMENT and _has_api_version(parts):
+    if path == "/openai" and _has_api_version(parts):
         path = f"/openai/deployments/{quote(model, safe='')}"
     return parts._replace(path=path + _ROUTE).geturl()
 
