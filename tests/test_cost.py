@@ -105,7 +105,7 @@ def test_a_missing_count_is_unknown_and_never_zero(root, server):
     results = publish(root)
     costs = {found.model: found for found in costs_of(results)}
     assert (totals(results), metric(results, "served", "cost")["n"]) == ((200, 8), 4)
-    assert missing_counts(costs["served"]).startswith("served: 2 of its 6 replies have no count")
+    assert missing_counts(results)[0].startswith("served: 2 of its 6 replies have no count")
     assert (costs["zeros"].value("cost"), costs["zeros"].value("uncounted_replies")) == (None, 6)
     assert (costs["counted"].value("cost"), costs["counted"].value("spent")) == (pytest.approx(168e-6), None)
     assert "plain" not in costs

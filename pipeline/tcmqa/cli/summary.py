@@ -44,9 +44,8 @@ def show_summary(project: Project, results: Results) -> None:
         show_table(title, columns, map(_leaderboard_row, rows))
     for row in results.rows("FROM primary_scores WHERE model = 'practitioners' AND slice = 'subset'"):
         say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
-    costs = costs_of(results)
-    _show_costs(costs)
-    _show_warnings([*model_warnings(results), *filter(None, map(missing_counts, costs))])
+    _show_costs(costs_of(results))
+    _show_warnings(model_warnings(results) + missing_counts(results))
     if not project.config.scored_models:
         say("No model is configured for scoring. Add one with `tcmqa models add NAME`.")
     if partial:

@@ -1,5 +1,6 @@
 """A release's tokens and cost: for showing, for checking against the files, and for comparing."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
@@ -49,8 +50,18 @@ def costs_of(results: Results) -> list[ModelCosts]:
     return list(found.values())
 
 
-def missing_counts(costs: ModelCosts) -> str | None:
-    """What a reader of its sums must be told."""
+def missing_counts(results: Results) -> list[str]:
+    """What a reader of the sums must be told."""
+    models = costs_of(results)
+    never_counted: Counter[str] = Counter()
+    for row in _rows_if_there(results, "spending"):
+        if all(row["model"] != costs.model for costs in models):
+            never_counted[row["model"]] += row["requests"]
+    notes = [f"{model}: none of its {count:,} requests has a count of tokens" for model, count in never_counted.items()]
+    return [*filter(None, map(_left_out_of_sums, models)), *notes]
+
+
+def _left_out_of_sums(costs: ModelCosts) -> str | None:
     replies, requests = costs.value("uncounted_replies") or 0, costs.value("uncounted_requests") or 0
     lacking = []
     if replies:

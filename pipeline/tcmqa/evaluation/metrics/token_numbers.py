@@ -23,19 +23,19 @@ _OVER_ALL_RUNS = {
     "spent_requests": "requests",
     "uncounted_requests": "uncounted",
 }
-# A model that has counted nothing, such as most recorded ones, has no such numbers.
-_WITH_COUNTS = """
+# A model with no count and no price, such as most recorded ones, has no such numbers.
+_COUNTED_OR_PRICED = "max(input_tokens) > 0 OR max(output_tokens) > 0 OR model IN (SELECT model FROM prices)"
+_SPENDERS = f"SELECT model FROM spending GROUP BY model HAVING {_COUNTED_OR_PRICED} ORDER BY model"
+_ANSWERERS = f"""
     SELECT model, list(DISTINCT protocol ORDER BY protocol) FROM predictions GROUP BY model
-    HAVING max(input_tokens) > 0 OR max(output_tokens) > 0
-        OR model IN (SELECT model FROM spending UNION SELECT model FROM prices)
-    ORDER BY model
+    HAVING {_COUNTED_OR_PRICED} OR model IN ({_SPENDERS}) ORDER BY model
 """
 
 
 def token_numbers(db: duckdb.DuckDBPyConnection, evidence: Evidence, ledger: Ledger) -> None:
-    for model, protocols in db.execute(_WITH_COUNTS).fetchall():  # one at a time, which bounds the memory
+    for model, protocols in db.execute(_ANSWERERS).fetchall():  # one at a time, which bounds the memory
         ledger.add_all(evidence.select(list(_of_replies(model, protocols))))
-    spenders = db.execute("SELECT DISTINCT model FROM spending ORDER BY model").fetchall()
+    spenders = db.execute(_SPENDERS).fetchall()
     ledger.add_all(evidence.select([wanted for (model,) in spenders for wanted in _over_all_runs(model)]))
 
 

@@ -38,7 +38,7 @@ def cost(board: Board, results: Results) -> Section:
             "Over all runs",
         ),
     ]
-    return Section("cost", "Tokens and cost", _HOW, tables, notes=list(filter(None, map(missing_counts, models))))
+    return Section("cost", "Tokens and cost", _HOW, tables, notes=missing_counts(results))
 
 
 def _of_replies(costs: ModelCosts, slice_: str) -> list[Cell]:
