@@ -222,3 +222,5 @@ def test_the_first_token_as_the_headline_asks_nothing_more(root, server):
     assert metric(results, "bare", slice_="single") is metric(results, "bare", "rank") is None
     assert "without log-probabilities" in results.value("SELECT reason FROM models WHERE model = 'bare'")
     assert verify(results).ok
+    bank(root, rows[:4])
+    assert list(publish_despite_failures(root)[1]) == ["bare"]

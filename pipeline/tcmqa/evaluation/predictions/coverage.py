@@ -11,6 +11,8 @@ from tcmqa.evaluation.predictions.stored_replies import MISSING, NO_FIRST_TOKEN,
 from tcmqa.evaluation.scored_set import members_of
 from tcmqa.inference.engines.interface import THINKS_UNASKED
 
+_NO_FIRST_TOKEN = 'reading = "first_token" cannot score replies that came without log-probabilities or hold a thought'
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -32,10 +34,7 @@ class Coverage:
     @property
     def why_no_first_token(self) -> str:
         protocols = ", ".join(f"{count} under {name}" for name, count in sorted(self.without_first_token.items()))
-        return (
-            f'replies that reading = "first_token" cannot score ({protocols}): '
-            "they came without log-probabilities, or begin with a thought"
-        )
+        return f"{_NO_FIRST_TOKEN} ({protocols})"
 
 
 def coverage_of(predicted: Built, scored_set: Built) -> Coverage:
@@ -56,6 +55,8 @@ def _fault(answered: pa.Table) -> str | None:
             f"its provider's filter refused {refused} of {len(answered)} requests, so a score would measure the "
             "filter. Once that is lifted, `tcmqa run --ask-again refused` asks them again"
         )
+    if answered["gap"].unique().to_pylist() == [NO_FIRST_TOKEN]:
+        return f"{_NO_FIRST_TOKEN}, and it has no others. They stay stored, so another `reading` asks nothing"
     for protocol in answered["protocol"].unique().to_pylist():
         gaps = answered.filter(pc.field("protocol") == protocol)["gap"].to_pylist()
         if 2 * gaps.count(ONLY_A_THOUGHT) > len(gaps):
