@@ -41,7 +41,8 @@ def score_choices(replies: pa.Table, headline: Reading, of_text: Reading) -> pa.
     read, rules = _read_carefully(replies, widths)
     first = _FirstTokens(replies, ~is_multi)
     by_first_token = ~is_multi & (headline == "first_token")
-    shown = np.where(by_first_token, first.shown, read if of_text == "careful" else scanned)
+    written = read if of_text == "careful" else scanned
+    shown = np.where(by_first_token, first.shown, written)
     scanned, read, chosen = (_in_item_order(masks, replies["option_order"]) for masks in (scanned, read, shown))
     common, named = _COUNTS[chosen & key], _COUNTS[chosen]
     columns: dict[str, Any] = {
@@ -62,6 +63,8 @@ def score_choices(replies: pa.Table, headline: Reading, of_text: Reading) -> pa.
         "f1": _only(is_multi, 2 * common / (named + _COUNTS[key])),
         "options_named": _only(is_multi, named),
     }
+    if headline == "first_token":
+        columns["accuracy_generated"] = _in_item_order(written, replies["option_order"]) == key
     if replies["letter_logprobs"].null_count < len(replies):
         columns |= first.columns(key)
     return pa.table(

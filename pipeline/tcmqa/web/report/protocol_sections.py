@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from tcmqa.core.config.protocols import DIRECT
 from tcmqa.evaluation.metrics.protocol_moves import against
 from tcmqa.web.report.board import Board, label_of
 from tcmqa.web.report.model_sections import ModelColumn, column, columns_of
@@ -11,9 +12,9 @@ from tcmqa.web.report.tables import Figure, Section, Table, interval, per_model
 
 
 def between_protocols(board: Board) -> Section:
-    """One table for each other protocol. Moves are from that one to this page's."""
+    """One table for each other protocol."""
     others = _other_protocols(board)
-    tables = [_moves(board, other) for other in others]
+    tables = [_moves(board, *sorted((other, board.protocol), key=_default_first)) for other in others]
     draw = partial(scores_by_protocol, board, others)
     how = (
         "The same models and items, asked in other ways. A move whose interval holds 0 may be chance. Places are "
@@ -28,20 +29,24 @@ def _other_protocols(board: Board) -> list[str]:
     return sorted({label_of(str(slice_)) for slice_ in moved})
 
 
-def _moves(board: Board, other: str) -> Table:
-    there = replace(board, protocol=other)
-    move = column(board, "macro_difference" if board.is_macro else "difference", against(other))
+def _default_first(protocol: str) -> bool:
+    return protocol != DIRECT
+
+
+def _moves(board: Board, start: str, end: str) -> Table:
+    before, after = replace(board, protocol=start), replace(board, protocol=end)
+    move = column(after, "macro_difference" if board.is_macro else "difference", against(start))
     columns: dict[str, ModelColumn] = {
-        f"Under {other}": column(there),
-        f"Under {board.protocol}": column(board),
+        f"Under {start}": column(before),
+        f"Under {end}": column(after),
         "Move": move,
         "95% interval": lambda model: interval(cell) if isinstance(cell := move(model), dict) else None,
-        f"Rank under {other}": column(there, "rank"),
-        f"Rank under {board.protocol}": column(board, "rank"),
-        "Places gained": column(board, "rank_change", against(other)),
+        f"Rank under {start}": column(before, "rank"),
+        f"Rank under {end}": column(after, "rank"),
+        "Places gained": column(after, "rank_change", against(start)),
     }
     in_both = [model for model in board.ranked if move(model)]
-    return per_model(f"protocols_{other}", in_both, columns, caption=f"From {other} to {board.protocol}")
+    return per_model(f"from_{start}_to_{end}", in_both, columns, caption=f"From {start} to {end}")
 
 
 def samples(board: Board) -> Section:
