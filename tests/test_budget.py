@@ -1,5 +1,6 @@
 """A budget holds over all runs, whatever is changed or killed between them."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -109,33 +110,47 @@ def test_two_runs_at_once_share_the_budget(root, server):
 
 def test_replies_in_flight_are_stored_even_if_they_are_dearer_than_all_before(root, server):
     configure(root, entry(server, 6, "concurrency = 4"))
+    all_in_flight = threading.Barrier(4)
     server.count = lambda body, text: (80, 92) if server.bills else TOKENS
-    server.interfere = lambda body: time.sleep(0.05 * (len(server.requests) % 4))
+    server.interfere = lambda body: time.sleep(0.03 * all_in_flight.wait(20)) if server.bills else None
     assert ask(root) == len(server.requests) == 1 + 4
+
+
+def ask_until_killed(root, server):
+    """Two requests are answered, and the kill comes with four more in flight."""
+    before, in_flight, killed = len(server.requests), threading.Barrier(4 + 1), threading.Event()
+    arrivals = itertools.count()
+
+    def hold(body):
+        if next(arrivals) >= 2:
+            in_flight.wait(20)
+            killed.wait(20)
+
+    server.interfere = hold
+    if not (child := os.fork()):
+        try:
+            ask(root)
+        finally:
+            os._exit(0)
+    try:
+        in_flight.wait(20)
+    finally:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+        killed.set()
+    assert len(server.requests) == before + 6
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_repeated_kills_spend_no_more(root, server):
     configure(root, entry(server, 20, "concurrency = 4"))
-    time_to_kill = threading.Event()
-    for kill_at in (6, 12, 17):
-        server.interfere = lambda body, at=kill_at: (
-            (len(server.requests) >= at and time_to_kill.set()) or time.sleep(0.03)
-        )
-        time_to_kill.clear()
-        if not (child := os.fork()):
-            try:
-                ask(root)
-            finally:
-                os._exit(0)
-        time_to_kill.wait(10)
-        os.kill(child, signal.SIGKILL)
-        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+    for _ in range(3):
+        ask_until_killed(root, server)
         with max(root.glob("replies/spending/*.jsonl")).open("a") as log:
             log.write('{"ended": 1, "tok')
     assert not list(root.glob("replies/*/*.parquet"))
-    ask(root)
-    assert 17 <= len(server.requests) <= 20 == spent(root)
+    server.interfere = lambda body: None
+    assert (ask(root), len(server.requests), spent(root)) == (2, 20, 20)
 
 
 def test_replies_without_a_log_count_and_a_damaged_log_is_refused(root, server):
