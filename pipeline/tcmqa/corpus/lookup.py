@@ -56,6 +56,16 @@ class Lookup:
     def is_our_id(self, given_id: str | None) -> bool:
         return given_id in self._ours
 
+    def has_question(self, text: str) -> bool:
+        return any(comparable(wording) in self._questions for wording in set(_wordings(text)))
+
+    def by_text(self, question: str, options: list[str]) -> Found | None:
+        for text in _wordings(question) if len(options) <= len(LETTERS) else ():
+            asked = identify_choice(text, options)
+            if found := self._ours.get(asked.item_id) or self._derived.get(asked.item_id):
+                return self._in_order(found.item_id, options)
+        return None
+
     def why_unknown(self, given_id: str) -> str:
         lapse = self._lapses.get(given_id)
         return f"no item has the id {given_id}" + (f" any more, as {lapse}" if lapse else "")
@@ -88,7 +98,7 @@ class Lookup:
                     "mismatch", "the bank has been renumbered since, and the row has no question to join by"
                 )
             return self._as_asked(named, row)
-        if row.options and (found := self._by_text(row.question, row.options)):
+        if row.options and (found := self.by_text(row.question, row.options)):
             return found
         asking = [] if row.options else self._asking(row)
         item_ids = {found.item_id for found in asking}
@@ -165,13 +175,6 @@ class Lookup:
         if not targets:
             return NotFound("unknown", self.why_unknown(given_id))
         return targets.pop() or NotFound("rejected", f"the bank's row {given_id} was rejected")
-
-    def _by_text(self, question: str, options: list[str]) -> Found | None:
-        for text in _wordings(question) if len(options) <= len(LETTERS) else ():
-            asked = identify_choice(text, options)
-            if found := self._ours.get(asked.item_id) or self._derived.get(asked.item_id):
-                return self._in_order(found.item_id, options)
-        return None
 
     def _documents_named(self, source: str) -> set[str]:
         if source not in self._named:

@@ -1,0 +1,1 @@
+"""The logs of other evaluation tools, read as those tools write them."""
