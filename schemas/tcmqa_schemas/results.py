@@ -52,7 +52,7 @@ class ModelOutcome(TableRow):
     """A configured model: complete, partial, failed or not run"""
 
     model: ModelKey
-    name: Annotated[str | None, "Its name on the hub or the server"]
+    name: Annotated[str | None, "Its name on the hub or the server; with an adapter, that of its base"]
     family: Family
     parameters: Parameters
     engine: Annotated[str | None, "What ran it"]

@@ -13,24 +13,27 @@ app = typer.Typer(help="Add, list and remove the project's models.", no_args_is_
 @app.command()
 def add(
     name: Annotated[
-        str | None, typer.Argument(help="A hub name, a local folder, or a server's name for the model.")
+        str | None, typer.Argument(help="A hub name, a folder (a model, an adapter, checkpoints), or a server's name.")
     ] = None,
     project: ProjectOption = None,
-    key: Annotated[str | None, typer.Option(help="Its name in this project.")] = None,
+    key: Annotated[str | None, typer.Option(help="Its name in this project, or that of a series.")] = None,
     preset: Annotated[str | None, typer.Option(help="tcmqa: the 29 models of the TCMQA paper.")] = None,
     revision: Annotated[str | None, typer.Option(help="A branch, tag or commit.")] = None,
+    base: Annotated[str | None, typer.Option(help="What an adapter or a run was trained from.")] = None,
+    adapter: Annotated[str | None, typer.Option(help="One LoRA to put over this model.")] = None,
     engine: Annotated[str | None, typer.Option(help="vllm, transformers, openai, or a plug-in.")] = None,
     base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible server.")] = None,
     api_key_env: Annotated[str | None, typer.Option(help="The variable that holds the server's key.")] = None,
 ) -> None:
     """Add a model, with its family, size and pinned revision."""
-    from tcmqa.inference.model_entries import add_model, add_preset
+    from tcmqa.inference.model_entries import add_models, add_preset
 
     if bool(name) == bool(preset):
         raise UsageError("give a model's name, or --preset tcmqa")
     opened = open_project(project)
     settings = {"revision": revision, "engine": engine, "base_url": base_url, "api_key_env": api_key_env}
-    keys = [add_model(opened, name, key, **settings)] if name else add_preset(opened, str(preset))
+    settings["adapter"] = adapter
+    keys = add_models(opened, name, key, base, **settings) if name else add_preset(opened, str(preset))
     say(f"Added {', '.join(keys) or 'nothing new'}. `tcmqa run` scores it, as does an open `tcmqa ui`.")
 
 

@@ -23,6 +23,8 @@ BUILT_IN_ENGINES = {
     "openai": EngineKind("tcmqa.inference.engines.server.engine:ServerEngine"),
     "recorded": EngineKind(""),  # its replies are read from files, so it never starts
 }
+# Those that load the model themselves, and so decide on its adapter and its chat template.
+IN_PROCESS_ENGINES = ("transformers", "vllm")
 
 
 def load_plug_in(entry: EntryPoint, expected: type[Offered]) -> Offered:

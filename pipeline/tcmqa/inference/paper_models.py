@@ -50,4 +50,12 @@ TCMQA_MODELS = (
 
 
 def published_score(name: str | None) -> Published | None:
-    return next((model for model in TCMQA_MODELS if model.name.lower() == (name or "").lower()), None)
+    """By its hub name, or a folder that is named as a download is. A bare name may be a fine-tune's folder."""
+    path = f"/{name or ''}".lower().rstrip("/")
+    is_from_modelscope = "___" in path.rpartition("/")[2]
+    path = path.replace("___", ".")
+    for model in TCMQA_MODELS:
+        ending = model.name.partition("/")[2] if is_from_modelscope else model.name
+        if path.endswith(f"/{ending.lower()}"):
+            return model
+    return None

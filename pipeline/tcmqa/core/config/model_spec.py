@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tcmqa.core.config.sections import Mistake, Positive, Settings, mistake
-from tcmqa.core.plugins import engine_kind
+from tcmqa.core.plugins import IN_PROCESS_ENGINES, engine_kind
 
 OutputField = Literal[
     "id", "source", "question", "options", "output", "logprobs", "protocol", "finish", "error", "reasoning", "sample"
@@ -40,6 +40,7 @@ class ModelSpec(Settings):
     device: str | None = None
     batch_size: Positive | None = None
     max_context: Positive | None = None
+    chat_template: bool = True
     trust_remote_code: bool = False
     settings: dict[str, Any] = {}
     base_url: str | None = None
@@ -59,6 +60,7 @@ class ModelSpec(Settings):
     def mistakes(self) -> Iterator[Mistake]:
         yield from self._of_the_engine()
         yield from self._of_the_server()
+        yield from self._of_a_fine_tune()
         if self.budget is not None and not self.price:
             yield mistake("`budget` is money, so it needs `price`, such as { input = 2, output = 8 }", "price")
 
@@ -72,9 +74,22 @@ class ModelSpec(Settings):
         if self.named_engine == "recorded":
             if not self.path:
                 yield mistake("the recorded engine needs `path`, the file that holds the replies", "path")
-        elif not self.name:
+        elif not self.name and not self.adapter:
             message = "needs `name`: a hub name, a local folder, or the server's name for the model"
             yield mistake(message, "name", "path", "engine")
+
+    def _of_a_fine_tune(self) -> Iterator[Mistake]:
+        if self.named_engine not in (None, *IN_PROCESS_ENGINES):
+            ignored = f"the {self.named_engine} engine would ignore"
+            if self.adapter:
+                served = ". A server's adapter goes by its own `name`" if self.named_engine == "openai" else ""
+                yield mistake(f"{ignored} `adapter`; only transformers and vllm load one{served}", "engine")
+            if not self.chat_template:
+                yield mistake(f"{ignored} `chat_template`; only transformers and vllm apply one", "engine")
+        if self.adapter_revision and not self.adapter:
+            yield mistake("`adapter_revision` needs `adapter`", "adapter")
+        if (self.series is None) != (self.step is None):
+            yield mistake("a checkpoint needs both `series` and `step`", "series", "step")
 
     def _of_the_server(self) -> Iterator[Mistake]:
         address, has_query, query = (self.base_url or "").partition("?")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import PurePath
 
 from tcmqa.core.config.model_spec import ModelSpec
 from tcmqa.core.config.settings import Prompting, ScoringRules
@@ -19,8 +18,9 @@ from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_predictions
 from tcmqa.evaluation.scores.signatures import Signer
 from tcmqa.formats import Rules
-from tcmqa.inference.hub import family_of
+from tcmqa.inference.model_names import family_of, shown_name
 from tcmqa.inference.model_pins import PinnedModel, pinned_model
+from tcmqa.inference.paper_models import published_score
 from tcmqa_schemas.corpus import Item
 from tcmqa_schemas.results import ItemScore, ModelOutcome, Prediction, Signature
 
@@ -108,9 +108,28 @@ def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str
 
 
 def _outcome(entry: ModelEntry, status: str, reason: str | None) -> ModelOutcome:
-    spec, family = entry.spec, entry.spec.family or family_of(entry.spec.name or entry.key)
-    name = PurePath(spec.name).name if spec.name and PurePath(spec.name).is_absolute() else spec.name
-    if not entry.pinned:
-        return ModelOutcome(entry.key, name, family, spec.parameters, spec.engine, None, None, status, reason)
-    handle, size = entry.pinned.handle, entry.pinned.parameters
-    return ModelOutcome(entry.key, name, family, size, handle.engine, handle.revision, handle.dtype, status, reason)
+    spec, pinned = entry.spec, entry.pinned
+    handle = pinned.handle if pinned else None
+    name = spec.name or (handle.location if handle and handle.adapter else None)
+    return ModelOutcome(
+        model=entry.key,
+        name=name and _published_name(name),
+        family=spec.family or family_of(name or entry.key),
+        parameters=pinned.parameters if pinned else spec.parameters,
+        engine=handle.engine if handle else spec.engine,
+        revision=handle.revision if handle else None,
+        dtype=handle.dtype if handle else None,
+        status=status,
+        reason=reason,
+        adapter=spec.adapter and shown_name(spec.adapter),
+        adapter_revision=handle.adapter.revision if handle and handle.adapter else None,
+        series=spec.series,
+        step=spec.step,
+    )
+
+
+def _published_name(name: str) -> str:
+    """A folder keeps its publisher's only if nothing else tells that it is one of the paper's models."""
+    shown = shown_name(name)
+    paper = published_score(name)
+    return paper.name if paper and not published_score(shown) else shown

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol
 from tcmqa.core.config import ModelSpec
 from tcmqa.core.storage.files import digest
 from tcmqa.core.text.thoughts import part_thought
+from tcmqa.errors import ModelError
 
 TOP_LOGPROBS = 20
 # too_long: the prompt did not fit. refused: a provider's filter stopped the prompt or the reply.
@@ -116,6 +117,17 @@ def thinks_unasked(request: Request, reply: Reply) -> bool:
     return not request.decoding.thinking and not request.decoding.schema and reply.is_only_a_thought
 
 
+class Outgrown(ModelError):
+    """Raised before any reply: the engine was started too small for these requests, and needs a new process."""
+
+
+@dataclass(frozen=True)
+class Adapter:
+    location: str  # hub name or absolute folder
+    revision: str  # the commit, or a hash of its files
+    is_local: bool
+
+
 @dataclass(frozen=True)
 class ModelHandle:
     """A config entry with everything that it left open decided."""
@@ -127,6 +139,8 @@ class ModelHandle:
     dtype: str | None = None
     is_local: bool = False
     settled_path: Path | None = None  # where a server's engine remembers what its server accepts
+    adapter: Adapter | None = None
+    has_chat_template: bool | None = None  # what its replies are stored as; None if that was not looked up
 
     @property
     def loading_options(self) -> dict[str, Any]:

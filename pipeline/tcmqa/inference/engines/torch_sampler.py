@@ -8,6 +8,7 @@ import torch
 
 from tcmqa.errors import ModelError
 from tcmqa.inference.engines.interface import Request
+from tcmqa.inference.engines.reply_ends import ReplyEnd
 
 
 class Grammars:
@@ -32,6 +33,7 @@ class Generation:
     request: Request
     prompt: list[int]
     room: int
+    end: ReplyEnd
     grammars: Grammars
     generated: list[int] = field(default_factory=list)
     first_tokens: list[tuple[str, float]] | None = None

@@ -1,24 +1,28 @@
-"""Hugging Face transformers: length-sorted batches over a prefix that is computed once."""
+"""Hugging Face transformers: length-sorted batches over prefixes that are computed once."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Any
 
 import torch
 import transformers
 
 from tcmqa.errors import ModelError
-from tcmqa.inference.engines.chat import ReplyDecoder, encode
+from tcmqa.inference.adapters import has_tokenizer
+from tcmqa.inference.engines.chat import PromptFormat, ReplyDecoder
 from tcmqa.inference.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
+from tcmqa.inference.engines.prefix_groups import prefix_groups, shared_length
+from tcmqa.inference.engines.torch_adapter import Lora
 from tcmqa.inference.engines.torch_batch import Batch, Prefix, shares_prefixes
 from tcmqa.inference.engines.torch_cpu import tune_for_cpu
 from tcmqa.inference.engines.torch_sampler import Generation, Grammars
+from tcmqa.inference.model_names import shown_name
 
 # Rows per batch, tokens that its cache may grow to, and padding that costs as much as starting another batch.
 _CPU_BATCH = (64, 24_000, 200)
 _GPU_BATCH = (64, 64_000, 16_000)
-_FEWEST_TO_SHARE_A_PREFIX = 3
+# A group with a prefix of its own also takes decoding steps of its own, each as dear as this many prompt tokens.
+_TOKENS_PER_STEP = 8
+_MOST_STEPS_COUNTED = 256
 
 
 def best_device() -> str:
@@ -26,7 +30,13 @@ def best_device() -> str:
 
 
 def _device_name(device: Any) -> str:
-    return torch.cuda.get__device_name(device) if device.type == "cuda" else device.type
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+
+
+def _tokenizer(model: ModelHandle, lora: Lora | None) -> Any:
+    if lora and has_tokenizer(lora.folder):
+        return transformers.AutoTokenizer.from_pretrained(lora.folder, trust_remote_code=model.spec.trust_remote_code)
+    return transformers.AutoTokenizer.from_pretrained(model.location, **model.loading_options)
 
 
 class TransformersEngine:
@@ -34,17 +44,22 @@ class TransformersEngine:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         device = model.spec.device or best_device()
+        lora = Lora(model) if model.adapter else None
+        name = shown_name(model.location)
         try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(model.location, **model.loading_options)
+            self.tokenizer = _tokenizer(model, lora)
             self.model = transformers.AutoModelForCausalLM.from_pretrained(
                 model.location, dtype=model.dtype, **model.loading_options, **model.spec.settings
             )
         except (OSError, ValueError) as error:
             if "trust_remote_code" in str(error):
                 raise ModelError(
-                    f"{model.location} brings its own code. Read it, then set trust_remote_code = true for this model"
+                    f"{name} brings its own code. Read it, then set trust_remote_code = true for this model"
                 ) from None
-            raise ModelError(f"{model.location} cannot be loaded: {error}") from None
+            raise ModelError(f"{name} cannot be loaded: {error}") from None
+        self._format = PromptFormat(self.tokenizer, model, lora.folder if lora else None)
+        if lora:  # before the tuning, which copies the weights that it finds
+            self.model = lora.put_over(self.model)
         if "device_map" not in model.spec.settings:
             self.model.to(device)
         self.model.eval()
@@ -62,27 +77,29 @@ class TransformersEngine:
         self._batch_rows = model.spec.batch_size or rows
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
-        openings = [request.prompt.partition("\n\n")[0] for request in requests]
-        sharing = Counter(openings)
-        groups: dict[str, list[Generation]] = defaultdict(list)
-        for position, (request, opening) in enumerate(zip(requests, openings, strict=True)):
-            tokens = encode(self.tokenizer, request)
+        fitting = []
+        for position, request in enumerate(requests):
+            tokens = self._format.encode(request)
             if len(tokens) >= self._context:
                 yield position, Reply("", "too_long")
                 continue
             room = min(request.decoding.max_new_tokens, self._context - len(tokens))
-            group = opening if sharing[opening] >= _FEWEST_TO_SHARE_A_PREFIX else ""
-            groups[group].append(Generation(position, request, tokens, room, self._grammars))
-        for rows in groups.values():
+            fitting.append(Generation(position, request, tokens, room, self._format.end_of(request), self._grammars))
+        for rows in self._groups(fitting):
             prefix = self._prefix(rows)
             for batch in self._batches(rows):
                 yield from self._run(batch, prefix)
 
+    def _groups(self, rows: list[Generation]) -> list[list[Generation]]:
+        if not shares_prefixes(self.model):
+            return [rows] if rows else []
+        costs = [self._batch_padding + _TOKENS_PER_STEP * min(row.room, _MOST_STEPS_COUNTED) for row in rows]
+        return [[rows[at] for at in group] for group in prefix_groups([row.prompt for row in rows], costs)]
+
     def _prefix(self, rows: list[Generation]) -> Prefix | None:
         if len(rows) < 2 or not shares_prefixes(self.model):
             return None
-        columns = zip(*(row.prompt[:-1] for row in rows), strict=False)
-        common = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
+        common = rows[0].prompt[: shared_length([row.prompt for row in rows])]
         return Prefix(self.model, common) if common else None
 
     def _batches(self, rows: list[Generation]) -> Iterator[list[Generation]]:
@@ -111,8 +128,10 @@ class TransformersEngine:
         while True:
             going = []
             for index, (row, likeliest) in enumerate(zip(rows, logits.argmax(-1).tolist(), strict=True)):
-                if finish := row.advance(logits[index], likeliest, self._stops):
-                    yield row.position, self._decoder.reply(row.prompt, row.generated, finish, row.first_tokens)
+                finish = row.advance(logits[index], likeliest, self._stops)
+                if finish or self._decoder.has_ended(row.prompt, row.generated, row.end):
+                    reply = self._decoder.reply(row.prompt, row.generated, finish or "stop", row.first_tokens, row.end)
+                    yield row.position, reply
                 else:
                     going.append(index)
             if not going:

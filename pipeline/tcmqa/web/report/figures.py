@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
 from tcmqa.release.results import ResultRow
@@ -12,12 +12,20 @@ from tcmqa.web.report.canvas import INK, MUTED, PALETTE, family_legend, family_s
 _FEWEST_IN_A_BIN = 5
 
 
+class Series(NamedTuple):
+    name: str
+    checkpoints: list[ResultRow]  # by step
+    base: ResultRow | None
+
+
 def _percent(number: ResultRow | None) -> float:
     return 100 * value_of(number, math.nan)
 
 
 def _label(model: ResultRow) -> str:
-    name = model["model"] if len(model["model"]) <= 32 else model["model"][:31] + "…"
+    name = model["model"]
+    if len(name) > 32:  # checkpoints differ only at the end
+        name = f"{name[:23]}…{name[-8:]}" if model["series"] else f"{name[:31]}…"
     return name + ("" if model["rank"] else " (partial)")
 
 
@@ -96,6 +104,42 @@ def size(board: Board, models: list[ResultRow]) -> Any:
     return figure
 
 
+def by_step(board: Board, every_series: list[Series]) -> Any:
+    figure = new_figure(4.2)
+    axes = figure.subplots()
+    bases: dict[str, list[str]] = {}
+    for at, series in enumerate(every_series):
+        style = {"color": PALETTE[at % len(PALETTE)], "marker": "osD^v"[(at + at // len(PALETTE)) % 5]}
+        _draw_series(axes, board, series, style)
+        if series.base:
+            bases.setdefault(series.base["model"], []).append(style["color"])
+    for model in board.models:
+        if (colours := bases.get(model["model"])) and (number := board.of(model)):
+            colour = colours[0] if len(colours) == 1 else MUTED
+            axes.axhline(_percent(number), color=colour, linestyle="--", linewidth=1.2, label=f"Base: {_label(model)}")
+            if number["ci_low"] is not None:
+                axes.axhspan(100 * number["ci_low"], 100 * number["ci_high"], color=colour, alpha=0.1, linewidth=0)
+    low, high = axes.get_ylim()
+    axes.set(xlabel="Training step", ylabel=_score_axis(board), ylim=(max(low, -1), min(high, 101)))
+    axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
+    axes.locator_params(axis="x", integer=True)
+    axes.grid(axis="y")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def _draw_series(axes: Any, board: Board, series: Series, style: dict[str, str]) -> None:
+    whole = [model for model in series.checkpoints if model["rank"]]
+    scores = [_percent(board.of(model)) for model in whole]
+    axes.plot([model["step"] for model in whole], scores, label=series.name, markersize=4.5, **style)
+    for model in series.checkpoints:
+        number, step = board.of(model), model["step"]
+        if number and number["ci_low"] is not None:
+            axes.vlines(step, 100 * number["ci_low"], 100 * number["ci_high"], style["color"], linewidth=2, alpha=0.4)
+        if not model["rank"]:
+            axes.plot(step, _percent(number), markerfacecolor="white", markersize=4.5, **style)
+
+
 def radar(board: Board, domains: list[str]) -> Any:
     figure = new_figure(5.6)
     axes = figure.add_subplot(projection="polar", theta_offset=math.pi / 2, theta_direction=-1)
@@ -155,7 +199,8 @@ def calibration(board: Board, models: list[ResultRow]) -> Any:
             numbers = [board.of(model, "accuracy_logprob", name) for name in MARGIN_BINS]
             fewest = min(_FEWEST_IN_A_BIN, model["n"] / 20)
             values = [_percent(number) if number and number["n"] >= fewest else math.nan for number in numbers]
-            label = f"{model['parameters']:.3g}B" if model["parameters"] else _label(model)
+            is_told_by_size = model["parameters"] and not model["is_fine_tune"]
+            label = f"{model['parameters']:.3g}B" if is_told_by_size else _label(model)
             alpha = 0.3 + 0.7 * (at + 1) / len(members)
             axes.plot(values, label=label, alpha=alpha, markersize=3.5, **family_style(family))
         axes.set_xticks(range(len(MARGIN_BINS)), [label_of(name).partition("-")[0] for name in MARGIN_BINS])

@@ -32,7 +32,8 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
         return f"{model['rank_best']}–{model['rank_worst']}" if model["rank_best"] != model["rank_worst"] else None
 
     def published(model: ResultRow) -> str | None:
-        paper = published_score(model["name"]) if show_published and board.is_choice else None
+        is_shown = show_published and board.is_choice and not model["is_fine_tune"]
+        paper = published_score(model["name"]) if is_shown else None
         return f"{paper.all:.2f}" if paper else None
 
     titles = {"accuracy": "Accuracy", "macro_average": "Mean of tasks", "f1": "F1"}
@@ -49,6 +50,7 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
         "vs majority": column(board, "difference", "subset"),
         **{task["task"]: partial(board.in_task, task=task) for task in tasks if board.is_macro},
         "Family": lambda model: model["family"],
+        "Fine-tune": _kind_of_fine_tune,
         "Size (B)": lambda model: model["parameters"] and f"{model['parameters']:.3g}",
         "TCMQA paper †": published,
     }
@@ -76,8 +78,14 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
     return Section("leaderboard", "Leaderboard", how, [table], drawn, when_empty, notes)
 
 
+def _kind_of_fine_tune(model: ResultRow) -> str | None:
+    if model["adapter"]:
+        return "LoRA"
+    return "checkpoint" if model["is_fine_tune"] else None
+
+
 def size(board: Board) -> Section:
-    sized = [model for model in board.ranked if model["parameters"]]
+    sized = [model for model in board.ranked if model["parameters"] and not model["is_fine_tune"]]
     sized.sort(key=lambda model: (model["family"], model["parameters"]))
     columns: dict[str, ModelColumn] = {
         "Family": lambda m: m["family"],
@@ -87,7 +95,11 @@ def size(board: Board) -> Section:
     table = per_model("size", sized if len(sized) > 1 else [], columns, is_folded=True)
     figure = Figure("size", "Score against parameters", partial(figures.size, board, sized))
     how = "Each line joins one family’s models. A family that lies higher at the same size learnt more of the subject."
-    return Section("size", "Size", how, [table], [figure], "This needs two ranked models whose `parameters` are known.")
+    when_empty = "This needs two ranked models whose `parameters` are known."
+    if any(model["is_fine_tune"] for model in board.ranked):
+        left_out = " Adapters and checkpoints are left out, since their size is their base’s."
+        how, when_empty = how + left_out, when_empty + left_out
+    return Section("size", "Size", how, [table], [figure], when_empty)
 
 
 def by_source(board: Board) -> Section:
