@@ -16,7 +16,7 @@ from tcmqa.core.plugins import BUILT_IN_ENGINES, engine_kind
 from tcmqa.core.storage.files import digest, locked
 from tcmqa.core.worker import Worker
 from tcmqa.errors import ModelError, explain
-from tcmqa.inference.engines.interface import Engine, Failure, ModelHandle, Outcomes, Reply, Request
+from tcmqa.inference.engines.interface import Engine, Failure, ModelHandle, Outcomes, Outgrown, Reply, Request
 
 _PLUG_IN_BATCH = 128
 _STRICT = ConfigDict(strict=True, revalidate_instances="always", allow_inf_nan=False, defer_build=True)
@@ -101,7 +101,11 @@ class _ChildEngine:
         self._model, self._worker = model, worker
 
     def generate(self, requests: Sequence[Request]) -> Outcomes:
-        return self._worker.stream(_generate, self._model, list(requests))
+        try:
+            yield from self._worker.stream(_generate, self._model, list(requests))
+        except Outgrown:
+            self._worker.close()  # only the end of its process is sure to free the device's memory
+            yield from self._worker.stream(_generate, self._model, list(requests))
 
 
 def _generate(model: ModelHandle, requests: list[Request]) -> Outcomes:
