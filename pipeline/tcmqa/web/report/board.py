@@ -19,7 +19,7 @@ class Board:
     is_choice: bool
     numbers: dict[tuple[str | None, ...], ResultRow]  # of the whole release
     slice_names: list[str]
-    models: list[ResultRow] = field(default_factory=list)  # rows of the leaderboard, with each model's `name`
+    models: list[ResultRow] = field(default_factory=list)  # rows of the leaderboard, with more of each model
     page: str = "index"
 
     @property
@@ -64,6 +64,12 @@ def label_of(slice_: str) -> str:
     return slice_.partition("=")[2]
 
 
+def _about(model: ResultRow) -> ResultRow:
+    """An older release lacks the columns on fine-tunes. Step 0 of a series is the model that it started from."""
+    about = {name: model.get(name) for name in ("name", "revision", "dtype", "adapter", "series", "step")}
+    return about | {"is_fine_tune": bool(about["adapter"] or about["step"])}
+
+
 def boards(results: Results) -> list[Board]:
     """The first is the headline: the mean over tasks if there are several, and `tcmqa` before other protocols."""
     rows = results.rows("SELECT p.*, unit FROM published p JOIN metric_definitions USING (metric)")
@@ -71,12 +77,12 @@ def boards(results: Results) -> list[Board]:
         (row["model"], row["protocol"], row["task"], row["metric"], row["slice"]): row for row in rows
     }
     tasks = {row["task"]: row for row in results.rows("FROM tasks ORDER BY task")}
-    names = {row["model"]: row["name"] for row in results.rows("FROM models")}
+    about = {row["model"]: _about(row) for row in results.rows("FROM models")}
 
     def board(task: str, protocol: str, models: list[ResultRow]) -> Board:
         known = tasks.get(task, {"measure": "macro_average", "is_choice": False})
         slices = sorted(key[4] or "" for key in numbers if key[0] is None and key[2:4] == (task, "items"))
-        named = [row | {"name": names[row["model"]]} for row in models]
+        named = [row | about[row["model"]] for row in models]
         return Board(task, protocol, known["measure"], known["is_choice"], numbers, slices, named)
 
     listed = groupby(results.rows("FROM leaderboard"), lambda row: (row["task"], row["protocol"]))
