@@ -1,8 +1,52 @@
 """The report's sections on ways of asking: one protocol against the others, and repeated samples."""
 
-from tcmqa.web.report.board import Board
-from tcmqa.web.report.model_sections import columns_of
-from tcmqa.web.report.tables import Section, per_model
+from dataclasses import replace
+from functools import partial
+
+from tcmqa.core.config.protocols import DIRECT
+from tcmqa.evaluation.metrics.protocol_moves import against
+from tcmqa.web.report.board import Board, label_of
+from tcmqa.web.report.model_sections import ModelColumn, column, columns_of
+from tcmqa.web.report.protocol_figure import scores_by_protocol
+from tcmqa.web.report.tables import Figure, Section, Table, interval, per_model
+
+
+def between_protocols(board: Board) -> Section:
+    """One table for each other protocol."""
+    others = _other_protocols(board)
+    tables = [_moves(board, *sorted((other, board.protocol), key=_default_first)) for other in others]
+    draw = partial(scores_by_protocol, board, others)
+    how = (
+        "The same models and items, asked in other ways. A move whose interval holds 0 may be chance. Places are "
+        "counted among the models that are ranked under both protocols."
+    )
+    figure = Figure("protocols", "Each model's score under each protocol", draw)
+    return Section("protocols", "Is it the prompt?", how, tables, [figure])
+
+
+def _other_protocols(board: Board) -> list[str]:
+    moved = (key[4] for key in board.numbers if key[1:4] == (board.protocol, board.task, "rank_change"))
+    return sorted({label_of(str(slice_)) for slice_ in moved})
+
+
+def _default_first(protocol: str) -> bool:
+    return protocol != DIRECT
+
+
+def _moves(board: Board, start: str, end: str) -> Table:
+    before, after = replace(board, protocol=start), replace(board, protocol=end)
+    move = column(after, "macro_difference" if board.is_macro else "difference", against(start))
+    columns: dict[str, ModelColumn] = {
+        f"Under {start}": column(before),
+        f"Under {end}": column(after),
+        "Move": move,
+        "95% interval": lambda model: interval(cell) if isinstance(cell := move(model), dict) else None,
+        f"Rank under {start}": column(before, "rank"),
+        f"Rank under {end}": column(after, "rank"),
+        "Places gained": column(after, "rank_change", against(start)),
+    }
+    in_both = [model for model in board.ranked if move(model)]
+    return per_model(f"from_{start}_to_{end}", in_both, columns, caption=f"From {start} to {end}")
 
 
 def samples(board: Board) -> Section:
