@@ -10,6 +10,8 @@ from urllib.request import urlopen
 
 import jsonschema
 import pytest
+import torch
+from safetensors.torch import save_file
 
 from support import ORGANS, SMALL_MODEL, bank, configure, free_port, metric, publish
 from tcmqa.core.project import Project
@@ -17,6 +19,7 @@ from tcmqa.engines import Decoding, Request
 from tcmqa.inference.engines.launcher import open_engine
 from tcmqa.inference.model_pins import pin_model
 from tcmqa_schemas import load_schema
+from tiny_models import byte_tokenizer, engine_of, handle_of, reciting_model, tiny_model
 
 pytestmark = pytest.mark.vllm
 
@@ -29,6 +32,7 @@ ENVIRONMENT = {
     "VLLM_CPU_OMP_THREADS_BIND": "nobind",
     "TORCHDYNAMO_DISABLE": "1",
 }
+IN_PROCESS = {"enforce_eager": True, "distributed_executor_backend": "uni"}
 EXTRACT = '[extract]\nmodel = "m"\nmode = "llm"\nmax_new_tokens = 40\n'
 
 
@@ -112,3 +116,51 @@ def test_in_process(root):
 
 def test_through_its_server(root, served):
     check_engine(root, served)
+
+
+def test_stop_strings_and_a_context_that_grows(tmp_path):
+    """The model's own context is 4,096 tokens."""
+    folder = reciting_model(tmp_path, "\tB解析\nACDE")
+    stops = [(), ("解析",), ("解释",)]
+    short = [Request("答案：", Decoding(20, stop=stop)) for stop in stops]
+    long = [Request("x" * length + "：", Decoding(20)) for length in (2000, 4091, 4093)]
+    with open_engine(handle_of(folder, engine="vllm", settings=IN_PROCESS)) as engine:
+        first, second = dict(engine.generate(short)), dict(engine.generate(long))
+    assert [first[at].text for at in range(3)] == ["\tB解析", "\tB", "\tB解析\nACDE"]
+    assert first[1].output_tokens == 8
+    assert [(second[at].text, second[at].finish) for at in range(3)] == [
+        ("\tB解析", "stop"),
+        ("\tB", "length"),
+        ("", "too_long"),
+    ]
+
+
+def test_a_reply_that_begins_with_a_line_break(tmp_path):
+    with open_engine(handle_of(reciting_model(tmp_path, "\nB"), engine="vllm", settings=IN_PROCESS)) as engine:
+        assert dict(engine.generate([Request("答案：", Decoding())]))[0].text == "\nB"
+
+
+def test_an_adapter_gives_the_replies_of_the_merged_model(tmp_path):
+    base, adapter = tiny_model(tmp_path / "base", hidden_size=128, intermediate_size=128), tmp_path / "lora"
+    merged, weights = engine_of(base).model, {}
+    for name, layer in merged.named_modules():
+        if name.endswith(("q_proj", "down_proj")):
+            down, up = 0.1 * torch.randn(24, layer.in_features), 0.1 * torch.randn(layer.out_features, 24)
+            weights |= {f"base_model.model.{name}.lora_A.weight": down, f"base_model.model.{name}.lora_B.weight": up}
+            layer.weight.data += 2 * up @ down
+    merged.save_pretrained(tmp_path / "merged")
+    tokenizer = byte_tokenizer("{{ messages[-1].content }}!")
+    for folder in (adapter, tmp_path / "merged"):
+        tokenizer.save_pretrained(folder)
+    config = {"peft_type": "LORA", "r": 24, "lora_alpha": 48, "target_modules": ["q_proj", "down_proj"]}
+    (adapter / "adapter_config.json").write_text(json.dumps(config))
+    save_file(weights, adapter / "adapter_model.safetensors")
+    requests = [Request(question, Decoding(4)) for question in ("肝开窍于", "Which organ?")]
+    samples = [Request("Say it.", Decoding(8, temperature=2), sample) for sample in (0, 1, 0)]
+    with open_engine(handle_of(base, adapter, "vllm", settings=IN_PROCESS)) as engine:
+        replies, sampled = dict(engine.generate(requests)), dict(engine.generate(samples))
+    for position, expected in engine_of(tmp_path / "merged").generate(requests):
+        assert replies[position].text == expected.text
+        values = [[value for _, value in reply.logprobs] for reply in (replies[position], expected)]
+        assert values[0] == pytest.approx(values[1], abs=0.02)
+    assert sampled[0].text == sampled[2].text != sampled[1].text

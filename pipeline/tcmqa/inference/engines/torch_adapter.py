@@ -62,10 +62,16 @@ class Lora:
                 outcome = tuned.load_adapter(self.folder, "default", torch_device="cpu")
         except (ValueError, RuntimeError, KeyError, TypeError) as error:
             raise _misfit(_first_lines(error)) from None
-        _refuse_any(outcome.unexpected_keys, "have no place in the base")
+        left_over = [name for name in outcome.unexpected_keys if not self._is_a_second_copy(name)]
+        _refuse_any(left_over, "have no place in the base")
         _refuse_any(outcome.missing_keys, "are missing from the adapter")
         self.check_unchanged()
         return tuned.get_base_model()
+
+    def _is_a_second_copy(self, name: str) -> bool:
+        """peft saves resized embeddings under the names of its wrapper too."""
+        bare = re.sub(r"\.(?:modules_to_save|original_module)(?=\.)", "", name)
+        return bare != name and bare.removeprefix(_PREFIX) in self._shapes
 
     def _make_room_for_added_tokens(self, base: Any) -> None:
         embeddings = base.get_input_embeddings()
