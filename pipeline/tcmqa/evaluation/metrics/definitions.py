@@ -133,6 +133,7 @@ METRICS: dict[str, Metric] = {
     "accuracy": Metric("Share of items whose chosen set of letters equals the key", _share),
     "accuracy_read": Metric("Accuracy by the careful reading of the reply", _share),
     "accuracy_logprob": Metric("Accuracy of the likeliest letter among the first tokens", _share),
+    "accuracy_generated": Metric("Accuracy of the reply's text, where `accuracy` goes by the first token", _share),
     "accuracy_rotation_mean": Metric("Accuracy averaged over all rotations of the options", _mean),
     "accuracy_majority": Metric("Accuracy of the answer that most of an item's samples give", _share),
     "majority_tie": Metric("Share of items whose samples' vote is tied, and goes to the earliest answer", _share),

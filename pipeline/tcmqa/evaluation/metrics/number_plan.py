@@ -120,8 +120,9 @@ def _model_numbers(evidence: Evidence, ledger: Ledger, task: Task, entrant: Entr
         ledger.add(metric, scores("single", "margin", "accuracy_logprob"))
     for margin_bin in MARGIN_BINS:
         ledger.add("accuracy_logprob", scores("single", "accuracy_logprob", label=margin_bin))
+    generated = "accuracy_generated" if ledger.get(*entrant, task.name, "accuracy_generated", "single") else "accuracy"
     gaps = {
-        "channel_gap": (("accuracy_logprob", "single"), ("accuracy", "single")),
+        "channel_gap": (("accuracy_logprob", "single"), (generated, "single")),
         "hard_gap": ((task.measure, "all"), (task.measure, "hard")),
     }
     for metric, sides in gaps.items():

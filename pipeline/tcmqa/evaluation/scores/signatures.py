@@ -59,6 +59,7 @@ class Signer:
             full = {"model": identity, "asked": asked, "sent": [setup.sent for setup in setups if setup.sent]}
             shown |= {
                 "revision": (identity["revision"] or "unpinned")[:12],
+                **({"adapter": identity["adapter"][:12]} if "adapter" in identity else {}),
                 "dtype": identity["dtype"],
                 "setup": digest(identity)[:8],
                 "prompt": digest(asked)[:8],

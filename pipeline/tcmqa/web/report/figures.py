@@ -29,12 +29,12 @@ def _label(model: ResultRow) -> str:
     return name + ("" if model["rank"] else " (partial)")
 
 
-def _score_axis(board: Board) -> str:
+def score_axis(board: Board) -> str:
     titles = {"accuracy": "Accuracy (%)", "macro_average": "Mean of tasks (%)", "f1": "F1 (%)"}
     return titles.get(board.measure, board.measure)
 
 
-def _model_rows(models: list[ResultRow], row_height: float) -> tuple[Any, Any]:
+def model_rows(models: list[ResultRow], row_height: float) -> tuple[Any, Any]:
     figure = new_figure(1.25 + row_height * len(models))
     axes = figure.subplots()
     axes.set_yticks(range(len(models)), [_label(model) for model in models])
@@ -48,7 +48,7 @@ def _model_rows(models: list[ResultRow], row_height: float) -> tuple[Any, Any]:
 def leaderboard(board: Board, slice_: str = "all") -> Any:
     scored = [(model, number) for model in board.models if (number := board.of(model, None, slice_))]
     scored.sort(key=lambda entry: (not entry[0]["rank"], -entry[1]["value"]))
-    figure, axes = _model_rows([model for model, _ in scored], 0.22)
+    figure, axes = model_rows([model for model, _ in scored], 0.22)
     for row, (model, number) in enumerate(scored):
         style = family_style(model["family"])
         score, low, high = _percent(number), 100 * number["ci_low"], 100 * number["ci_high"]
@@ -62,7 +62,7 @@ def leaderboard(board: Board, slice_: str = "all") -> Any:
         if reference and board.protocol != "rotation":
             at = _percent(reference)
             lines.append(axes.axvline(at, color=MUTED, linestyle=dashes, linewidth=1.2, label=label, zorder=0))
-    axes.set_xlabel(_score_axis(board))
+    axes.set_xlabel(score_axis(board))
     family_legend(figure, (model["family"] for model, _ in scored), lines)
     return figure
 
@@ -70,7 +70,7 @@ def leaderboard(board: Board, slice_: str = "all") -> Any:
 def bars(board: Board, series: Mapping[str, tuple[str | None, str]]) -> Any:
     found = {label: [board.of(model, *number) for model in board.models] for label, number in series.items()}
     present = {label: numbers for label, numbers in found.items() if any(numbers)}
-    figure, axes = _model_rows(board.models, 0.1 + 0.085 * len(present))
+    figure, axes = model_rows(board.models, 0.1 + 0.085 * len(present))
     height = 0.8 / max(len(present), 1)
     for at, (label, numbers) in enumerate(present.items()):
         rows = [row - 0.4 + height * (at + 0.5) for row in range(len(numbers))]
@@ -93,7 +93,7 @@ def size(board: Board, models: list[ResultRow]) -> Any:
     for family, members in _by_family(models).items():
         sizes = [model["parameters"] for model in members]
         axes.plot(sizes, [_percent(board.of(model)) for model in members], **family_style(family))
-    axes.set(xscale="log", xlabel="Parameters (billions, log scale)", ylabel=_score_axis(board), ylim=(0, 100))
+    axes.set(xscale="log", xlabel="Parameters (billions, log scale)", ylabel=score_axis(board), ylim=(0, 100))
     low, high = axes.get_xlim()
     ticks = [tick for power in range(-4, 4) for step in (1, 2, 5) if low <= (tick := step * 10.0**power) <= high]
     ticks = ticks or sorted({model["parameters"] for model in models})
@@ -120,7 +120,7 @@ def by_step(board: Board, every_series: list[Series]) -> Any:
             if number["ci_low"] is not None:
                 axes.axhspan(100 * number["ci_low"], 100 * number["ci_high"], color=colour, alpha=0.1, linewidth=0)
     low, high = axes.get_ylim()
-    axes.set(xlabel="Training step", ylabel=_score_axis(board), ylim=(max(low, -1), min(high, 101)))
+    axes.set(xlabel="Training step", ylabel=score_axis(board), ylim=(max(low, -1), min(high, 101)))
     axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
     axes.locator_params(axis="x", integer=True)
     axes.grid(axis="y")

@@ -117,7 +117,9 @@ def by_source(board: Board) -> Section:
 
 
 def channels(board: Board) -> Section:
-    readings = {"Generated": "accuracy", "Careful reading": "accuracy_read", "First token": "accuracy_logprob"}
+    is_by_first_token = any(board.of(model, "accuracy_generated", "single") for model in board.models)
+    generated = "accuracy_generated" if is_by_first_token else "accuracy"
+    readings = {"Generated": generated, "Careful reading": "accuracy_read", "First token": "accuracy_logprob"}
     columns = columns_of(board, readings | {"Gap": "channel_gap"}, "single")
     columns |= columns_of(board, {"Unreadable": "unreadable", "Cut off": "cut_off", "Too long": "too_long"})
     columns["Favourite letter"] = column(board, "top_letter_share", "single")
