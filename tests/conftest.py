@@ -8,9 +8,11 @@ import pytest
 
 from stand_ins import ChatServer
 from support import DATA, publish
+from tcmqa.core.collector import collect_seldom
 from tcmqa.core.plugins import engine_kind
 from tcmqa.formats.registry import open_formats
 
+collect_seldom()
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.settings.load_profile("seeded")
 

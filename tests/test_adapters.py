@@ -169,6 +169,7 @@ def test_only_what_was_learnt_asks_again(base, adapter, root):
     for name in ("optimizer.pt", "trainer_state.json", "training_args.bin", "README.md", "args.json"):
         (adapter / name).write_text("{}")
     os.utime(adapter / "adapter_model.safetensors", (1, 1))
+    assert pinned_model(Project(root), "m", Project(root).config.models["m"]).identity == identity
     edit_config(adapter, base_model_name_or_path="/data/Tiny2-1M-Chat")
     moved = adapter.rename(root / "moved")
     entry = f'name = "{base}"\nadapter = "moved"'

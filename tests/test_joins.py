@@ -79,6 +79,7 @@ def test_options_beside_an_id_say_in_which_order_it_was_asked(root, layout):
 
 def test_two_columns_that_could_hold_the_reply_are_pointed_out(root):
     rows = [row | {"prediction": "A"} for row in perfect(cabinet(root))]
+    rows[0]["output"] = "E"
     recorded(root, "m", rows)
     recorded(root, "mapped", rows, 'columns = { output = "prediction" }')
     results = publish(root)

@@ -30,6 +30,7 @@ class Mirror(Hub):
     def __init__(self):
         super().__init__()
         self.files = {}
+        self.explains_404 = True
 
     def put(self, name, files, sha="a"):
         self.add(name, 1.5, sha)
@@ -47,7 +48,11 @@ class Mirror(Hub):
         if asked[3] == "tree":
             return 200, [{"type": "file", "path": f, "size": len(files[f]), "oid": hashes[f]} for f in files], {}
         if asked[4] not in files:
-            return 404, {}, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": model["sha"]}
+            return (
+                404,
+                {},
+                {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": model["sha"]} if self.explains_404 else {},
+            )
         return 200, files[asked[4]], {"X-Repo-Commit": model["sha"], "ETag": f'"{hashes[asked[4]]}"'}
 
 
@@ -159,7 +164,9 @@ def test_an_adapter_from_a_mirror_stays_pinned_without_it(root, mirror, monkeypa
     assert {key: pin(root, key, pinned_model).identity for key in identities} == identities
 
 
-def test_a_hub_model_is_told_from_an_adapter_and_a_base_model(root, mirror):
+@pytest.mark.parametrize("explains_404", [True, False])
+def test_a_hub_model_is_told_from_an_adapter_and_a_base_model(root, mirror, explains_404):
+    mirror.explains_404 = explains_404
     mirror.put("lab/lora", lora_files())
     mirror.put("lab/base", {"config.json": "{}", "tokenizer_config.json": "{}"})
     mirror.put("lab/chat", {"config.json": "{}", "tokenizer_config.json": "{}", "chat_template.jinja": "x"})

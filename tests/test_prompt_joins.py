@@ -118,6 +118,15 @@ def test_the_prompts_order_outranks_the_datas(built):
     assert joined(built, f"主藏血的是\n{ORGANS[::-1]}", **stated) == "mismatch"
 
 
+@pytest.mark.parametrize("listing", ['<option id="{}">{}</option>\n', "{}.{}", "{}. {}\n"])
+@pytest.mark.parametrize("template", ["{options}问题：{question}\n答案：", "{question}{options}答案："])
+def test_other_layouts_by_the_tasks_data(built, template, listing):
+    for question, options in CHOICES.items():
+        shown = random.Random(question).sample(options, len(options))
+        prompt = worded(question, shown, template, listing)
+        assert joined(built, prompt, question=question, options=options) == (question, shown), prompt
+
+
 def test_an_id_counts_only_if_it_is_no_plain_number_and_the_text_agrees(built):
     assert joined(built, worded("其病位在", ORGANS), id="q2", question="其病位在") == (list(CHOICES)[2], ORGANS)
     assert joined(built, worded("另一道题", ORGANS), id="q2", question="另一道题") == "unknown"

@@ -218,6 +218,7 @@ def test_the_first_token_as_the_headline_asks_nothing_more(root, server):
     results = publish(root)
     assert len(server.requests) == 5
     assert [metric(results, "served", protocol=name)["value"] for name in ("tcmqa", "first")] == [0.2, 1]
+    assert metric(results, "served", "channel_gap", "single", protocol="first")["value"] == 1
     # Without log-probabilities there is no score, rather than 0.
     assert metric(results, "bare", slice_="single") is metric(results, "bare", "rank") is None
     assert "without log-probabilities" in results.value("SELECT reason FROM models WHERE model = 'bare'")

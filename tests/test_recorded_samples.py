@@ -83,6 +83,7 @@ def test_a_column_named_sample_that_numbers_no_repeats(project, numbers):
         ("", "every output is empty"),
         (None, "Line 1: it has no output"),
         ("ERROR", "Line 1: its request failed"),
+        ("Request timed out.", "Line 1: its request failed"),
         ([["-1.5", "False"], ["-0.2", "True"]], "structured data"),
         ("[[-1.5, False], [-0.2, True]]", "structured data"),
         ({"A": -1.5, "B": -0.2}, "structured data"),
@@ -96,6 +97,16 @@ def test_a_file_without_a_reply_is_an_error(project, output, words):
     pq.write_table(pa.Table.from_pylist(rows), project / "m.parquet")
     assert words in of_rows(project, rows).failure
     assert words in scored(project, "m.parquet").failure
+
+
+@pytest.mark.parametrize(
+    "beside", [{"prediction": "A"}, {"predict": "A"}, {"模型回答": "A"}, {"instruction": "作答", "input": ""}]
+)
+def test_a_training_sets_key_is_not_scored_as_a_reply(root, beside):
+    cabinet(root, 6)
+    rows = [{"id": f"d{at}", "question": drawer(at)["question"], "output": key_of(at)} | beside for at in range(6)]
+    assert "every reply is exactly its item's key" in of_rows(root, rows).failure
+    assert of_rows(root, rows, ["tcmqa"], 'columns = { output = "output" }').accuracy == 1
 
 
 def test_an_empty_file_is_an_error_also_among_others(project):
@@ -132,3 +143,12 @@ def test_samples_are_ranked_verified_and_exported(root, tmp_path):
     export_release(results, tmp_path / "export")
     ours = scored(tmp_path / "export", "outputs/m.parquet")
     assert (ours.accuracy, ours.missing) == (pytest.approx(2 / 3), 0)
+
+
+def test_a_request_that_served_two_protocols_is_one_when_read_back(root, tmp_path):
+    cabinet(root, 4)
+    write_jsonl(root / "m.jsonl", replies([None]))
+    configure(root, '[models.m]\npath = "m.jsonl"\nprotocols = ["tcmqa", "reasoning"]')
+    export_release(publish(root), tmp_path / "export")
+    ours = scored(tmp_path / "export", "outputs/m.parquet", ["tcmqa", "reasoning"])
+    assert (len(ours.replies), len(ours.distinct("shard_row"))) == (8, 4)

@@ -10,6 +10,7 @@ import typer
 
 from tcmqa.cli import audit_commands, models, release_commands, review, run_commands, study
 from tcmqa.cli.common import DEFAULTS, errors, say
+from tcmqa.core.collector import collect_seldom
 from tcmqa.errors import TcmqaError, UsageError, disk_fault, explain
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ def _options(
 
 
 def main() -> None:
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):  # a pipe or a bare locale may not take Chinese
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -34,7 +34,8 @@ def add(
     settings = {"revision": revision, "engine": engine, "base_url": base_url, "api_key_env": api_key_env}
     settings["adapter"] = adapter
     keys = add_models(opened, name, key, base, **settings) if name else add_preset(opened, str(preset))
-    say(f"Added {', '.join(keys) or 'nothing new'}. `tcmqa run` scores it, as does an open `tcmqa ui`.")
+    added = f"Added {', '.join(keys)}." if keys else "Added nothing new."
+    say(f"{added} `tcmqa run` scores what is due, as does an open `tcmqa ui`.")
 
 
 @app.command("list")

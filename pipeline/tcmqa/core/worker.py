@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from tcmqa.core.collector import collect_seldom
 from tcmqa.errors import TcmqaError, explain
 
 
@@ -89,6 +90,7 @@ def _exit_with_parent(parent: int) -> None:
 
 
 def serve() -> None:
+    collect_seldom()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries that print must not corrupt the channel
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()

@@ -30,8 +30,14 @@ def has_template_on_hub(name: str, revision: str, *, may_download: bool) -> bool
                 cached = hf_hub_download(name, file, revision=revision)
         except RemoteEntryNotFoundError:
             cached = False
-        except Exception:  # the client's errors depend on its HTTP library
-            may_download, cached = False, None
+        except Exception as error:  # the client's errors depend on its HTTP library
+            # A mirror's bare 404 may mean the whole model, so only a later file that it does give settles it.
+            may_download, cached = _is_not_found(error), None
         if isinstance(cached, str):
             return bool(template_in(Path(cached).parent))
     return None if cached is None else False
+
+
+def _is_not_found(error: Exception) -> bool:
+    response = getattr(error.__cause__ or error, "response", None)
+    return getattr(response, "status_code", None) == 404

@@ -15,7 +15,7 @@ from tcmqa.core.config import ModelSpec
 from tcmqa.core.plugins import IN_PROCESS_ENGINES, engine_kind
 from tcmqa.core.progress import notice
 from tcmqa.core.project import Folders
-from tcmqa.core.storage.files import digest, read_json, stat_signature, write_json
+from tcmqa.core.storage.files import digest, file_hash, read_json, stat_signature, write_json
 from tcmqa.core.storage.last_release import rows_of_last_release
 from tcmqa.core.worker import Worker
 from tcmqa.errors import ModelError
@@ -125,7 +125,8 @@ def _base_entry(project: Folders, spec: ModelSpec, name: str | None) -> dict[str
 def _adapter_entry(project: Folders, spec: ModelSpec) -> dict[str, Any]:
     assert spec.adapter
     folder = local_folder(project, spec.adapter)
-    files = stat_signature(adapters.adapter_files(folder), folder) if folder else None
+    # By content: checkpoints of one LoRA have the same size, and are small enough to read.
+    files = digest([(path.name, file_hash(path)) for path in adapters.adapter_files(folder)]) if folder else None
     return {"name": spec.adapter, "revision": spec.adapter_revision, "files": files}
 
 

@@ -46,7 +46,7 @@ _ITEM_FIELDS = {
 }
 _REPLY_FACTS = {
     **dict.fromkeys(("model", "protocol", "item_id", "rotation", "sample", "option_order", "finish"), _ALWAYS),
-    **dict.fromkeys(("letter_logprobs", "input_tokens", "output_tokens"), _ALWAYS),
+    **dict.fromkeys(("letter_logprobs", "input_tokens", "output_tokens", "shard", "shard_row"), _ALWAYS),
 }
 _CLOSED_EXAMPLES = f"SELECT example_id FROM examples WHERE document_id NOT IN ({_QUOTABLE})"
 _SHOWS_CLOSED_EXAMPLES = f"""

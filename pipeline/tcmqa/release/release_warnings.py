@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from itertools import groupby
 
 from tcmqa.core.config.protocols import REASONING
+from tcmqa.core.plugins import IN_PROCESS_ENGINES
 from tcmqa.core.text.letters import LETTER
 from tcmqa.release.left_out import ReasonCount, reason_counts, remedies, source_header
 from tcmqa.release.results import PREDICTIONS, Results
@@ -63,13 +64,14 @@ def _reply_warnings(results: Results) -> list[str]:
             if engines[row["model"]] == "recorded":
                 remedy = "say so in an `error` column"
             empty = f"{row['model']}: {row['empty']} of its replies are empty, and score 0"
-            warnings.append(f"{empty}. If those requests failed, {remedy}")
+            is_local = engines[row["model"]] in IN_PROCESS_ENGINES  # where no request fails unnoticed
+            warnings.append(empty if is_local else f"{empty}. If those requests failed, {remedy}")
         if row["thought"]:
             warnings.append(
                 f"{row['model']} thought in {row['thought']} of its replies although told not to; only what follows "
                 "the thought is read, and its score is not comparable with those of models that answer at once"
             )
-        sees_chat_template = engines[row["model"]] in ("transformers", "vllm")  # and so whether it opens a thought
+        sees_chat_template = engines[row["model"]] in IN_PROCESS_ENGINES  # and so whether it opens a thought
         if row["rambling"] > _OFTEN_UNREADABLE * row["replies"] and not sees_chat_template:
             warnings.append(
                 f"{row['model']}: {row['rambling']} of its replies start with no letter and are cut off. They may be "
@@ -114,7 +116,8 @@ def _score_warnings(results: Results) -> list[str]:
             warnings.append(f"{who} nearly always gives one letter: {value:.0%} of its single-answer replies")
         elif name == ("first_token_is_letter", "single") and value < _SELDOM_A_LETTER and not is_reasoning:
             warnings.append(
-                f"{who} seldom starts with a letter ({value:.0%}); is thinking on? Consider the reasoning protocol"
+                f"{who} seldom starts with a letter ({value:.0%}). If it thinks, consider the reasoning protocol; "
+                "for a base model, `shots`"
             )
         elif name == ("accuracy_read", "all") and asked.reading == "scan" and value - row["scan"] > _LOST_BY_THE_SCAN:
             warnings.append(

@@ -27,6 +27,9 @@ class Columns:
     def knows(self, column: object) -> bool:
         return column is not None and not self._known.isdisjoint(_keys(column))
 
+    def is_mapped(self, field: str) -> bool:
+        return field in self._mapping
+
     def field_of(self, column: str) -> str | None:
         """The first field among whose usual names it is."""
         if not self.knows(column):

@@ -12,6 +12,7 @@ from tcmqa.core.config.protocols import ROTATION
 from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.outputs import Built
 from tcmqa.core.storage.parquet import text_schema
+from tcmqa.core.text.letters import parse_letters, remap
 from tcmqa.corpus.all_items import asked_items
 from tcmqa.corpus.first_joins import MOVED
 from tcmqa.corpus.lookup import Found, NotFound
@@ -20,10 +21,10 @@ from tcmqa.evaluation.predictions import recorded_runs
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, rotations
 from tcmqa.evaluation.predictions.recorded_repeats import Repeats, repeats_of
 from tcmqa.evaluation.predictions.recorded_runs import RecordedFile
-from tcmqa.inference.reply_store import REPLY_FIELDS
 from tcmqa_schemas.corpus import Problem
 
 _MOST_REPORTED = 10_000
+_FEWEST_TO_TELL_THE_KEY = 5
 _DUE = text_schema("protocol item_id", rotation=pa.int32(), sample=pa.int32())
 _PLACED = _DUE.append(pa.field("option_order", pa.string()))
 # Problems of a whole file, which leave its rows usable.
@@ -52,7 +53,7 @@ def join_recorded(
     recorded_runs.check_one_model(logs)
     fewest = min((samples[protocol] for protocol in protocols), default=1)
     recorded_runs.check_asked_once(logs, {name: max(found.counts) for name, found in repeats.items()}, fewest)
-    join = _Join(asked_items(corpus, work.limit, "item_id", "options", "format"), model, protocols, samples)
+    join = _Join(asked_items(corpus, work.limit, "item_id", "options", "format", "answer"), model, protocols, samples)
     for file in recorded_runs.further_runs(logs):
         join.report(file.name, None, _ANOTHER_RUN, f"it is not of the same run as {logs[0][0].name}; both are used")
     generated_first = sorted(files, key=lambda file: file.names_one)
@@ -78,6 +79,7 @@ class _Join:
 
     def add(self, file: RecordedFile, repeats: Repeats) -> pa.Table:
         self._report_on(file)
+        self._refuse_the_key_itself(file)
         columns = [file.items, self._faults(file), *map(file.column, ("id", "protocol", "rotation", "line")), *repeats]
         joined: list[tuple[int, str, str, int, int, str]] = []
         for row, (item, fault, given_id, named, rotation, line, number, count) in enumerate(zip(*columns, strict=True)):
@@ -107,7 +109,7 @@ class _Join:
         if file.tool and not file.names_one:
             self._generated |= file.item_ids
         rows, *values = list(zip(*joined, strict=True)) or [()] * 6
-        table = file.stored.select([*dict(REPLY_FIELDS), "shard", "shard_row"]).take(pa.array(rows, pa.int64()))
+        table = file.replies().take(pa.array(rows, pa.int64()))
         for column, listed in zip(_PLACED, values, strict=True):
             table = table.append_column(column, pa.array(listed, column.type))
         return table
@@ -206,6 +208,19 @@ class _Join:
             self.report(file.name, file.stored["line"][row].as_py(), "moved", MOVED)
         if remark := file.stored.select(["line", "remark"]).drop_null()[:1].to_pylist():
             self.report(file.name, remark[0]["line"], _REMARK if file.tool else _UNCLEAR_COLUMN, remark[0]["remark"])
+
+    def _refuse_the_key_itself(self, file: RecordedFile) -> None:
+        """Where the column is in doubt, replies that are all the bare key settle it."""
+        if file.tool or not (doubt := file.first("remark")):
+            return
+        keys = self._items["answer"].to_pylist()
+        are_keys = [
+            remap(parse_letters(output or "") or "", item.order) == keys[self.rows[item.item_id]]
+            for item, output in zip(file.items, file.column("output"), strict=True)
+            if isinstance(item, Found) and item.order and item.item_id in self.rows
+        ]
+        if len(are_keys) >= _FEWEST_TO_TELL_THE_KEY and all(are_keys):
+            raise ModelError(f"{file.name}: every reply is exactly its item's key. The {doubt}")
 
     def _report_surplus(self, file: RecordedFile, line: int, place: _Place, given_id: str | None) -> None:
         item_id = place[1]

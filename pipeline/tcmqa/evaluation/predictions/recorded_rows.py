@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from tcmqa.core.storage.parquet import text_schema, with_column
 from tcmqa.core.text.columns import structured
 from tcmqa.core.text.letters import parse_letters
+from tcmqa.core.text.normal_forms import name_key
 from tcmqa.errors import InputError
 from tcmqa.evaluation.predictions.peer_logs.log_rows import FAILED, LogRow
 from tcmqa.evaluation.predictions.peer_logs.tools import tool_of
@@ -36,24 +37,28 @@ _COLUMNS = QUESTION_COLUMNS | {
     "sample": "sample",
     "samples": "samples",
     "finish": "finish finish_reason",
+    "shared_request": "shared_request",
     "error": "error error_message exception",
     "reasoning": "reasoning reasoning_content thinking",
     "input_tokens": "input_tokens prompt_tokens",
     "output_tokens": "output_tokens completion_tokens",
 }
 # Stored with the rows. Raise it when they are read differently, or the old reading would stay in use.
-READER_VERSION = 3
+READER_VERSION = 4
 # How pandas and spreadsheets write a missing value as text.
 _NOT_A_NUMBER = ("nan", "null", "#n/a", "<na>")
 # What scripts write in place of a reply: ERROR, or the message of the openai package's exception.
-_WRITTEN_ERROR = r"^\s*(?:\[?ERROR\b|Error code: \d{3} )"
+_WRITTEN_ERROR = r"^\s*(?:\[?ERROR\b|Error code: \d{3} |(?:Request timed out|Connection error)\.\s*$)"
 _NO_ERROR = ("", "none", "false", "0", "no", "na", "n/a", "-", "{}", "[]", *_NOT_A_NUMBER)
 # A cell of a sheet that holds a tool's nested lists, or a server's whole response.
 _WRITTEN_STRUCTURE = r"""^\s*(?:\[\s*[\[(]|\{[^{}]*["']choices["']:\s*\[\s*\{)"""
+# Other names that scripts give to a model's reply, beside a training set's own `output`.
+_MAY_HOLD_REPLIES = re.compile(r"pred|generat|(?:model|llm).*(?:answer|output|res|reply)|预测|生成|模型.*(?:答|出|回)")
 _TEXT_KEYS = ("content", "text")
 _ANSWER_KEYS = ("answer", "答案")
+_LABELS = ("source", "protocol", "shared_request")
 RECORDED = text_schema(
-    "id source question protocol problem remark prompt tool model run",
+    "id source question protocol problem remark prompt tool model run shared_request",
     options=pa.list_(pa.string()),
     ranked=pa.list_(pa.string()),
     line=pa.int32(),
@@ -128,26 +133,30 @@ def _table_rows(path: Path, columns: Columns) -> Iterator[dict[str, Any]]:
         recorded = _recorded(row, columns, is_sheet)
         if not has_output and "output" in columns.plan(row.values):
             has_output = True
-            recorded["remark"] = _rival_columns(row, columns)
+            recorded["remark"] = _doubt_about_the_column(list(row.values), columns)
         yield recorded
     if not has_output:
         raise InputError('no column holds the replies; name it `output`, or map it: columns = { output = "…" }')
 
 
-def _rival_columns(row: Row, columns: Columns) -> str | None:
+def _doubt_about_the_column(header: list[str], columns: Columns) -> str | None:
     """In a training set's layout, `output` holds the key, and a model that is read from it is always right."""
-    rivals = columns.rivals("output", row.values)
-    if not rivals:
+    chosen = columns.plan(header).get("output")
+    if not chosen or columns.is_mapped("output"):
         return None
-    return (
-        f'replies are read from the column "{columns.plan(row.values)["output"]}", but "{rivals[0]}" could hold them '
-        'too. Say which does: columns = { output = "…" }'
-    )
+    unknown = [name for name in header if not columns.knows(name) and _MAY_HOLD_REPLIES.search(name_key(name))]
+    if rivals := columns.rivals("output", header) + unknown:
+        doubt = f'"{rivals[0]}" could hold them too'
+    elif chosen == "output" and {"instruction", "input"} <= set(header):
+        doubt = "in a training set's layout that holds the key"
+    else:
+        return None
+    return f'replies are read from the column "{chosen}", but {doubt}. Say which does: columns = {{ output = "…" }}'
 
 
 def _recorded(row: Row, columns: Columns, is_sheet: bool) -> dict[str, Any]:
     fields = columns.fields(row.values)
-    recorded: dict[str, Any] = {name: cell_text(fields.get(name)) or None for name in ("source", "protocol")}
+    recorded: dict[str, Any] = {name: cell_text(fields.get(name)) or None for name in _LABELS}
     recorded |= {"id": cell_id(fields.get("id")), "line": row.line, "problem": row.problem}
     recorded |= {name: _count(fields[name]) for name in ("rotation", "sample", "samples") if name in fields}
     if row.problem:
@@ -241,7 +250,7 @@ def _read_columns(path: Path, columns: Columns) -> pa.Table | None:
     """Whole columns at once, for the plain layout that large files have. None if the file needs reading by row."""
     with open_parquet(path) as file:
         plan = columns.plan(file.schema_arrow.names)
-        if columns.rivals("output", file.schema_arrow.names):
+        if _doubt_about_the_column(file.schema_arrow.names, columns):
             return None
         if not {"id", "output"} <= set(plan) <= {"id", "source", "output", "logprobs", "sample"} or not all(
             column in file.schema_arrow.names for column in plan.values()

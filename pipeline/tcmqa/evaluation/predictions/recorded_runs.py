@@ -18,7 +18,7 @@ from tcmqa.evaluation.predictions.peer_logs.log_rows import Question
 from tcmqa.evaluation.predictions.peer_logs.output_folders import model_folder, run_name, whole_of
 from tcmqa.evaluation.predictions.peer_logs.prompt_joins import join_prompt
 from tcmqa.evaluation.predictions.peer_logs.tools import OPENCOMPASS
-from tcmqa.inference.reply_store import located
+from tcmqa.inference.reply_store import REPLY_FIELDS, located
 
 _ADVICE = "Let `path` name only those of one"
 
@@ -37,6 +37,15 @@ class RecordedFile:
         """The column's first value that is not null."""
         values = self.stored[name].drop_null()
         return values[0].as_py() if len(values) else None
+
+    def replies(self) -> pa.Table:
+        """With their places in the store. Rows of one `shared_request` get the first one's, and are paid for once."""
+        table = self.stored.select([*dict(REPLY_FIELDS), "shard", "shard_row"])
+        if not self.first("shared_request"):
+            return table
+        firsts: dict[tuple[Any, ...], int] = {}
+        said = zip(*map(self.column, ("shared_request", "output", "finish")), strict=True)
+        return table.take([firsts.setdefault(reply, row) if reply[0] else row for row, reply in enumerate(said)])
 
     @cached_property
     def tool(self) -> str | None:

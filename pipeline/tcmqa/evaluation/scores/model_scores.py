@@ -100,7 +100,8 @@ def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str
     if coverage.fault:
         return "failed", coverage.fault
     if not predicted.count(Prediction):
-        return "not run", failure or "it has no replies yet"
+        unpinned = "it has not been run since its entry or its files last changed"
+        return "not run", failure or ("it has no replies yet" if entry.pinned else unpinned)
     if coverage.missing:
         return "partial", ": ".join(filter(None, (coverage.what_is_missing, failure)))
     if coverage.without_first_token:

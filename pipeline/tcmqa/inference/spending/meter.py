@@ -79,6 +79,7 @@ class Meter:
         currency, estimated = self._price.currency, ""
         if uncounted := self._tally.uncounted:
             estimated = f", with a safe estimate for {uncounted:,} requests whose tokens were not counted"
+            estimated += " (no usage was reported, or they ran into `timeout` or a kill)"
         return BudgetSpent(
             f"its budget of {money(self._budget, currency)} is used up: it has spent {money(self._spent(), currency)} "
             f"over all runs{estimated}. Its replies are stored; raise `budget` to go on"

@@ -27,6 +27,8 @@ _CORPUS = f"""
 _OUTPUTS = f"""
     SELECT item_id AS id, protocol, rotation, sample, output, reasoning, finish, input_tokens, output_tokens,
         option_order, letter_logprobs, $score AS score,
+        CASE WHEN count(*) OVER (PARTITION BY shard, shard_row) > 1
+            THEN 'r' || dense_rank() OVER (ORDER BY shard, shard_row) END AS shared_request,
         CASE WHEN protocol != 'rotation' AND NOT starts_with('{LETTERS}', option_order) AND NOT items.withheld
             THEN [items.options[ascii(letter) - 64] FOR letter IN string_split(option_order, '')] END AS options
     FROM $replies replies JOIN scores USING (model, protocol, item_id) JOIN {public.ITEMS} items USING (item_id)
@@ -43,6 +45,7 @@ _OUTPUT_SCHEMA = text_schema(
     reasoning=pa.string(),
     input_tokens=pa.int32(),
     output_tokens=pa.int32(),
+    shared_request=pa.string(),
 )
 
 

@@ -128,8 +128,11 @@ def channels(board: Board) -> Section:
     figure = Figure("channels", "Accuracy under each reading", partial(figures.bars, board, series))
     how = (
         "The same single-answer replies, read three ways. Where the first token beats the generated text, the model "
-        "knew the letter but did not write it cleanly: a failure of format, not of knowledge."
+        "knew the letter but did not write it cleanly: a failure of format, not of knowledge. Unreadable, cut off "
+        "and too long are shares of all items."
     )
+    if any(board.of(model, "accuracy_majority") for model in board.models):
+        how += " The first token is the first sample’s, and the rest are means over the samples."
     return Section("channels", "Channels", how, [table], [figure] if board.corpus("items", "single") else [])
 
 

@@ -17,8 +17,8 @@ def between_protocols(board: Board) -> Section:
     tables = [_moves(board, *sorted((other, board.protocol), key=_default_first)) for other in others]
     draw = partial(scores_by_protocol, board, others)
     how = (
-        "The same models and items, asked in other ways. A move whose interval holds 0 may be chance. Places are "
-        "counted among the models that are ranked under both protocols."
+        "The same models and items, asked in other ways. A move whose interval holds 0 may be chance. Ranks are "
+        "those of each leaderboard; places gained count only the models that are ranked under both protocols."
     )
     figure = Figure("protocols", "Each model's score under each protocol", draw)
     return Section("protocols", "Is it the prompt?", how, tables, [figure])
@@ -41,8 +41,8 @@ def _moves(board: Board, start: str, end: str) -> Table:
         f"Under {end}": column(after),
         "Move": move,
         "95% interval": lambda model: interval(cell) if isinstance(cell := move(model), dict) else None,
-        f"Rank under {start}": column(before, "rank"),
-        f"Rank under {end}": column(after, "rank"),
+        f"Rank of all, {start}": column(before, "rank"),
+        f"Rank of all, {end}": column(after, "rank"),
         "Places gained": column(after, "rank_change", against(start)),
     }
     in_both = [model for model in board.ranked if move(model)]

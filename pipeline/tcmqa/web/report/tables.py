@@ -61,7 +61,7 @@ def written(number: ResultRow, value: float | None = None) -> str:
     if number["unit"] == "share":
         is_gap = number["metric"] in ("difference", "macro_difference", "channel_gap", "hard_gap")
         sign = "+" if is_gap or number["metric"].startswith("position_bias") else ""
-        return f"{100 * value:{sign}.1f}"
+        return f"{100 * value:{sign}z.1f}"
     if number["metric"] == "rank_change":
         return f"{value:+.0f}" if value else "0"
     if number["unit"] == "count":
@@ -71,8 +71,8 @@ def written(number: ResultRow, value: float | None = None) -> str:
     if number["unit"] == "p":
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if "kappa" in number["metric"]:
-        return f"{value:.3f}"
-    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.2f}"
+        return f"{value:z.3f}"
+    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:z.2f}"
 
 
 def interval(number: ResultRow) -> str:

@@ -11,11 +11,11 @@ from tcmqa.core.text.letters import LETTER, LETTERS
 from tcmqa.core.text.normal_forms import comparable, narrow
 from tcmqa.corpus.lookup import Found, Lookup, NotFound, Reference
 from tcmqa.evaluation.predictions.peer_logs.log_rows import Question
-from tcmqa.evaluation.predictions.peer_logs.prompt_parts import Parts, parts_of, plain
+from tcmqa.evaluation.predictions.peer_logs.prompt_parts import Parts, lettered_order, parts_of, plain
 from tcmqa.extraction.banks.stated_items import text_of
 
 _UNKNOWN = NotFound("unknown", "no item has the question and options of its prompt")
-_NOT_SHOWN = NotFound("mismatch", "its prompt does not show its item's options with their letters")
+_NOT_SHOWN = NotFound("mismatch", "its item's options could not be found with their letters in its prompt")
 _MOST_STARTS = 400
 _BEFORE_A_QUESTION = re.compile(r"[\s:,.。;?!)\]】>\"“]+")
 # 选项：  Options:  答案是  （单选题）
@@ -30,6 +30,16 @@ _GOES_ON = re.compile(
 
 def join_prompt(finder: Lookup, asked: Question, ranked: list[str] | None) -> Found | NotFound:
     """Letters follow `ranked`, if the tool scored option texts."""
+    found = _by_layout(finder, asked, ranked)
+    if isinstance(found, Found) or ranked or not (asked.question and asked.options and asked.prompt):
+        return found
+    # In a layout of its own, the task's data tells the item, and the prompt only the order of its options.
+    prompt = plain(asked.prompt)
+    shown = lettered_order(prompt, asked.options) if _holds(prompt, asked.question) else None
+    return (shown and _with_options(finder, asked.question, [shown], None)) or found
+
+
+def _by_layout(finder: Lookup, asked: Question, ranked: list[str] | None) -> Found | NotFound:
     parts = _own_parts(asked)
     if parts:
         text, ends = parts.stem, _ends_before_options(parts.stem)
@@ -73,7 +83,7 @@ def _listed_options(asked: Question, prompt: str) -> list[str] | None:
 
 def _ends_before_options(stem: str) -> list[int]:
     """A heading or an instruction may stand between the question and its options."""
-    stem = narrow(stem).rstrip()
+    stem = narrow(stem).rstrip().removesuffix("|").rstrip()
     breaks = [found.start() for found in re.finditer(r"\n\s*", stem)]
     cue = _CUE.search(stem, max(len(stem) - 30, 0))
     return [len(stem), *([cue.start()] if cue else []), *reversed(breaks[-3:])]

@@ -70,6 +70,19 @@ def parts_of(prompt: str) -> Parts | None:
     return Parts(prompt[:stem_start], prompt[stem_start : run[0].start], _texts(prompt, run), prompt[run[-1].end :])
 
 
+def lettered_order(prompt: str, options: list[str]) -> list[str] | None:
+    """Known options in the order of the letters before them. None unless every listing of them has the same."""
+    spelled = {narrow(option).strip(): option for option in options}
+    if len(spelled) < len(options) or len(options) > len(LETTERS) or "" in spelled:
+        return None
+    any_option = "|".join(map(re.escape, sorted(spelled, key=len, reverse=True)))
+    listing = r"[^\u4e00-\u9fff]{0,30}?".join(
+        rf"{letter}\W{{1,4}}?({any_option})" for letter in LETTERS[: len(options)]
+    )
+    orders = {found for found in re.findall(listing, narrow(prompt)) if len(set(found)) == len(options) > 1}
+    return [spelled[text] for text in orders.pop()] if len(orders) == 1 else None
+
+
 def _texts(prompt: str, run: list[_Marker]) -> list[str]:
     return [prompt[marker.end : following.start].strip().rstrip("|").strip() for marker, following in pairwise(run)]
 
@@ -90,11 +103,13 @@ def _runs(prompt: str) -> Iterator[list[_Marker]]:
 
 def _run_from(first: _Marker, following: list[_Marker]) -> list[_Marker]:
     alike = []
-    for marker in following:
-        if marker.mark == first.mark:
-            if marker.letter == "A" and (marker.begins_line or not first.begins_line):
-                break
-            alike.append(marker)
+    marked_alike = [marker for marker in following if marker.mark == first.mark]
+    for at, marker in enumerate(marked_alike):
+        # An A within a line may be part of option A's text, unless its B follows within a line too.
+        starts_a_row = any(after.letter == "B" and not after.begins_line for after in marked_alike[at + 1 : at + 2])
+        if marker.letter == "A" and (marker.begins_line or not first.begins_line or starts_a_row):
+            break
+        alike.append(marker)
     run = [first]
     for letter in LETTERS[1:]:
         later = [marker for marker in alike if marker.letter == letter and marker.start >= run[-1].end]
