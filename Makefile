@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint schema test-vllm bench-damage bench-extraction bench-inference bench-overhead bench-scale bench-study bench-viewer
+.PHONY: demo test pytest lint schema test-slow test-vllm bench-damage bench-extraction bench-inference bench-overhead bench-scale bench-study bench-viewer
 
 demo: $(VENV)/.installed
 	$(BIN)/tcmqa demo
@@ -15,6 +15,9 @@ test: $(VENV)/.installed
 # One worker more than CI has cores, since many tests wait for servers.
 pytest: $(VENV)/.installed
 	$(BIN)/pytest -n 3 --dist worksteal
+
+test-slow: $(VENV)/.installed
+	$(BIN)/pytest -n 2 -m slow
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

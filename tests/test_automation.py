@@ -122,6 +122,7 @@ def test_the_schedule_enters_new_models_and_revisions_but_not_the_back_catalogue
     assert load_config(root).models["new-7b-instruct"].revision == "c" * 40
 
 
+@pytest.mark.slow
 def test_two_celery_workers_share_the_models(root, server, tmp_path):
     if not shutil.which("redis-server"):
         pytest.skip("redis-server is not on PATH")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import dagster as dg
 import psutil
+import pytest
 from filelock import FileLock
 
 from cabinet import cabinet, knowing
@@ -56,6 +57,7 @@ def test_a_new_ui_ends_what_a_killed_one_left(root):
     of_another_project.kill()
 
 
+@pytest.mark.slow
 def test_killed_in_each_phase_the_leaderboard_completes_by_itself(root, server):
     cabinet(root)
     configure(root, server.entry("first") + server.entry("second"))

@@ -90,6 +90,7 @@ def test_ctrl_c_stops_the_whole_run(root, server):
     assert not (root / "results" / "latest.duckdb").exists()
 
 
+@pytest.mark.slow
 def test_two_runs_at_once(root, server, undisturbed):
     asked = len(server.requests)
     runs = [subprocess.Popen([TCMQA, "run", "--project", root], stdout=subprocess.DEVNULL) for _ in range(2)]
@@ -109,6 +110,7 @@ def test_damaged_files_are_made_again(root, undisturbed):
     assert len(list(root.glob("replies/*/*.damaged"))) == 1
 
 
+@pytest.mark.slow
 def test_a_full_disk(root, undisturbed, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
