@@ -6,6 +6,7 @@ from scipy import stats as scipy_stats
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import contingency_tables, inter_rater, multitest, proportion
 
+from tcmqa.evaluation.intervals import wilson
 from tcmqa.evaluation.metrics import statistics
 
 
@@ -15,7 +16,7 @@ def test_on_random_data(seed):
     size = int(rng.integers(30, 900))
     first = (rng.random(size) < rng.uniform(0.2, 0.8)).astype(float)
     second = np.where(rng.random(size) < 0.4, first, rng.random(size) < 0.5)
-    assert statistics.wilson(first.sum(), size)[1:] == pytest.approx(
+    assert wilson(first.sum(), size)[1:] == pytest.approx(
         proportion.proportion_confint(first.sum(), size, method="wilson")
     )
     assert statistics.cohen_kappa(first, second) == pytest.approx(cohen_kappa_score(first, second))

@@ -70,8 +70,8 @@ class Release:
         return pd.DataFrame({"difference": verify(self._results).differences})
 
     def diff(self, later: "Release") -> pd.DataFrame:
-        """The numbers that differ in the later release, each with its causes."""
-        columns = ["metric_id", "model", "protocol", "task", "metric", "slice", "before", "after", "why"]
+        """The numbers that differ in the later release, each with its causes, and a score with its change split."""
+        columns = ["metric_id", "model", "protocol", "task", "metric", "slice", "before", "after", "why", "split"]
         return pd.DataFrame(compare(self._results, later._results).numbers, columns=columns)
 
 

@@ -3,6 +3,8 @@
 from dataclasses import field
 from typing import Annotated, Any
 
+import pyarrow as pa
+
 from tcmqa_schemas.tables import BOXES, PRIVATE, TableRow, table
 
 ItemId = Annotated[str, "The item's id, a hash of its question and options"]
@@ -18,6 +20,7 @@ Explanation = Annotated[str | None, "The explanation that its source prints"]
 Difficulty = Annotated[str | None, "The difficulty that its source prints"]
 Hints = Annotated[str | None, "What the prompt needs besides the question, as JSON"]
 Warnings = Annotated[list[str], "What a person should look at"]
+Tags = Annotated[list[Any], "Its bank's other columns, by name", pa.map_(pa.string(), pa.string())]
 IsOcr = Annotated[bool, "Whether it was read from a picture"]
 
 
@@ -83,6 +86,8 @@ class Item(TableRow):
     derived_from: Annotated[str | None, "For a recognition item, the item that it was built from"] = None
     chance: Annotated[float | None, "The accuracy of guessing; null before scored_set"] = None
     doubts: Annotated[list[str], "Why it is held; empty once a decision releases it"] = field(default_factory=list)
+    tags: Tags = field(default_factory=list)
+    cluster: Annotated[str | None, "The same for items of one shared case or option list; else null"] = None
 
 
 @table("item_sources")
@@ -110,6 +115,7 @@ class ItemSource(TableRow):
     merged: Annotated[str | None, "exact or near; null for the copy that the item is worded by"]
     doubts: Annotated[list[str], "Why this copy may not be what its author meant"]
     remedy: Annotated[str | None, "A setting of its source that would settle those doubts"]
+    tags: Tags
     copy_id: Annotated[str, "The id of its text as printed", PRIVATE]
     arrangement: Annotated[str, "Each printed option's letter in sorted order", PRIVATE]
 

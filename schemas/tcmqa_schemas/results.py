@@ -49,7 +49,7 @@ class InputFile(TableRow):
 
 @table("models")
 class ModelOutcome(TableRow):
-    """A configured model: complete, partial, failed or not run"""
+    """A configured model: complete, estimated, partial, failed or not run"""
 
     model: ModelKey
     name: Annotated[str | None, "Its name on the hub or the server; with an adapter, that of its base"]
@@ -58,12 +58,13 @@ class ModelOutcome(TableRow):
     engine: Annotated[str | None, "What ran it"]
     revision: Annotated[str | None, "The commit, or a hash of its files"]
     dtype: Annotated[str | None, "The precision that it ran in"]
-    status: Annotated[str, "complete, partial, failed or not run"]
+    status: Annotated[str, "complete, estimated, partial, failed or not run"]
     reason: Annotated[str | None, "Why it is not complete"]
     adapter: Annotated[str | None, "The LoRA over it: a hub name, or a folder's name"] = None
     adapter_revision: Annotated[str | None, "The adapter's commit, or a hash of its files"] = None
     series: Annotated[str | None, "The training run that it is a checkpoint of"] = None
     step: Annotated[int | None, "The checkpoint's training step"] = None
+    precision: Annotated[float | None, "In points, if it is asked only a sample"] = None
 
 
 @table("signatures")
@@ -181,7 +182,7 @@ class LeaderboardRow(TableRow):
 
     task: TaskOfNumber
     protocol: ProtocolName
-    rank: Annotated[int | None, "Its place among complete models; null if it lacks a reply"]
+    rank: Annotated[int | None, "Its place among complete models; null if it lacks a reply, or is an estimate"]
     model: ModelKey
     family: Family
     parameters: Parameters

@@ -7,23 +7,36 @@ CREATE VIEW primary_scores AS
 SELECT p.* FROM published p LEFT JOIN tasks t ON t.task = p.task
 WHERE p.model IS NOT NULL AND (p.metric = t.measure OR p.metric = 'macro_average');
 
+CREATE VIEW estimates AS SELECT * FROM published WHERE ends_with(metric, '_estimate');
+
+-- An estimate stands beside the ranks, and has none.
 CREATE VIEW leaderboard AS
 WITH standing AS (
     SELECT model, protocol, task,
         max(value) FILTER (metric = 'rank')::INTEGER AS rank,
         max(value) FILTER (metric = 'rank_best')::INTEGER AS rank_best,
         max(value) FILTER (metric = 'rank_worst')::INTEGER AS rank_worst,
-        max(value) FILTER (metric = 'coverage') AS coverage
+        max(value) FILTER (metric = 'coverage') AS coverage,
+        avg(max(value) FILTER (metric = 'coverage')) OVER (PARTITION BY model, protocol) AS mean_coverage
     FROM metrics WHERE slice = 'all' GROUP BY model, protocol, task
 )
 SELECT p.task, p.protocol, s.rank, p.model, m.family, m.parameters, p.metric, p.value, p.ci_low, p.ci_high, p.n,
     coalesce(s.rank_best, s.rank) AS rank_best, coalesce(s.rank_worst, s.rank) AS rank_worst,
-    coalesce(s.coverage, 1) AS coverage, (SELECT is_partial FROM release) AS partial_run, p.metric_id
-FROM primary_scores p
+    coalesce(s.coverage, if(s.rank IS NULL, s.mean_coverage, 1)) AS coverage,
+    (SELECT is_partial FROM release) AS partial_run, p.metric_id
+FROM (FROM primary_scores UNION ALL FROM estimates) p
 JOIN standing s ON s.model = p.model AND s.protocol = p.protocol AND s.task = p.task
 JOIN models m ON m.model = p.model
-WHERE p.slice = 'all'
-ORDER BY p.metric != 'macro_average', p.task, p.protocol != 'tcmqa', p.protocol, s.rank NULLS LAST, p.model;
+WHERE p.slice = 'all' AND NOT (s.rank IS NOT NULL AND ends_with(p.metric, '_estimate'))
+ORDER BY p.task != 'all tasks', p.task, p.protocol != 'tcmqa', p.protocol, s.rank NULLS LAST, p.model;
+
+CREATE VIEW rankings AS
+SELECT p.task, p.protocol, p.slice, r.value::INTEGER AS rank, p.model, p.metric, p.value, p.ci_low, p.ci_high, p.n,
+    p.metric_id
+FROM primary_scores p
+JOIN metrics r ON r.metric = 'rank' AND r.model = p.model AND r.protocol = p.protocol AND r.task = p.task
+    AND r.slice = p.slice
+ORDER BY p.task != 'all tasks', p.task, p.protocol, p.slice, rank, p.model;
 
 CREATE VIEW funnel AS
 SELECT slice AS step, value::BIGINT AS count, metric_id FROM corpus_metrics WHERE metric = 'funnel'

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -42,8 +42,9 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Say which numbers moved between two releases, and why."""
+    from tcmqa.cli.diffs import show_comparison
     from tcmqa.release.diff import compare
-    from tcmqa.release.release_warnings import first_few, partial_notice
+    from tcmqa.release.release_warnings import partial_notice
 
     with common.open_results(project, before) as old, common.open_results(project, after) as new:
         found = compare(old, new)
@@ -53,24 +54,7 @@ def diff(
         say_json({"causes": causes, "numbers": found.numbers, "is_partial": bool(partial)})
         return
     say(f"{partial or ''}\n{len(found.numbers):,} numbers differ between {before} and {after}.".strip(), "bold")
-    for cause in found.causes:
-        say(f"- {cause.what}: {first_few(cause.items, 3)}" if cause.items else f"- {cause.what}")
-    measures = ("accuracy", "f1", "macro_average")
-    headlines = [row for row in found.numbers if row["slice"] == "all" and row["metric"] in measures]
-    title, shown = "Numbers", found.numbers
-    if headlines and not everything:
-        title, shown = "Headline numbers (--all lists the rest)", headlines
-    if shown:
-        names = ["model", "protocol", "task", "metric", "slice"]
-        rows = (
-            [*(row[name] for name in names), _figure(row["before"]), _figure(row["after"]), "; ".join(row["why"])]
-            for row in shown
-        )
-        show_table(title, [*names, before, after, "why"], rows)
-
-
-def _figure(value: Any) -> str:
-    return "none" if value is None else f"{value:.4g}"
+    show_comparison(found, before, after, everything)
 
 
 @app.command()

@@ -33,13 +33,19 @@ def review(
     DEFAULTS["project"] = project or DEFAULTS["project"]
     if context.invoked_subcommand:
         return
+    from tcmqa.release.key_findings import alarm_warnings, key_verdict
     from tcmqa.release.review_desk import review_queue
 
     with common.open_results(project) as results, common.progress_bars():
         queue = review_queue(common.open_project(project), results)
+        alarms, verdict = alarm_warnings(results), key_verdict(results)
     if as_json:
         say_json(queue)
         return
+    for alarm in alarms:
+        say(f"! {alarm}", "yellow")
+    if verdict:
+        say(verdict)
     for kind, count in Counter(entry["kind"] for entry in queue).items():
         entries = [entry for entry in queue if entry["kind"] == kind][:limit]
         rows = (

@@ -6,8 +6,10 @@ from typing import Any
 
 from tcmqa.cli.common import say, show_table
 from tcmqa.core.project import Project
+from tcmqa.evaluation.slices.slice_names import COMMON
 from tcmqa.inference.spending.tally import money
 from tcmqa.release.costs import ModelCosts, costs_of, missing_counts
+from tcmqa.release.key_findings import key_verdict
 from tcmqa.release.left_out import config_snippet, reason_counts, remedies
 from tcmqa.release.release_warnings import input_warnings, model_warnings, partial_notice
 from tcmqa.release.results import Results
@@ -35,16 +37,21 @@ def show_summary(project: Project, results: Results) -> None:
             single.slice) = (b.model, b.protocol, b.task, 'single')
         LEFT JOIN primary_scores multi ON (multi.model, multi.protocol, multi.task, multi.slice) = (b.model,
             b.protocol, b.task, 'multi')
-        ORDER BY b.metric = 'macro_average', b.task, b.protocol, b.rank NULLS LAST, b.model
+        ORDER BY b.task = 'all tasks', b.task, b.protocol, b.rank NULLS LAST, b.model
     """
-    boards = groupby(results.rows(query), lambda row: (row["task"], row["protocol"], row["metric"]))
-    for (task, protocol, metric), rows in boards:
+    boards = groupby(results.rows(query), lambda row: (row["task"], row["protocol"]))
+    for (task, protocol), group in boards:
+        rows = list(group)
+        metric = min((row["metric"] for row in rows), key=lambda name: name.endswith("_estimate"))
         title = f"Leaderboard: {task}, {protocol} protocol{' (PARTIAL)' if partial else ''}"
         columns = ["rank", "model", metric, "95% interval", "single", "multi", "items", "metric id"]
         show_table(title, columns, map(_leaderboard_row, rows))
+    _show_rankings(results)
     for row in results.rows("FROM primary_scores WHERE model = 'practitioners' AND slice = 'subset'"):
         say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
     _show_costs(costs_of(results))
+    if results.value("FROM leaderboard LIMIT 1") and (verdict := key_verdict(results)):
+        say(f"\n{verdict}")
     _show_warnings(model_warnings(results) + missing_counts(results))
     if not project.config.scored_models:
         say("No model is configured for scoring. Add one with `tcmqa models add NAME`.")
@@ -69,11 +76,22 @@ def _show_left_out(results: Results) -> None:
 
 
 def _leaderboard_row(row: dict[str, Any]) -> list[object]:
-    rank = row["rank"] or f"partial, {row['coverage']:.1%}"
+    shown_coverage = min(row["coverage"], 0.999)  # which must not be rounded up to all
+    rank = row["rank"] or ("estimate" if row["metric"].endswith("_estimate") else f"partial, {shown_coverage:.1%}")
     kinds = ["" if row[kind] is None else f"{row[kind]:.1%}" for kind in ("single", "multi")]
-    size = f"{row['n']} tasks" if row["metric"] == "macro_average" else f"{row['n']:,}"
+    size = f"{row['n']} tasks" if row["metric"].startswith("macro") else f"{row['n']:,}"
     interval = f"{row['ci_low']:.1%} to {row['ci_high']:.1%}"
     return [rank, row["model"], f"{row['value']:.1%}", interval, *kinds, size, row["metric_id"]]
+
+
+def _show_rankings(results: Results) -> None:
+    rows = results.rows(
+        "FROM rankings WHERE slice = ? ORDER BY task = 'all tasks', task, protocol, rank, model", COMMON.label
+    )
+    for (task, protocol, metric), group in groupby(rows, lambda row: (row["task"], row["protocol"], row["metric"])):
+        columns = ["rank", "model", metric, "95% interval", "single", "multi", "items", "metric id"]
+        listed = (_leaderboard_row(row | {"single": None, "multi": None, "coverage": 1}) for row in group)
+        show_table(f"On the common items: {task}, {protocol} protocol", columns, listed)
 
 
 def _show_costs(models: list[ModelCosts]) -> None:

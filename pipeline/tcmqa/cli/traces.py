@@ -36,7 +36,7 @@ def _show_number(found: dict[str, Any]) -> None:
     where = ", ".join(f"{name} {metric[name]}" for name in ("task", "protocol", "slice") if metric[name])
     say(f"{metric['metric_id']}: {metric['metric']} = {_exact(metric['value'], 6)}{interval}; {where}", "bold")
     again = "nothing" if found["recomputed"] is None else _exact(found["recomputed"], 6)
-    say(f"{metric['description']}. Its {metric['n']:,} rows give {again}.\nSignature: {metric['signature']}")
+    say(f"{metric['description']}. Its rows, {metric['n']:,} in all, give {again}.\nSignature: {metric['signature']}")
     for kind, settings in found["settings"].get("asked", {}).items():
         say(f"Settings for {kind} items: {json.dumps(settings, ensure_ascii=False)}")
     if asked := found["first_prompt"]:
@@ -54,7 +54,9 @@ def _show_number(found: dict[str, Any]) -> None:
     left = found["left_out"]
     reasons = Counter(item["reason"] for item in left["items"]) + Counter({"rejected records": len(left["rejected"])})
     say("\nLeft out: " + (", ".join(f"{reason}: {count:,}" for reason, count in reasons.items()) or "nothing"), "bold")
-    for item in [item for item in left["items"] if item["reason"] != "beyond the limit"][:_SHOWN]:
+    for item in [item for item in left["items"] if item["reason"] not in ("beyond the limit", "not in its sample")][
+        :_SHOWN
+    ]:
         say(f"  {item['item_id']}  {item['reason']}")
     for rejected in left["rejected"][:_SHOWN]:
         say(f"  {printed_at(rejected)}  {rejected['reason']}")
@@ -124,6 +126,7 @@ def _show_item(found: dict[str, Any]) -> None:
         say(f"! built from item {item['derived_from']}", "yellow")
     for decision in found["decisions"]:
         say(f"Decision: {_decision(decision)}")
+    _show_validity(found)
     say("\nPrinted at", "bold")
     for copy in found["copies"]:
         how = [copy["extractor"], "OCR" if copy["ocr"] else None, copy["merged"] and f"{copy['merged']} copy"]
@@ -140,6 +143,21 @@ def _show_item(found: dict[str, Any]) -> None:
         show_table("Replies", columns, map(_reply_row, found["replies"]))
     if found["responses"]:
         show_records("Responses", ["practitioner", "answer", "difficulty", "seconds", "flagged"], found["responses"])
+
+
+def _show_validity(found: dict[str, Any]) -> None:
+    if tags := found["item"]["tags"]:
+        say("Tags: " + ", ".join(f"{name} = {text}" for name, text in tags.items()))
+    for suspect in found["suspects"]:
+        chosen = f"{suspect['agreeing']} of {suspect['voices']} able voices choose {suspect['answer']}"
+        say(f"Key audit: {chosen}; suspect number {suspect['rank']:,}", "yellow" if suspect["is_top"] else "")
+    for quality in found["item_quality"]:
+        told = [f"difficulty {quality['difficulty']:.2f}"]
+        told += [] if quality["discrimination"] is None else [f"discrimination {quality['discrimination']:z.2f}"]
+        told += [f"nobody chose {', '.join(quality['unchosen'])}"] if quality["unchosen"] else []
+        say(f"Over {quality['models']} models: {'; '.join(told)}")
+    for hit in found["overlaps"][:_SHOWN]:
+        say(f"In the training data of {hit['model']}: {hit['path']}, line {hit['line']}", "yellow")
 
 
 def _reply_row(reply: dict[str, Any]) -> list[object]:

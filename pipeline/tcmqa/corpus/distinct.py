@@ -12,6 +12,7 @@ from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.core.text.letters import LETTERS, parse_letters, remap
 from tcmqa.core.text.normal_forms import comparable
+from tcmqa.corpus.clusters import clusters
 from tcmqa.corpus.copies import Copy, Retired, arranged_copies, correct_texts, witnesses
 from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.earlier_ids import EarlierIds, EarlierText
@@ -25,7 +26,7 @@ from tcmqa.formats.registry import encode_answer, open_formats
 from tcmqa_schemas.corpus import Alias, Item, ItemSource, LapsedId
 
 # An item takes each of these from the first of its copies that has it.
-_FROM_ANY_COPY = ("format", "explanation", "difficulty", "subject", "hard")
+_FROM_ANY_COPY = ("format", "explanation", "difficulty", "subject", "hard", "tags")
 KEYS_DIFFER = "its copies print different keys"
 
 
@@ -56,6 +57,12 @@ def distinct_items(work: Workbench, valid_items: Built, dedup: Dedup, correction
     extras = valid.select([*_FROM_ANY_COPY, "warnings"]).to_pydict()
     items = {item_id: _item(item_id, groups[item_id], extras) for item_id in sorted(groups)}
     _settle(items, groups, aliases, corrections)
+    worded = (
+        (item_id, item.question, groups[item_id][0].options_id if item.options else "")
+        for item_id, item in items.items()
+    )
+    for item_id, cluster in clusters(worded).items():
+        items[item_id].cluster = cluster
     return Output(
         {
             Item: list(items.values()),
@@ -143,6 +150,7 @@ def _item(item_id: str, group: list[Copy], extras: dict[str, list[Any]]) -> Item
         warnings=warnings,
         ocr=first.ocr,
         hard=bool(of_any_copy("hard")),
+        tags=of_any_copy("tags") or [],
     )
 
 

@@ -41,6 +41,7 @@ class Record(TableRow):
     problem: Annotated[str | None, "Why it cannot be an item"] = None
     doubts: Annotated[list[str], "Why it may not be what its author meant"] = field(default_factory=list)
     remedy: Annotated[str | None, "A setting of its source that would settle the problem or doubt"] = None
+    tags: corpus.Tags = field(default_factory=list)
 
     @property
     def is_choice(self) -> bool:

@@ -71,6 +71,8 @@ def _enter(project: Project, info: Any, is_new: bool) -> list[str]:
             if keys[0] in models:
                 return []
             models[keys[0]] = {"name": info.id, "family": family_of(info.id), "parameters": parameters_of(info)}
+            if precision := project.config.watch.precision:
+                models[keys[0]]["precision"] = precision
         for key in keys:
             models[key]["revision"] = info.sha
     return keys

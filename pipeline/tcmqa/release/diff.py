@@ -10,6 +10,7 @@ from tcmqa.core.text.letters import remap
 from tcmqa.release.costs import BASES, cost_changes
 from tcmqa.release.release_warnings import first_few
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
+from tcmqa.release.score_changes import Splitter
 
 _ITEMS = """
     SELECT item_id, status, scored, answer, md5(question || array_to_string(options, '|')) AS text,
@@ -21,7 +22,8 @@ _NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap"
 _REPLIES = f"""
     SELECT concat_ws('/', item_id, protocol, rotation, sample) AS asked, output FROM {PREDICTIONS} WHERE model = ?
 """
-_SLICES_FROM_RESPONSES = ("subset", "hard_subset", "domain", "consensus", "difficulty")
+_SLICES_FROM_RESPONSES = ("subset", "hard_subset", "domain", "consensus", "difficulty", "named", "unsuspected")
+_SLICES_FROM_MODELS = ("common", "seen", "unseen", "unsuspected", "alarm")
 
 
 @dataclass
@@ -36,20 +38,23 @@ class Cause:
 @dataclass
 class Comparison:
     causes: list[Cause]
-    numbers: list[ResultRow]  # each with `before`, `after` and `why`; a number that came or went has None on one side
+    # Each has `before` and `after`, of which one is None if it came or went; `why`, the causes that may bear on it;
+    # and for a score, `split`: how much of its change is due to what.
+    numbers: list[ResultRow]
 
 
 def compare(before: Results, after: Results) -> Comparison:
     causes = [*_item_causes(before, after), *_model_causes(before, after), *_other_causes(before, after)]
     causes += [Cause(f"{model}: {what}", model, is_of_cost=True) for model, what in cost_changes(before, after)]
     old, new = ({row["metric_id"]: row for row in results.rows("FROM numbers")} for results in (before, after))
-    moved = []
+    moved, splitter = [], Splitter(before, after)
     for metric_id, row in (old | new).items():
         values: list[Any] = [side[metric_id]["value"] if metric_id in side else None for side in (old, new)]
         if None in values or abs(values[0] - values[1]) > 1e-12:
             named = {name: row[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice")}
             why = [cause.what for cause in causes if _bears_on(cause, row)]
-            moved.append(named | {"before": values[0], "after": values[1], "why": why})
+            split = None if None in values else splitter.split(old[metric_id], row)
+            moved.append(named | {"before": values[0], "after": values[1], "why": why, "split": split})
     return Comparison(causes, moved)
 
 
@@ -61,6 +66,8 @@ def _bears_on(cause: Cause, number: dict[str, Any]) -> bool:
     if cause.model == PRACTITIONERS:
         return number["model"] == PRACTITIONERS or number["item_slice"].startswith(_SLICES_FROM_RESPONSES)
     is_relative = number["metric"].startswith(("rank", "holm"))
+    is_relative |= number["item_slice"].startswith(_SLICES_FROM_MODELS) or number["basis"] in ("audit", "quality")
+    is_relative |= number["metric"] == "detectable_difference"
     return cause.model is None or is_relative or cause.model in (number["model"], number["other_model"])
 
 
@@ -140,7 +147,7 @@ def _changed_replies(before: Results, after: Results, model: str) -> int:
 
 
 def _run_settings(results: Results) -> dict[str, Any]:
-    left_out = ("report", "rules", "reading_rules", "number_plan")
+    left_out = ("report", "rules", "reading_rules", "audit_rules", "number_plan")
     return {name: value for name, value in results.settings.items() if name not in left_out} | {
         "protocols": results.protocols.in_full(),  # with the defaults of settings that an older release lacks
         "limit": results.info["item_limit"],
@@ -156,6 +163,10 @@ def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
     yield from (Cause(f"setting {change}") for change in _differences(_run_settings(before), _run_settings(after)))
     if before.settings.get("reading_rules") != after.settings.get("reading_rules"):
         yield Cause("the rules for reading replies changed")
+    if before.settings.get("number_plan") != after.settings.get("number_plan"):
+        yield Cause("they publish different kinds of number")
+    elif before.settings.get("audit_rules") != after.settings.get("audit_rules"):
+        yield Cause("the rules of the key audit changed")
     query = "SELECT item_id, practitioner, answer, difficulty, domains::TEXT FROM responses"
     old = {tuple(row.values()) for row in _in_later_terms(before.rows(query), after)}
     new = {tuple(row.values()) for row in after.rows(query)}

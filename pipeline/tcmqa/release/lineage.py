@@ -152,10 +152,11 @@ def _with_replies(results: Results, metric: ResultRow, rows: list[ResultRow], it
 def _left_out(results: Results, metric: ResultRow) -> dict[str, Any]:
     query = """
         SELECT item_id, CASE WHEN status != 'kept' THEN status WHEN NOT scored THEN 'beyond the limit'
+            WHEN $2 IN (SELECT model FROM models WHERE status = 'estimated') THEN 'not in its sample'
             ELSE 'no reply' END AS reason
         FROM items
         WHERE (item_id IN (SELECT item_id FROM item_sources WHERE task = $1) OR $1 NOT IN (SELECT task FROM tasks))
-            AND (NOT scored OR ($2 IN (SELECT model FROM models WHERE status = 'partial')
+            AND (NOT scored OR ($2 IN (SELECT model FROM models WHERE status IN ('partial', 'estimated'))
                 AND item_id NOT IN (SELECT item_id FROM scores WHERE model = $2 AND (protocol = $3
                     OR $1 NOT IN (SELECT task FROM tasks)))))
         ORDER BY ALL
@@ -192,7 +193,16 @@ def _trace_model(results: Results, model: str) -> dict[str, Any]:
 
 
 def copies_of(results: Results, item_id: str) -> list[ResultRow]:
-    return results.rows(f"{_COPIES} WHERE item_id = ? ORDER BY merged NULLS FIRST, d.path, page, line", item_id)
+    query = f"{_COPIES} WHERE item_id = ? ORDER BY merged NULLS FIRST, d.path, page, line"
+    return list(map(_with_named_tags, results.rows(query, item_id)))
+
+
+def _with_named_tags(row: ResultRow) -> ResultRow:
+    return row | {"tags": dict(row.get("tags") or ())}
+
+
+def _about_item(results: Results, table: str, item_id: str) -> list[ResultRow]:
+    return results.rows(f'FROM "{table}" WHERE item_id = ? ORDER BY ALL', item_id) if results.has_table(table) else []
 
 
 def _read_as(results: Results, reply: ResultRow) -> str | None:
@@ -218,10 +228,11 @@ def trace_item(results: Results, item_id: str) -> dict[str, Any]:
             reply["letter_logprobs"] = [value if value > -np.inf else None for value in reply["letter_logprobs"]]
     return {
         "kind": "item",
-        "item": results.rows(f"FROM {ITEMS} WHERE item_id = ?", item_id)[0],
+        "item": _with_named_tags(results.rows(f"FROM {ITEMS} WHERE item_id = ?", item_id)[0]),
         "copies": copies_of(results, item_id),
         "prompts": prompts_of(results, item_id),
         "replies": replies,
         "responses": results.rows("FROM responses WHERE item_id = ? ORDER BY practitioner", item_id),
         "decisions": results.rows("FROM decisions WHERE item_id = ? ORDER BY position", item_id),
+        **{name: _about_item(results, name, item_id) for name in ("suspects", "item_quality", "overlaps")},
     }

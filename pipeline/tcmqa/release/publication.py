@@ -23,16 +23,20 @@ from tcmqa.core.storage.files import (
     write_json,
 )
 from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.storage.workspace import workspace
 from tcmqa.corpus.all_items import corpus
 from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.errors import NewerFormatError, StorageError
-from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files, workspace
+from tcmqa.evaluation.audit.audit_stage import audit, audit_rules
+from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files
 from tcmqa.evaluation.metrics.number_plan import PLAN_VERSION
 from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.evaluation.scores.hard_subsets import hard_subsets
 from tcmqa.evaluation.scores.model_scores import scores
 from tcmqa.evaluation.scores.per_item import reading_rules
+from tcmqa.evaluation.slices.model_slices import model_slices
+from tcmqa.evaluation.slices.named_slices import named_slices
 from tcmqa.extraction.extracted_records import extracted_records
 from tcmqa.formats import Rules
 from tcmqa.release.release_file import write_release
@@ -72,7 +76,19 @@ def rule_files(project: Project) -> list[InputFile]:
 
 
 @stage(
-    reads=[extracted_records, corpus, predictions, responses, scored_set, scores, hard_subsets, metrics],
+    reads=[
+        extracted_records,
+        corpus,
+        predictions,
+        responses,
+        scored_set,
+        scores,
+        hard_subsets,
+        audit,
+        named_slices,
+        model_slices,
+        metrics,
+    ],
     config=["published_settings"],
     files=[rule_files, matching_rules],
     tables=[PublishedTable],
@@ -86,6 +102,9 @@ def release(
     scored_set: Built,
     scores: Built,
     hard_subsets: Built,
+    audit: Built,
+    named_slices: Built,
+    model_slices: Built,
     metrics: Built,
     published_settings: dict[str, Any],
     rule_files: list[InputFile],
@@ -102,12 +121,13 @@ def release(
         Prompt: scored,
         **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},
     }
-    files = table_files(corpus, predictions, scored_set, scores, hard_subsets)
+    files = table_files(corpus, predictions, scored_set, scores, hard_subsets, audit, named_slices, model_slices)
     for record, outputs in holders.items():
         files[record] = list(dict.fromkeys(path for built in outputs for path in built.paths(record)))
     derived = {
         "rules": asdict(matching_rules),
         "reading_rules": reading_rules(),
+        "audit_rules": audit_rules(),
         "number_plan": PLAN_VERSION,
         "encoder_revision": corpus.facts["encoder"],
     }
@@ -115,7 +135,7 @@ def release(
         names = _pointer_names(work)
         folder = work.results / "releases" / work.key
         if not _is_intact(folder):
-            with replacing(folder) as temporary, workspace(work, files) as db:
+            with replacing(folder) as temporary, workspace(work.cache, files) as db:
                 temporary.mkdir()
                 db.register("rule_files", as_table(InputFile, rule_files))
                 info = _info(work, published_settings | derived)

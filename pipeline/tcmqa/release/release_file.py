@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
+from tcmqa.core.storage.workspace import TableFiles, quoted
 from tcmqa.evaluation.metrics.evidence import lineage_views
-from tcmqa.evaluation.metrics.metrics_stage import TableFiles, quoted
 from tcmqa_schemas import corpus, load_sql, results
 from tcmqa_schemas.tables import TableRow, as_table, public_columns
 
@@ -39,12 +39,18 @@ _DIGESTED = {
     "documents": "document_id, path, sha256",
     # A later version, with other rules for reading, cannot make these again.
     "scores": "model, protocol, item_id, scan, reading, rule, first_token",
+    "suspects": "item_id, rank, answer, voices, is_top",
+    "alarms": "document_id, kind, detail, slice, first_page, first_line, last_page, last_line",
+    "item_quality": "task, item_id, models, unchosen",
+    "overlaps": "model, item_id, path, line, kind",
 }
 
 
 def table_digests(db: duckdb.DuckDBPyConnection) -> dict[str, str]:
-    query = "SELECT coalesce(sum(('0x' || left(md5(concat_ws('/', {})), 12))::BIGINT), 0)::TEXT FROM {}"
-    return {table: db.execute(query.format(columns, table)).fetchall()[0][0] for table, columns in _DIGESTED.items()}
+    query = "SELECT coalesce(sum(('0x' || left(md5(concat_ws('/', {})), 12))::BIGINT), 0)::TEXT FROM \"{}\""
+    present = {name for (name,) in db.execute("SHOW TABLES").fetchall()}  # an older release has fewer
+    digested = {table: columns for table, columns in _DIGESTED.items() if table in present}
+    return {table: db.execute(query.format(columns, table)).fetchall()[0][0] for table, columns in digested.items()}
 
 
 def write_release(
@@ -66,6 +72,6 @@ def write_release(
 def _create(db: duckdb.DuckDBPyConnection, record: type[TableRow], query: str) -> None:
     name, columns = record.table_name, public_columns(record)
     selected = "*" if record.has_more_columns else ", ".join(f'"{column.name}"' for column in columns)
-    db.execute(f"CREATE TABLE {name} AS SELECT {selected} FROM ({query})")
-    comments = [f'COMMENT ON COLUMN new_release.main.{name}."{c.name}" IS {quoted(c.description)}' for c in columns]
-    db.execute(";".join([f"COMMENT ON TABLE new_release.main.{name} IS {quoted(record.__doc__)}", *comments]))
+    db.execute(f'CREATE TABLE "{name}" AS SELECT {selected} FROM ({query})')
+    comments = [f'COMMENT ON COLUMN new_release.main."{name}"."{c.name}" IS {quoted(c.description)}' for c in columns]
+    db.execute(";".join([f'COMMENT ON TABLE new_release.main."{name}" IS {quoted(record.__doc__)}', *comments]))

@@ -7,6 +7,8 @@ from itertools import groupby
 from tcmqa.core.config.protocols import REASONING
 from tcmqa.core.plugins import IN_PROCESS_ENGINES
 from tcmqa.core.text.letters import LETTER
+from tcmqa.evaluation.slices.slice_names import COMMON, NAMED
+from tcmqa.release.key_findings import alarm_warnings
 from tcmqa.release.left_out import ReasonCount, reason_counts, remedies, source_header
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.subset_warnings import subset_warnings
@@ -31,20 +33,31 @@ def partial_notice(results: Results) -> str | None:
 
 def model_warnings(results: Results, *, with_reasons: bool = True) -> list[str]:
     """A reason may hold a server's own words, and so the text of a prompt."""
-    warnings = []
+    warnings = alarm_warnings(results)
     for model in results.rows("FROM models WHERE status != 'complete'"):
         reason = f": {model['reason']}" if with_reasons else ""
         warnings.append(f"{model['model']} {_standing(results, model)}{reason}")
     warnings += _reply_warnings(results) + _setup_warnings(results)
-    return warnings + _score_warnings(results) + subset_warnings(results)
+    return warnings + _score_warnings(results) + subset_warnings(results) + _empty_slices(results)
 
 
 def _standing(results: Results, model: dict) -> str:
+    if model["status"] == "estimated":
+        return "has an estimate in place of a rank"
     if model["status"] != "partial":
         return "failed and is left out" if model["status"] == "failed" else "is left out"
     query = "SELECT task, protocol FROM leaderboard WHERE model = ? AND rank IS NOT NULL"
     ranked = [f"{row['task']} ({row['protocol']})" for row in results.rows(query, model["model"])]
+    query = "SELECT 1 FROM metrics WHERE model = ? AND metric = 'rank' AND slice = ?"
+    if results.value(query, model["model"], COMMON.label):
+        ranked.append("the common items")
     return f"is ranked only on {', '.join(ranked)}" if ranked else "is partial and not ranked"
+
+
+def _empty_slices(results: Results) -> list[str]:
+    query = "SELECT 1 FROM corpus_metrics WHERE slice = ?"
+    empty = [name for name in results.settings.get("slices", ()) if not results.value(query, NAMED + name)]
+    return [f"[slices.{name}] selects no scored item, so it has no numbers" for name in empty]
 
 
 def _reply_warnings(results: Results) -> list[str]:
@@ -103,11 +116,13 @@ def _score_warnings(results: Results) -> list[str]:
         SELECT m.*, c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place,
             max(m.value) FILTER (m.metric = 'accuracy') OVER (PARTITION BY m.model, m.task, m.protocol, m.slice) AS scan
         FROM metrics m LEFT JOIN corpus_metrics c ON c.metric = 'chance' AND c.task = m.task AND c.slice = 'all'
-        WHERE m.model != 'practitioners' AND m.slice IN ('all', 'single') ORDER BY m.model, m.task, m.protocol, m.metric
+        WHERE m.model != 'practitioners' AND m.slice IN ('all', 'single', 'sample')
+        ORDER BY m.model, m.task, m.protocol, m.metric
     """
     for row in results.rows(query):
         who = row["model"] + (f" ({row['task']}, {row['protocol']})" if row["needs_place"] else "")
-        name, value, asked = (row["metric"], row["slice"]), row["value"], results.protocols.named(row["protocol"])
+        name = (row["metric"], "single" if row["slice"] == "single" else "all")  # a sample stands for all
+        value, asked = row["value"], results.protocols.named(row["protocol"])
         is_reasoning = results.protocols.base_of(row["protocol"]) == REASONING
         if name == ("accuracy", "all") and row["protocol"] != "rotation" and row["ci_low"] <= row["chance"]:
             verdict = "below" if row["ci_high"] < row["chance"] else "at"

@@ -14,35 +14,12 @@ from tcmqa.corpus.decisions import editing_decisions, load_decisions
 from tcmqa.corpus.distinct import KEYS_DIFFER, corrected_answer
 from tcmqa.corpus.known_keys import EVIDENCE
 from tcmqa.errors import UsageError
+from tcmqa.release.key_findings import top_suspects, why_suspect
 from tcmqa.release.lineage import find_item
 from tcmqa.release.results import Results
 from tcmqa.study.responses import responses
 from tcmqa_schemas.corpus import Item, Response
 from tcmqa_schemas.tables import as_records
-
-# A model's word counts if its interval lies this far above chance, and this share of such models must agree.
-_WELL_ABOVE_CHANCE = 0.1
-_AGREEING = 2 / 3
-_FEWEST_MODELS_ALONE = 3
-
-_DISSENT = """
-    WITH able AS (
-        SELECT DISTINCT ON (m.model) m.model, m.protocol FROM metrics m
-        JOIN corpus_metrics c ON c.metric = 'chance' AND c.task = m.task AND c.slice = 'all'
-        WHERE m.metric = 'accuracy_read' AND m.slice = 'all' AND m.ci_low > c.value + $1
-            AND (m.model, m.protocol) IN (SELECT (model, protocol) FROM scores WHERE reading IS NOT NULL)
-        ORDER BY m.model, m.value DESC
-    ), chosen AS (
-        SELECT item_id, reading, count(*) AS agreeing, sum(count(*)) OVER (PARTITION BY item_id)::INTEGER AS models
-        FROM scores JOIN able USING (model, protocol) GROUP BY item_id, reading
-    )
-    SELECT item_id, reading, agreeing, models,
-        (SELECT count(*) FROM responses r WHERE r.item_id = chosen.item_id AND r.answer IS NOT NULL) AS raters,
-        (SELECT count(*) FROM responses r WHERE r.item_id = chosen.item_id AND r.answer = reading) AS raters_agreeing
-    FROM chosen JOIN items USING (item_id)
-    WHERE len(options) > 0 AND reading != '' AND reading != answer AND agreeing >= $2 * models - 1e-9
-    ORDER BY raters_agreeing DESC, agreeing DESC, item_id
-"""
 
 
 def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
@@ -71,12 +48,7 @@ def review_queue(project: Project, results: Results) -> list[dict[str, Any]]:
         WHERE len(items.doubts) > 0 AND merged IS NULL ORDER BY path, page, line, item_id
     """
     doubts += [(row["item_id"], "held", "; ".join(row["doubts"])) for row in results.rows(query)]
-    for row in results.rows(_DISSENT, _WELL_ABOVE_CHANCE, _AGREEING):
-        models_suffice = not row["raters"] and row["agreeing"] >= _FEWEST_MODELS_ALONE
-        if models_suffice or 2 * row["raters_agreeing"] > row["raters"]:
-            raters = f" and {row['raters_agreeing']} of {row['raters']} raters" if row["raters"] else ""
-            why = f"{row['agreeing']} of {row['models']} able models{raters} choose {row['reading']}"
-            doubts.append((row["item_id"], "suspect key", why))
+    doubts += [(suspect.item_id, "suspect key", why_suspect(suspect)) for suspect in top_suspects(results)]
     query = "SELECT item_id, warnings FROM items WHERE len(warnings) > 0 ORDER BY item_id"
     doubts += [(row["item_id"], "warning", "; ".join(row["warnings"])) for row in results.rows(query)]
 

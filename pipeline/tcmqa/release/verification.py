@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from tcmqa.core.storage.files import file_hash, visible_files
 from tcmqa.core.storage.photo_folders import source_has_hash
+from tcmqa.evaluation.audit.audit_stage import audit_rules, audit_tables
 from tcmqa.evaluation.metrics.number_plan import compute_numbers
 from tcmqa.release.costs import spending_differences
 from tcmqa.release.lineage import resampling_of
 from tcmqa.release.release_file import table_digests
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
 from tcmqa.release.score_audit import TOLERANCE, rescore
+from tcmqa_schemas.audit import Alarm, ItemQuality, Suspect, Voice
 from tcmqa_schemas.results import PublishedNumber
 from tcmqa_schemas.tables import as_table
 
@@ -47,6 +49,7 @@ def verify(results: Results) -> Verification:
     differences += [f"the table {name} was altered after the release" for name in altered]
     rescored = rescore(results)
     differences += rescored.differences
+    differences += _audit_differences(results)
     with results.cursor() as db:
         computed = compute_numbers(db, resampling_of(results), results.settings.get("number_plan", 1))
     numbers = as_table(PublishedNumber, computed.tables[PublishedNumber])
@@ -70,6 +73,31 @@ def _changed_responses(results: Results) -> list[str]:
     return [f"{row['path']} under responses/ has changed or is missing" for row in changed]
 
 
+def _audit_differences(results: Results) -> list[str]:
+    """An audit under earlier rules stands, and has only its digests checked."""
+    if results.settings.get("audit_rules") != audit_rules() or not results.value("SELECT count(*) FROM voices"):
+        return []
+    with results.cursor() as db:
+        again = audit_tables(db).tables
+    differences = []
+    for record in (Suspect, Alarm, Voice, ItemQuality):
+        listed = as_table(record, again[record]).to_pylist()
+        published = results.rows(f"FROM {record.table_name}")
+        if len(listed) != len(published) or not all(map(_is_same_row, listed, published)):
+            differences.append(f"the table {record.table_name} does not follow from the scores and responses")
+    return differences
+
+
+def _is_same_row(ours: ResultRow, theirs: ResultRow) -> bool:
+    return ours == theirs or all(_is_same(value, theirs[name]) for name, value in ours.items())
+
+
+def _is_same(ours: object, theirs: object) -> bool:
+    if isinstance(ours, float) and isinstance(theirs, float):
+        return abs(ours - theirs) <= TOLERANCE * max(1, abs(ours))
+    return ours == theirs
+
+
 def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
     published = {row["metric_id"]: row for row in results.rows("FROM published")}
     differences = []
@@ -80,9 +108,7 @@ def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
             continue
         for name in ("value", "ci_low", "ci_high", "n", "model", "metric", "slice", "task", "protocol"):
             ours, theirs = shown[name], again[name]
-            are_floats = isinstance(ours, float) and isinstance(theirs, float)
-            is_close = are_floats and abs(ours - theirs) <= TOLERANCE * max(1, abs(ours))
-            if ours != theirs and not is_close:
+            if not _is_same(ours, theirs):
                 differences.append(f"{number_name(shown)}: {name} is published as {ours}, but is {theirs}")
                 break
     return differences + [f"{number_name(row)} is published, but follows from nothing" for row in published.values()]

@@ -13,6 +13,7 @@ OutputField = Literal[
     "id", "source", "question", "options", "output", "logprobs", "protocol", "finish", "error", "reasoning", "sample"
 ]
 Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Points = Annotated[float, Field(ge=0.1, le=50)]  # of a percentage
 # Azure's addresses end so. Any other query may hold a key.
 _API_VERSION = re.compile(r"api-version=[\w.-]+")
 
@@ -50,6 +51,7 @@ class ModelSpec(Settings):
     retries: Annotated[int, Field(ge=0)] = 6
     price: Price | None = None
     budget: Money | None = None
+    precision: Points | None = None
     path: str | list[str] | None = None
     columns: dict[OutputField, str | list[str]] = {}
 

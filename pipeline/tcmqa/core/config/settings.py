@@ -1,5 +1,6 @@
 """The config and its smaller sections. schemas/tcmqa_schemas/config.schema.json is generated from here."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
@@ -7,11 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tcmqa.core.config import prompt_templates
-from tcmqa.core.config.model_spec import ModelSpec
+from tcmqa.core.config.conditions import condition_fault
+from tcmqa.core.config.model_spec import ModelSpec, Points
 from tcmqa.core.config.protocols import Protocols
 from tcmqa.core.config.sections import SLUG, Mistake, Positive, Settings, Share, closest
 
 PRACTITIONERS = "practitioners"
+_SLICE_NAME = re.compile(r"[\w.-]{1,64}")
 
 BankField = Literal[
     "id", "case", "question", "options", "answer", "explanation", "difficulty", "subject", "task", "format"
@@ -54,6 +57,10 @@ class Prompting(Settings):
     protocols: Protocols
     prompts: dict[str, str]
     joint: bool
+
+
+class SliceSpec(Settings):
+    where: str
 
 
 class Extract(Settings):
@@ -116,6 +123,7 @@ class Watch(Settings):
     min_parameters: Annotated[float, Field(ge=0)] = 0
     max_parameters: Annotated[float, Field(gt=0)] = 15
     cron: str = "0 6 * * *"
+    precision: Points | None = None
 
 
 class Cluster(Settings):
@@ -134,6 +142,7 @@ class Config(Settings):
     models: dict[str, ModelSpec] = {}
     protocols: Protocols = Protocols()
     prompts: dict[str, str] = {}
+    slices: dict[str, SliceSpec] = {}
     extract: Extract = Extract()
     dedup: Dedup = Dedup()
     scoring: ScoringRules = ScoringRules()
@@ -158,6 +167,8 @@ class Config(Settings):
         """What a release records of the config. A model's entry may name a host, and goes into its signature."""
         sources = {pattern: spec.model_dump(exclude_defaults=True) for pattern, spec in self.sources.items()}
         sections = {"prompts", "extract", "dedup", "scoring", "study", "hard", "recognition", "report"}
+        if self.slices:  # so that `diff` finds no change from a release that had no such section
+            sections.add("slices")
         return self.model_dump(include=sections) | {"protocols": self.protocols.in_full(), "sources": sources}
 
     def mistakes(self) -> Iterator[Mistake]:
@@ -169,6 +180,11 @@ class Config(Settings):
         yield from (found.within("protocols") for found in self.protocols.mistakes())
         yield from self._shots_without_examples()
         yield from self._wrong_references_to_models()
+        for name, own in self.slices.items():
+            if not _SLICE_NAME.fullmatch(name):
+                yield Mistake(f'"{name}" cannot name a slice: use letters, digits, Chinese, "-", "_" and "."')
+            if fault := condition_fault(own.where):
+                yield Mistake(fault).within("slices", name, "where")
         for name, template in self.prompts.items():
             try:
                 prompt_templates.checked(template, ("question",), ("asks_for", "entity_types"))

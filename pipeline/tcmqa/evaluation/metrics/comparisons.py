@@ -10,8 +10,7 @@ from tcmqa.core.config.protocols import STUDY_PROTOCOL
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
-from tcmqa.evaluation.metrics.numbers import Number, Place, Rows, parts
-from tcmqa.evaluation.metrics.statistics import Z
+from tcmqa.evaluation.metrics.numbers import Number, Place, Rows, parts, standard_error
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
 
 ALL_TASKS = "all tasks"
@@ -32,17 +31,37 @@ class Entrant(NamedTuple):
 MAJORITY = Entrant(PRACTITIONERS, STUDY_PROTOCOL)
 
 
-def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], with_differences: bool) -> None:
+class Scope(NamedTuple):
+    """The items that a ranking is over."""
+
+    item_slice: str = "all"
+    label: str = "all"  # what its numbers are published under
+
+    def against(self, model: str) -> str:
+        return f"vs={model}" if self.label == "all" else f"{self.label},vs={model}"
+
+
+def rank_within(
+    evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], scope: Scope, with_differences: bool = True
+) -> None:
     tests, is_right_or_wrong = [], _is_right_or_wrong(evidence, task, models)
     for ours, theirs in combinations(models, 2):
-        rows = evidence.rows(Place("pairs", task.name, "all", f"vs={theirs.model}", *ours, task.measure, None, *theirs))
+        label = scope.against(theirs.model)
+        rows = evidence.rows(Place("pairs", task.name, scope.item_slice, label, *ours, task.measure, None, *theirs))
         tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))
-        if task.is_choice and _is_binary(rows):
+        if task.is_choice and scope.label == "all" and _is_binary(rows):
             ledger.add("cohen_kappa", rows)
         if with_differences:
             ledger.add("difference", rows)
-    headlines = [ledger.get(*entrant, task.name, task.measure) for entrant in models]
+    headlines = [ledger.get(*entrant, task.name, task.measure, scope.label) for entrant in models]
     _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))
+
+
+def add_rank_changes(ledger: Ledger, here: list[Number], there: list[Number], label: str) -> None:
+    """From the same models' scores, in the same order. Positive is a better place `here`."""
+    for own in here:
+        marks = [1 if other is own else 2 for other in here]
+        ledger.add("rank_change", parts(replace(own.place, slice=label), here + there, marks + [-m for m in marks]))
 
 
 def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant]) -> None:
@@ -67,33 +86,52 @@ def _is_binary(rows: Rows) -> bool:
     return bool(np.isin([rows.values, rows.others], (0, 1)).all())
 
 
-def rank_over_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
-    """Under each protocol: its choice tasks, with the other tasks, which always use `reasoning`."""
+def rank_over_tasks(
+    evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant], label: str = "all", version: int = 2
+) -> None:
+    """The `models` of one protocol: on its choice tasks, with the other tasks, which always use `reasoning`.
 
-    def per_task(entrant: Entrant, metric: str | None, slice_: str) -> list[Number] | None:
-        protocols = {task.name: entrant.protocol if task.is_choice else OPEN_PROTOCOL for task in tasks}
-        found = [ledger.get(entrant.model, protocols[t.name], t.name, metric or t.measure, slice_) for t in tasks]
-        return list(filter(None, found)) if all(found) else None
+    A task that has no ranking under `label` counts with all its items.
+    """
 
-    def combined(metric: str, entrant: Entrant, numbers: list[Number] | None) -> Number | None:
-        if not numbers:
-            return None
-        errors = [((number.ci_high or 0) - (number.ci_low or 0)) / (2 * Z) for number in numbers]
-        place = replace(numbers[0].place, task=ALL_TASKS, protocol=entrant.protocol)
-        return ledger.add(metric, parts(place, numbers, errors))
+    def number(entrant: Entrant, task: Task, metric: str | None, slice_: str) -> Number | None:
+        protocol = entrant.protocol if task.is_choice else OPEN_PROTOCOL
+        return ledger.get(entrant.model, protocol, task.name, metric or task.measure, slice_)
 
-    for protocol in sorted({entrant.protocol for entrant in models}):
-        complete = [entrant for entrant in models if entrant.protocol == protocol and per_task(entrant, "rank", "all")]
-        headlines = []
-        for entrant in complete:
-            headlines.append(full := combined("macro_average", entrant, per_task(entrant, None, "all")))
-            if (hard := combined("macro_average", entrant, per_task(entrant, None, "hard"))) and full:
-                ledger.add("hard_gap", parts(hard.place, [full, hard], [1, -1]))
-        tests = [
-            combined("macro_p", ours, per_task(ours, "difference", f"vs={theirs.model}"))
-            for ours, theirs in combinations(complete, 2)
-        ]
-        _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))
+    narrowed = {task.name for task in tasks if any(number(entrant, task, "rank", label) for entrant in models)}
+    if not narrowed:
+        return
+
+    def per_task(entrant: Entrant, metric: str | None, rival: str | None = None) -> list[Number | None]:
+        scopes = [Scope(label=label if task.name in narrowed else "all") for task in tasks]
+        slices = [scope.against(rival) if rival else scope.label for scope in scopes]
+        return [number(entrant, task, metric, slice_) for task, slice_ in zip(tasks, slices, strict=True)]
+
+    complete = [entrant for entrant in models if all(per_task(entrant, "rank"))]
+    headlines, tests, scope = [], [], Scope(label, label)
+    for entrant in complete:
+        headlines.append(full := over_tasks(ledger, "macro_average", entrant, per_task(entrant, None), scope))
+        on_hard = [number(entrant, task, None, "hard") if label == "all" else None for task in tasks]
+        if (hard := over_tasks(ledger, "macro_average", entrant, on_hard, Scope("hard", "hard"))) and full:
+            ledger.add("hard_gap", parts(hard.place, [full, hard], [1, -1]))
+    for ours, theirs in combinations(complete, 2):
+        differences, pair = per_task(ours, "difference", theirs.model), Scope(label, scope.against(theirs.model))
+        tests.append(over_tasks(ledger, "macro_p", ours, differences, pair))
+        if version >= 2:
+            over_tasks(ledger, "difference", ours, differences, pair)
+    _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))
+
+
+def over_tasks(
+    ledger: Ledger, metric: str, entrant: Entrant, of_tasks: list[Number | None], scope: Scope
+) -> Number | None:
+    """None unless every task has its number."""
+    numbers = list(filter(None, of_tasks))
+    if len(numbers) < len(of_tasks):
+        return None
+    named = {"protocol": entrant.protocol, "item_slice": scope.item_slice, "slice": scope.label}
+    place = replace(numbers[0].place, task=ALL_TASKS, **named)
+    return ledger.add(metric, parts(place, numbers, list(map(standard_error, numbers))))
 
 
 def _adjust(evidence: Evidence, ledger: Ledger, tests: list[Number | None]) -> list[Number]:

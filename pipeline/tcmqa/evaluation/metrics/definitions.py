@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from tcmqa.evaluation.intervals import Estimate, Z, wilson
+from tcmqa.evaluation.metrics import designs
 from tcmqa.evaluation.metrics import statistics as stats
 from tcmqa.evaluation.metrics.numbers import Number, Rows
-from tcmqa.evaluation.metrics.statistics import Estimate, Z
 
-SIGNIFICANCE = 0.05
+SIGNIFICANCE, POWER = 0.05, 0.8
 
 
 class Resampling(NamedTuple):
@@ -31,7 +32,7 @@ class Metric:
 
 
 def _share(rows: Rows, resampling: Resampling) -> Estimate:
-    return stats.wilson(float(rows.values.sum()), len(rows.values))
+    return wilson(float(rows.values.sum()), len(rows.values))
 
 
 def _mean_of(values: np.ndarray, resampling: Resampling) -> Estimate:
@@ -52,9 +53,7 @@ def _sum(rows: Rows, resampling: Resampling) -> float:
 
 
 def _top_letter(rows: Rows, resampling: Resampling) -> Estimate:
-    return stats.wilson(
-        int(np.bincount(rows.values[rows.values >= 0].astype(int), minlength=1).max()), len(rows.values)
-    )
+    return wilson(int(np.bincount(rows.values[rows.values >= 0].astype(int), minlength=1).max()), len(rows.values))
 
 
 def _capped_margins(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
@@ -111,6 +110,38 @@ def _macro_p(rows: Rows, resampling: Resampling) -> float:
     return 2 * float(special.ndtr(-total / error)) if error else float(total < 1e-12)
 
 
+def _difference(rows: Rows, resampling: Resampling) -> Estimate:
+    if rows.place.basis == "parts":  # the tasks' differences, with their standard errors
+        mean, half = float(rows.values.mean()), Z * math.hypot(*rows.others) / len(rows.values)
+        return Estimate(mean, max(mean - half, -1), min(mean + half, 1))
+    if rows.groups is None:  # in a release that knew no clusters
+        return _mean_of(rows.values - rows.others, resampling)
+    return designs.clustered_mean(rows.values - rows.others, rows.groups)
+
+
+def _estimate(rows: Rows, resampling: Resampling) -> Estimate:
+    """`others` is the number of items in the task."""
+    strata = np.zeros(len(rows.values), int) if rows.groups is None else rows.groups
+    return designs.sampled_mean(rows.values, strata, int(rows.others[0]))
+
+
+def _gap(rows: Rows, resampling: Resampling) -> Estimate:
+    """Of scores on different items. `others` are their standard errors, negative for the one that is taken away."""
+    gap, half = float(rows.values @ np.sign(rows.others)), Z * math.hypot(*rows.others)
+    return Estimate(gap, max(gap - half, -1), min(gap + half, 1))
+
+
+def _reliability(rows: Rows, resampling: Resampling) -> float | None:
+    """`values` are the items' variances. `others`, their covariances with the total, add up to its variance."""
+    count, of_total = len(rows.values), float(rows.others.sum())
+    return count / (count - 1) * (1 - float(rows.values.sum()) / of_total) if count > 1 and of_total > 1e-9 else None
+
+
+def _detectable(rows: Rows, resampling: Resampling) -> float:
+    """`others` are the standard errors of the differences between pairs of models."""
+    return min((Z + float(special.ndtri(POWER))) * float(np.median(rows.others)), 1)
+
+
 def _own(rows: Rows) -> float:
     return float(rows.values[rows.others == 1][0])
 
@@ -162,9 +193,22 @@ METRICS: dict[str, Metric] = {
     "margin_wrong": Metric("Mean margin when the first token is wrong", _margin(1), "number"),
     "margin_gap": Metric("Mean margin when right minus when wrong", _margin_gap, "number"),
     "coverage": Metric("Share of the scored items that the model has a reply to", _exact_mean),
-    "difference": Metric(
-        "Mean per-item score minus the other's", lambda rows, r: _mean_of(rows.values - rows.others, r)
+    "difference": Metric("Mean per-item score minus the other's; over all tasks, the mean of those", _difference),
+    "accuracy_estimate": Metric("Accuracy on all items, estimated from a sample of them", _estimate),
+    "macro_estimate": Metric("Mean of the tasks' estimated scores", _macro),
+    "seen_gap": Metric("Score on the items in a model's training data minus that on the others", _gap),
+    "key_agreement": Metric("Share of items whose key is what the weighted vote of models and raters gives", _share),
+    "top_suspects": Metric(
+        "Items on which three voices, with two thirds of the weight, dispute the key", _sum, "count"
     ),
+    "mean_difficulty": Metric("Mean over items of 1 less the models' mean score", _exact_mean),
+    "mean_discrimination": Metric("Mean correlation of an item's scores with those on the rest", _exact_mean, "number"),
+    "negative_discrimination": Metric(
+        "Of the items that tell models apart, the share that weaker ones do better on", _exact_mean
+    ),
+    "unchosen_options": Metric("Share of items with a wrong option that no model or rater chose", _exact_mean),
+    "reliability": Metric("Cronbach's α of the task, with the models as examinees", _reliability, "number"),
+    "detectable_difference": Metric("The true difference between two models that is found 8 times in 10", _detectable),
     "cohen_kappa": Metric(
         "Cohen's κ on right or wrong", lambda rows, _: stats.cohen_kappa(rows.values, rows.others), "number"
     ),
@@ -196,7 +240,9 @@ METRICS: dict[str, Metric] = {
         "Mean of tasks minus that under another protocol", lambda rows, _: float(rows.values @ rows.others)
     ),
     "rank_change": Metric(
-        "Places gained against another protocol, among the models that are ranked under both", _rank_change, "count"
+        "Places gained against another protocol or all items, among the models that are ranked both ways",
+        _rank_change,
+        "count",
     ),
     "channel_gap": Metric("First-token minus generated accuracy", lambda rows, _: float(rows.values @ rows.others)),
     "hard_gap": Metric("Score on all items minus on the hard subset", lambda rows, _: float(rows.values @ rows.others)),
@@ -240,6 +286,8 @@ def definition(name: str) -> Metric:
     """A measure that has no entry, such as a plug-in format's, is published as its mean."""
     if name.startswith("position_bias_"):
         return Metric(f"Share of replies choosing position {name[-1].upper()}, minus that of keys there", _mean)
+    if name.endswith("_estimate") and name not in METRICS:
+        return Metric(f"The {name.removesuffix('_estimate')} on all items, estimated from a sample of them", _estimate)
     return METRICS.get(name) or Metric(f"Mean of the per-item {name}", _mean, "number")
 
 

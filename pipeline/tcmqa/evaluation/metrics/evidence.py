@@ -53,8 +53,8 @@ def _query(basis: str, wanted: str, numbers: str, measures: list[str]) -> str:
 
 
 class Evidence:
-    def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
-        self._db, self._arrays, self.measures = db, _ScoreArrays(db), _measures(db)
+    def __init__(self, db: duckdb.DuckDBPyConnection, has_clusters: bool = True) -> None:
+        self._db, self._arrays, self.measures = db, _ScoreArrays(db, has_clusters), _measures(db)
 
     def rows(self, place: Place) -> Rows:
         return self._arrays.rows(place) if place.basis in _SHORTCUTS else self._run([place])[place]
@@ -73,10 +73,12 @@ class Evidence:
         self._db.register("known_numbers", pa.Table.from_pylist(known, _KNOWN))
         query = _query(places[0].basis, "wanted_places", "known_numbers", self.measures)
         # Ordered, so that a sum of floats never depends on DuckDB's threads.
-        ordered = f"SELECT metric_id, value, other_value FROM ({query}) ORDER BY 1, item_id, detail, 2, 3"
-        owners, values, others = (column.to_numpy() for column in self._db.sql(ordered).to_arrow_table().columns)
+        group = "dense_rank() OVER (ORDER BY detail)" if places[0].basis == "estimates" else "0"
+        ordered = f"SELECT metric_id, value, other_value, {group} FROM ({query}) ORDER BY 1, item_id, detail, 2, 3"
+        owners, *columns = (column.to_numpy() for column in self._db.sql(ordered).to_arrow_table().columns)
         starts = np.searchsorted(owners, range(1, len(places)))
-        return {rows.place: rows for rows in map(Rows, places, np.split(values, starts), np.split(others, starts))}
+        split = zip(places, *(np.split(column, starts) for column in columns), strict=True)
+        return {place: Rows(place, values, others, groups=groups) for place, values, others, groups in split}
 
 
 class _ScoreArrays:
@@ -85,7 +87,7 @@ class _ScoreArrays:
     It holds measures as arrays in the order of the scored items' ids, with NaN where there is none.
     """
 
-    def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, db: duckdb.DuckDBPyConnection, has_clusters: bool) -> None:
         self._db, self._measures = db, _measures(db)
         db.execute(
             """CREATE OR REPLACE TEMP TABLE positions AS
@@ -95,6 +97,10 @@ class _ScoreArrays:
         self._slices = {(task, name): np.sort(members) for task, name, members in listed.fetchall()}
         self._primary = {measure for (measure,) in db.sql("SELECT measure FROM tasks").fetchall()}
         self._missing = np.full(len(db.sql("FROM positions")), np.nan)
+        clusters = (
+            "SELECT dense_rank() OVER (ORDER BY coalesce(cluster, item_id)) FROM items WHERE scored ORDER BY item_id"
+        )
+        self._clusters = db.sql(clusters).to_arrow_table().column(0).to_numpy() if has_clusters else None
         self._loaded: dict[tuple[str | None, ...], np.ndarray] = {}
 
     def rows(self, place: Place) -> Rows:
@@ -108,7 +114,8 @@ class _ScoreArrays:
         else:
             others = self._array(place.model, place.protocol, place.other_measure)[at]
             present = ~np.isnan(values)
-        return Rows(place, values[present], others[present])
+        groups = self._clusters[at[present]] if place.basis == "pairs" and self._clusters is not None else None
+        return Rows(place, values[present], others[present], groups=groups)
 
     def _array(self, model: str | None, protocol: str | None, name: str | None) -> np.ndarray:
         if name not in (*self._measures, "margin_bin"):

@@ -8,9 +8,11 @@ import duckdb
 
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.storage.outputs import Output
+from tcmqa.evaluation.metrics import validity_numbers
 from tcmqa.evaluation.metrics.comparisons import (
     MAJORITY,
     Entrant,
+    Scope,
     Task,
     against_practitioners,
     rank_over_tasks,
@@ -21,15 +23,17 @@ from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
 from tcmqa.evaluation.metrics.numbers import Place, Rows, Wanted, parts
 from tcmqa.evaluation.metrics.protocol_moves import compare_protocols
+from tcmqa.evaluation.metrics.slice_labels import coverage, label_for
 from tcmqa.evaluation.metrics.token_numbers import token_numbers
 from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
+from tcmqa.evaluation.slices.slice_names import COMMON, NAMED, SAMPLE
 from tcmqa.study.domains import RATINGS
 from tcmqa_schemas import load_sql
 
 # Raised when numbers are added. A release records it, and is verified by the plan that it was made under.
 PLAN_VERSION = 2
 # These get every measure; narrower slices get the primary score alone.
-_BROAD_SLICES = ("all", "single", "multi", "hard", "subset")
+_BROAD_SLICES = ("all", "single", "multi", "hard", "subset", COMMON.label, SAMPLE.label)
 _NOT_AVERAGED = ("letter_chosen", "margin")
 _TASKS = """SELECT task, measure, is_choice, list(DISTINCT slice ORDER BY slice)
     FROM tasks JOIN slices USING (task) GROUP BY ALL ORDER BY task"""
@@ -38,7 +42,7 @@ _MODELS = "SELECT model, protocol FROM signatures WHERE model != ? ORDER BY ALL"
 
 def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, version: int = PLAN_VERSION) -> Output:
     """`db` has a release's tables, less those of numbers."""
-    evidence, ledger = Evidence(db), Ledger(resampling)
+    evidence, ledger = Evidence(db, has_clusters=version >= 2), Ledger(resampling)
     tasks = [Task(*row) for row in db.execute(_TASKS).fetchall()]
     models = [Entrant(*row) for row in db.execute(_MODELS, [PRACTITIONERS]).fetchall()]
     steps = db.execute(f"SELECT DISTINCT step FROM ({load_sql('funnel_rows')}) ORDER BY step").fetchall()
@@ -48,31 +52,39 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, versi
         ledger.add_all(evidence.select([*_corpus_numbers(task), *_response_numbers(task)]))
         if "subset" in task.slices:
             _majority_numbers(evidence, ledger, task)
-    coverage = [("coverage", Place("coverage", task.name, "all", "all", *who)) for who, task in product(models, tasks)]
-    ledger.add_all((metric, rows) for metric, rows in evidence.select(coverage) if rows.values.any())
+    covered = [("coverage", Place("coverage", task.name, "all", "all", *who)) for who, task in product(models, tasks)]
+    ledger.add_all((metric, rows) for metric, rows in evidence.select(covered) if rows.values.any())
     for entrant, task in product(models, tasks):
         _model_numbers(evidence, ledger, task, entrant)
-    for protocol, task in product(sorted({entrant.protocol for entrant in models}), tasks):
-        complete = [entrant for entrant in models if entrant.protocol == protocol and _covers(ledger, entrant, task)]
-        rank_within(evidence, ledger, task, complete, with_differences=len(tasks) > 1)
+    protocols = sorted({entrant.protocol for entrant in models})
+    by_protocol = [[entrant for entrant in models if entrant.protocol == protocol] for protocol in protocols]
+    for entrants, task in product(by_protocol, tasks):
+        complete = [entrant for entrant in entrants if coverage(ledger, entrant, task) == 1]
+        rank_within(evidence, ledger, task, complete, Scope(), with_differences=len(tasks) > 1 or version >= 2)
         against_practitioners(evidence, ledger, task, complete)
-    if len(tasks) > 1:
-        rank_over_tasks(evidence, ledger, tasks, models)
+    for entrants in by_protocol if len(tasks) > 1 else ():
+        rank_over_tasks(evidence, ledger, tasks, entrants, version=version)
     if version >= 2:
         compare_protocols(evidence, ledger, tasks, models)
         token_numbers(db, evidence, ledger)
+        for entrants in by_protocol:
+            validity_numbers.rank_on_slices(evidence, ledger, tasks, entrants)
+        for entrants in by_protocol:
+            validity_numbers.rank_over_sliced_tasks(evidence, ledger, tasks, entrants)
+        validity_numbers.estimate_scores(evidence, ledger, tasks, models)
+        validity_numbers.compare_seen_and_unseen(ledger, tasks, models)
+        validity_numbers.judge_keys_and_items(db, evidence, ledger, tasks, models)
     return ledger.tables()
 
 
-def _covers(ledger: Ledger, entrant: Entrant, task: Task) -> bool:
-    coverage = ledger.get(*entrant, task.name, "coverage")
-    return coverage is not None and coverage.value == 1
+def _is_broad(label: str) -> bool:
+    return label in _BROAD_SLICES or label.startswith(NAMED)
 
 
 def _corpus_numbers(task: Task) -> Iterator[Wanted]:
     for name in task.slices:
         yield "items", Place("items", task.name, name, name, measure="one")
-        if name in _BROAD_SLICES:
+        if _is_broad(name):
             yield "chance", Place("items", task.name, name, name, measure="chance")
             yield "with_explanation", Place("items", task.name, name, name, measure="has_explanation")
             yield "with_difficulty", Place("items", task.name, name, name, measure="has_difficulty")
@@ -94,7 +106,7 @@ def _response_numbers(task: Task) -> Iterator[Wanted]:
 
 def _majority_numbers(evidence: Evidence, ledger: Ledger, task: Task) -> None:
     for name in task.slices:
-        if name.endswith("subset") or name.startswith(("domain=", "difficulty=")):
+        if name.endswith("subset") or name.startswith(("domain=", "difficulty=", NAMED)):
             ledger.add("accuracy", evidence.rows(Place("scores", task.name, name, name, *MAJORITY, "accuracy")))
     counts = evidence.rows(Place("scores", task.name, "subset", "subset", *MAJORITY, "raters_correct", "raters"))
     for metric in ("chi2", "chi2_p", "fleiss_kappa"):
@@ -108,16 +120,21 @@ def _model_numbers(evidence: Evidence, ledger: Ledger, task: Task, entrant: Entr
     def scores(slice_: str, measure: str, other_measure: str | None = None, label: str | None = None) -> Rows:
         return evidence.rows(Place("scores", task.name, slice_, label or slice_, *entrant, measure, other_measure))
 
-    for name in task.slices:
+    labels = {name: label for name in task.slices if (label := label_for(ledger, entrant, task, name))}
+    for name, label in labels.items():
         answered = len(scores(name, task.measure).values)
-        for measure in evidence.measures if name in _BROAD_SLICES else [task.measure]:
-            rows = scores(name, measure)
+        for measure in evidence.measures if _is_broad(label) else [task.measure]:
+            rows = scores(name, measure, label=label)
             # An F1 of the multi-answer items alone must not pass for one of all items.
             if measure not in _NOT_AVERAGED and (len(rows.values) == answered or not task.is_choice):
                 ledger.add(measure, rows)
-    ledger.add("top_letter_share", scores("single", "letter_chosen"))
-    for metric in ("margin_right", "margin_wrong", "margin_gap"):
-        ledger.add(metric, scores("single", "margin", "accuracy_logprob"))
+    if "all" not in labels:
+        return
+    for name in (name for name in labels if name == "single" or name.startswith(NAMED)):
+        if len(scores(name, "letter_chosen").values) == len(scores(name, task.measure).values):  # single-answer alone
+            ledger.add("top_letter_share", scores(name, "letter_chosen"))
+            for metric in ("margin_right", "margin_wrong", "margin_gap"):
+                ledger.add(metric, scores(name, "margin", "accuracy_logprob"))
     for margin_bin in MARGIN_BINS:
         ledger.add("accuracy_logprob", scores("single", "accuracy_logprob", label=margin_bin))
     generated = "accuracy_generated" if ledger.get(*entrant, task.name, "accuracy_generated", "single") else "accuracy"

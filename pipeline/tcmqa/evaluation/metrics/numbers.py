@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tcmqa.core.storage.files import digest
+from tcmqa.evaluation.intervals import Z
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class Rows:
     values: np.ndarray
     others: np.ndarray  # a second value per row, or NaN
     parts: tuple[str, ...] = ()  # where the rows are other numbers, their ids
+    groups: np.ndarray | None = None  # a number for each row's cluster or stratum, which its `detail` names
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,10 @@ class Number:
         """The same in every release, so that releases can be compared."""
         place = self.place
         return "m" + digest(place.model, place.protocol, place.task, self.metric, place.slice)[:13]
+
+
+def standard_error(number: Number) -> float:
+    return ((number.ci_high or 0) - (number.ci_low or 0)) / (2 * Z)
 
 
 def parts(like: Place, numbers: Sequence[Number], others: Sequence[float]) -> Rows:

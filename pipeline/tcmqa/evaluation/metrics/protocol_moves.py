@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from tcmqa.evaluation.metrics.comparisons import ALL_TASKS, Entrant, Task
+from tcmqa.evaluation.metrics.comparisons import ALL_TASKS, Entrant, Task, add_rank_changes
 from tcmqa.evaluation.metrics.evidence import Evidence
 from tcmqa.evaluation.metrics.ledger import Ledger
 from tcmqa.evaluation.metrics.numbers import Number, Place, parts
@@ -29,8 +29,7 @@ def compare_protocols(evidence: Evidence, ledger: Ledger, tasks: list[Task], mod
             for at, model in enumerate(both):
                 place = Place("pairs", task, "all", against(theirs), model, ours, measure, None, model, theirs)
                 _score_move(evidence, ledger, place, here[at], there[at])
-                marks = [1 if other == model else 2 for other in both]
-                ledger.add("rank_change", parts(place, here + there, marks + [-mark for mark in marks]))
+            add_rank_changes(ledger, here, there, against(theirs))
 
 
 def _score_move(evidence: Evidence, ledger: Ledger, place: Place, here: Number, there: Number) -> None:

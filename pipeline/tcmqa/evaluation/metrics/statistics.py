@@ -1,26 +1,13 @@
 """Statistics over per-item values. None of them depends on the order of its input."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-Z = 1.959963984540054
+from tcmqa.evaluation.intervals import Estimate
+
 _MOST_DISTINCT = 64
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-
-def wilson(successes: float, trials: int) -> Estimate:
-    share, spread = successes / trials, Z * Z / trials
-    centre = (share + spread / 2) / (1 + spread)
-    half = Z * math.sqrt(share * (1 - share) / trials + spread / (4 * trials)) / (1 + spread)
-    return Estimate(share, min(max(centre - half, 0.0), share), max(min(centre + half, 1.0), share))
 
 
 def bootstrap_means(values: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:

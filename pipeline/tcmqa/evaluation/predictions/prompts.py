@@ -12,6 +12,7 @@ from tcmqa.core.stage import Workbench
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.text.letters import LETTERS, movable_options
 from tcmqa.corpus.all_items import asked_items
+from tcmqa.evaluation.predictions.screening import SampledItem
 from tcmqa.evaluation.predictions.shots import Shots
 from tcmqa.formats.registry import open_formats, question_of
 from tcmqa.inference.engines.interface import Decoding, Request
@@ -80,9 +81,11 @@ def requests_of(predicted: Built, prompting: Prompting) -> list[Request]:
     """All that a model is due to be asked, stored or not. An item's samples stand together."""
     decodings = {name: decoding_of(prompting, name) for name in prompting.protocols.names}
     samples = {name: prompting.protocols.named(name).samples for name in decodings}
+    sampled = {row.item_id for row in predicted.rows(SampledItem)}
     return [
         Request(text, decodings[name], sample)
-        for name, text in predicted.columns(Prompt, "protocol", "prompt")
+        for name, item_id, text in predicted.columns(Prompt, "protocol", "item_id", "prompt")
+        if not sampled or item_id in sampled
         for sample in range(samples[name])
     ]
 

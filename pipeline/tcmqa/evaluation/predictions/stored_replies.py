@@ -22,6 +22,7 @@ from tcmqa.evaluation.predictions.first_token import letter_columns
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, DueRequest, parts_of, prompts_for
 from tcmqa.evaluation.predictions.recorded import join_recorded
 from tcmqa.evaluation.predictions.recorded_files import recorded_files, recorded_shard
+from tcmqa.evaluation.predictions.screening import SampledItem, draw_sample
 from tcmqa.evaluation.predictions.thought_columns import UNFINISHED, with_thoughts
 from tcmqa.inference.model_pins import pinned_model
 from tcmqa.inference.reply_store import REPLY_FIELDS, located, reply_folder
@@ -58,6 +59,14 @@ class StoredReplies:
     is_pinned: bool = True
 
 
+@dataclass
+class _Found:
+    replies: pa.Table
+    due: pa.Table
+    prompts: dict[str, Built] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
 @Observed
 def stored_replies(project: Project, model: str) -> StoredReplies:
     spec = project.config.models[model]
@@ -74,27 +83,35 @@ def stored_replies(project: Project, model: str) -> StoredReplies:
 
 @stage(
     reads=[corpus],
-    config=["prompting"],
+    config=["prompting", "scoring.seed"],
     files=[stored_replies],
-    tables=[Prediction, DueReply, DueRequest, Prompt, Problem, InputFile],
+    tables=[Prediction, DueReply, DueRequest, Prompt, Problem, InputFile, SampledItem],
     is_per_model=True,
     takes_limit=True,
 )
 def predictions(
-    work: Workbench, model: str, corpus: Built, prompting: Prompting, stored_replies: StoredReplies
+    work: Workbench, model: str, corpus: Built, prompting: Prompting, seed: int, stored_replies: StoredReplies
 ) -> Output:
     """One row per reply of this model. A stored reply is never asked for twice, unless the run config says so."""
+    spec = stored_replies.spec
     try:
-        if stored_replies.spec.named_engine == "recorded":
-            return _recorded(work, model, corpus, stored_replies, prompting.protocols)
-        return _of_an_engine(work, model, corpus, stored_replies, prompting)
+        find = _recorded if spec.named_engine == "recorded" else _of_an_engine
+        found = find(work, model, corpus, stored_replies, prompting)
     except ModelError as error:
         return Output(facts={"failure": str(error), "has_gaps": True})
+    sample = draw_sample(corpus, work.limit, spec.precision, seed) if spec.precision else []
+    if spec.precision:
+        is_sampled = pc.field("item_id").isin(pa.array([row.item_id for row in sample], pa.string()))
+        found.replies, found.due = found.replies.filter(is_sampled), found.due.filter(is_sampled)
+    output = _output(work, model, corpus, found.replies, found.due, prompting.protocols, stored_replies.files)
+    output.tables |= {Problem: found.problems, SampledItem: sample}
+    output.parts = found.prompts
+    return output
 
 
 def _of_an_engine(
     work: Workbench, model: str, corpus: Built, stored_replies: StoredReplies, prompting: Prompting
-) -> Output:
+) -> _Found:
     parts = {part.name: prompts_for(work, corpus, prompting, part) for part in parts_of(stored_replies.spec)}
     asked = pa.concat_tables(part.table(DueRequest) for part in parts.values())
     newest_first = [
@@ -106,20 +123,16 @@ def _of_an_engine(
     replies = stored.take(positions.drop_null())
     for name in ("option_order", "samples", *_DUE.names):
         replies = replies.append_column(name, asked[name].filter(positions.is_valid()))
-    output = _output(work, model, corpus, replies, asked.select(_DUE.names), prompting.protocols, {})
-    output.parts = parts
-    return output
+    return _Found(replies, asked.select(_DUE.names), prompts=parts)
 
 
-def _recorded(work: Workbench, model: str, corpus: Built, stored: StoredReplies, protocols: Protocols) -> Output:
+def _recorded(work: Workbench, model: str, corpus: Built, stored: StoredReplies, prompting: Prompting) -> _Found:
     if stored.failure:
         raise ModelError(stored.failure)
     shards = {name: recorded_shard(work, name, sha256, stored.spec) for name, sha256 in stored.files.items()}
-    samples = {name: protocols.named(name).samples for name in (*stored.spec.protocols, OPEN_PROTOCOL)}
+    samples = {name: prompting.protocols.named(name).samples for name in (*stored.spec.protocols, OPEN_PROTOCOL)}
     joined = join_recorded(work, corpus, model, list(dict.fromkeys(stored.spec.protocols)), samples, shards)
-    output = _output(work, model, corpus, joined.replies, joined.due.cast(_DUE), protocols, stored.files)
-    output.tables[Problem] = joined.problems
-    return output
+    return _Found(joined.replies, joined.due.cast(_DUE), problems=joined.problems)
 
 
 def as_predictions(replies: pa.Table, thinking: Collection[str]) -> pa.Table:

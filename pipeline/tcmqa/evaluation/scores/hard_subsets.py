@@ -101,9 +101,10 @@ def _recovered(project: Folders) -> dict[str, Any]:
 
 
 def _build(item_ids: list[str], scored_set: Built, scores: Built, settings: Hard) -> dict[str, Any] | None:
-    """None until every model of the set has answered every item. Unless named, the set is all that did not fail."""
+    """None until every model of the set has answered every item. Unless named, it is all that can become so."""
     models = scores.rows(ModelOutcome)
-    keys = [m.model for m in models if m.model in settings.models] or [m.model for m in models if m.status != "failed"]
+    unnamed = [m.model for m in models if m.status != "failed" and not m.precision]
+    keys = [m.model for m in models if m.model in settings.models] or unnamed
     if len(keys) < (len(settings.models) or _FEWEST_UNNAMED_MODELS) or not set(keys) <= set(scores.parts):
         return None
     items, wanted = scored_set.table(Item, "item_id", "format"), pa.array(item_ids)

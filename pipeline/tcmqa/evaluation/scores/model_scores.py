@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cache, partial
 
+import pyarrow.compute as pc
+
 from tcmqa.core.config.model_spec import ModelSpec
 from tcmqa.core.config.settings import Prompting, ScoringRules
 from tcmqa.core.progress import track
@@ -13,8 +15,9 @@ from tcmqa.corpus.all_items import corpus
 from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.evaluation.predictions.attempts import last_attempt
 from tcmqa.evaluation.predictions.coverage import coverage_of
+from tcmqa.evaluation.predictions.screening import SampledItem
 from tcmqa.evaluation.predictions.stored_replies import predictions
-from tcmqa.evaluation.scored_set import scored_set
+from tcmqa.evaluation.scored_set import members_of, scored_set
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_predictions
 from tcmqa.evaluation.scores.signatures import Signer
 from tcmqa.formats import Rules
@@ -45,8 +48,9 @@ def model_entries(project: Project) -> list[ModelEntry]:
 
 @warning
 def every_model_is_complete(built: Built) -> list[str]:
-    """No model has failed, or lacks a reply to a scored item."""
-    return [f"{row.model}: {row.status}: {row.reason}" for row in built.rows(ModelOutcome) if row.status != "complete"]
+    """No model has failed, or lacks a reply to a scored item that it is to be asked."""
+    lacking = [row for row in built.rows(ModelOutcome) if row.status not in ("complete", "estimated")]
+    return [f"{row.model}: {row.status}: {row.reason}" for row in lacking]
 
 
 @stage(
@@ -81,7 +85,7 @@ def scores(
             predicted = predictions[entry.key]
             status, reason = _status(entry, predicted, scored_set)
             outcomes.append(_outcome(entry, status, reason))
-            if entry.pinned and status in ("complete", "partial"):
+            if entry.pinned and status in ("complete", "estimated", "partial"):
                 read = (corpus.hashes[Item.table_name], predicted.hashes[Prediction.table_name])
                 inputs = (*read, matching_rules, prompting.protocols)
                 parts[entry.key] = work.part(entry.key, inputs, partial(score, predicted))
@@ -106,7 +110,14 @@ def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str
         return "partial", ": ".join(filter(None, (coverage.what_is_missing, failure)))
     if coverage.without_first_token:
         return "partial", coverage.why_no_first_token
+    if entry.spec.precision and not _samples_everything(predicted, scored_set):
+        return "estimated", f"`precision = {entry.spec.precision:g}` asks only a sample; remove it to score all items"
     return "complete", None
+
+
+def _samples_everything(predicted: Built, scored_set: Built) -> bool:
+    sampled = predicted.table(SampledItem)["item_id"].combine_chunks()
+    return not len(members_of(scored_set, "all").filter(~pc.field("item_id").isin(sampled)))
 
 
 def _outcome(entry: ModelEntry, status: str, reason: str | None) -> ModelOutcome:
@@ -127,6 +138,7 @@ def _outcome(entry: ModelEntry, status: str, reason: str | None) -> ModelOutcome
         adapter_revision=handle.adapter.revision if handle and handle.adapter else None,
         series=spec.series,
         step=spec.step,
+        precision=spec.precision,
     )
 
 

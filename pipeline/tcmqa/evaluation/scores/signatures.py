@@ -68,6 +68,8 @@ class Signer:
             variants = [_as_shown(model.handle.spec, decoding_of(self.prompting, protocol), setup) for setup in setups]
             shown |= _merged(variants)
             full["mixed"] = [name for name in variants[0] if shown[name] != variants[0][name]]
+        if precision := model.handle.spec.precision:
+            shown["precision"] = f"{precision:g}@{self.scoring.seed}"
         if not all(part.is_choice for part in parts):
             synonyms = digest(rules.synonyms)[:8] if rules.synonyms else None
             shown |= {"rules": rules.name, "tau": rules.tau, "synonyms": synonyms}

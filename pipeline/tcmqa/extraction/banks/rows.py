@@ -95,6 +95,7 @@ def _described(record: Record, row: StatedRow, spec: SourceSpec) -> Record:
     record.difficulty = cell_text(fields.get("difficulty")) or None
     record.subject = cell_text(fields.get("subject")) or None
     record.task = cell_text(fields.get("task")) or None
+    record.tags = list(row.tags.items())
     record.hard = fields.get("hard") is True
     record.format = cell_text(fields.get("format")).lower() or spec.format or linglan_task(record.task or "")[0]
     if row.row.shown:

@@ -1,5 +1,6 @@
 """What a row states, under our names for its columns."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, takewhile
@@ -9,11 +10,13 @@ from tcmqa.core.text.columns import Columns, cell_id, cell_text
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.core.text.normal_forms import fold
 from tcmqa.extraction import patterns
+from tcmqa.extraction.banks.tags import tags_of
 from tcmqa.readers.markup.shown_text import Shown
 from tcmqa.readers.tabular import Row
 from tcmqa.readers.tabular.grids import is_unnamed
 
 _ITEM_FIELDS = ("case", "question", "sub_question", "options", "option_before_first", *LETTERS, "answer", "correction")
+_NO_TAGS = ("id", "explanation", "picture", "accepted", "format", "entity_types", "asks_for", "hard")
 
 
 @dataclass(slots=True)
@@ -21,6 +24,13 @@ class StatedRow:
     row: Row
     plan: dict[str, Any]  # the column, or columns, of each field
     fields: dict[str, Any]
+    tags_of_its_group: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """A column that gives the subject, say, is also a tag under its own name."""
+        taken = set(self.columns_of(*_ITEM_FIELDS, *_NO_TAGS))
+        return self.tags_of_its_group | tags_of(self.row.as_shown, taken)
 
     @property
     def cells(self) -> list[Shown]:
@@ -112,4 +122,5 @@ def _within(group: StatedRow, inner: StatedRow) -> StatedRow:
     if "question" not in inner.fields:
         inner.fields["question"] = inner.fields.pop("sub_question", None)
     inner.fields |= {name: value for name, value in shared.items() if not cell_text(inner.fields.get(name) or None)}
+    inner.tags_of_its_group = group.tags | inner.tags_of_its_group
     return inner

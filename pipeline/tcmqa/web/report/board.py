@@ -20,6 +20,7 @@ class Board:
     numbers: dict[tuple[str | None, ...], ResultRow]  # of the whole release
     slice_names: list[str]
     models: list[ResultRow] = field(default_factory=list)  # rows of the leaderboard, with more of each model
+    estimated: list[ResultRow] = field(default_factory=list)  # those of models that were asked only a sample
     page: str = "index"
 
     @property
@@ -83,7 +84,9 @@ def boards(results: Results) -> list[Board]:
         known = tasks.get(task, {"measure": "macro_average", "is_choice": False})
         slices = sorted(key[4] or "" for key in numbers if key[0] is None and key[2:4] == (task, "items"))
         named = [row | about[row["model"]] for row in models]
-        return Board(task, protocol, known["measure"], known["is_choice"], numbers, slices, named)
+        estimated = [row for row in named if row["metric"].endswith("_estimate")]
+        scored = [row for row in named if row not in estimated]
+        return Board(task, protocol, known["measure"], known["is_choice"], numbers, slices, scored, estimated)
 
     listed = groupby(results.rows("FROM leaderboard"), lambda row: (row["task"], row["protocol"]))
     found = [board(task, protocol, list(models)) for (task, protocol), models in listed]

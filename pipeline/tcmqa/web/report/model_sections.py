@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
@@ -75,7 +76,19 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
         "A model that lacks replies is shown with its coverage and never ranked."
     )
     when_empty = "No model has been scored. Add one with `tcmqa models add NAME`, then `tcmqa run`."
-    return Section("leaderboard", "Leaderboard", how, [table], drawn, when_empty, notes)
+    return Section(
+        "leaderboard", "Leaderboard", how, [table, _estimates(board)], drawn if rows else [], when_empty, notes
+    )
+
+
+def _estimates(board: Board) -> Table:
+    columns: dict[str, ModelColumn] = {
+        "Estimate": lambda model: board.of(model, model["metric"]),
+        "95% interval": lambda model: interval(board.of(model, model["metric"]) or {"ci_low": None}),
+        "Share of items asked": column(board, "coverage"),
+    }
+    best_first = sorted(board.estimated, key=lambda model: -model["value"])
+    return per_model("estimates", best_first, columns, caption="Estimated from a sample, and not ranked")
 
 
 def _kind_of_fine_tune(model: ResultRow) -> str | None:
@@ -239,4 +252,22 @@ def between_models(board: Board) -> Section:
         "κ is agreement on which items are right, beyond what the two "
         "accuracies imply. A p below 0.05 tells two models apart."
     )
-    return Section("between-models", "Model against model", how, [kappas, tests], [figure] if board.is_choice else [])
+    how += " A difference’s interval counts the items of one shared case or option list as one draw."
+    tables, finding = _steps(board)
+    drawn = [figure] if board.is_choice else []
+    return Section("between-models", "Model against model", how, [*tables, kappas, tests], drawn, finding=finding)
+
+
+def _steps(board: Board) -> tuple[list[Table], str | None]:
+    """Each model against the next one down."""
+    rows: list[list[Cell]] = []
+    clear = 0
+    for ahead, behind in pairwise(board.ranked):
+        first, second = sorted((ahead["model"], behind["model"]))  # a pair is published once
+        if move := board.of({"model": first}, "difference", f"vs={second}"):
+            rows.append([first, second, move, interval(move)])
+            clear += move["ci_low"] is not None and (move["ci_low"] > 0 or move["ci_high"] < 0)
+    table = Table("differences", ["Model", "Minus", "Difference", "95% interval"], rows, "Neighbours in the ranking")
+    return [
+        table
+    ], f"Of the {len(rows)} gaps between neighbours, {clear} have an interval that excludes 0." if rows else None

@@ -16,7 +16,7 @@ from tcmqa.release import public
 from tcmqa.release.publication import release
 from tcmqa.release.release_warnings import partial_notice
 from tcmqa.release.results import LATEST, PARTIAL, Results
-from tcmqa.web.report import canvas, human_sections, model_sections, protocol_sections
+from tcmqa.web.report import audit_sections, canvas, human_sections, model_sections, protocol_sections, slice_sections
 from tcmqa.web.report.board import Board, boards
 from tcmqa.web.report.cost_section import cost
 from tcmqa.web.report.series_section import checkpoints
@@ -95,7 +95,11 @@ def sections_of(board: Board, results: Results) -> list[Section]:
     ]
     sections = [
         model_sections.leaderboard(board, tasks, results.settings["report"]["show_published"]),
+        slice_sections.common_items(board),
         checkpoints(board, results),
+        audit_sections.key_audit(board, results),
+        audit_sections.item_quality(board, results),
+        slice_sections.own_slices(board, results),
         *(section(board) for section in on_models),
         cost(board, results),
         model_sections.calibration(board),

@@ -18,10 +18,11 @@ class Table:
     rows: list[list[Cell]]
     caption: str = ""
     is_folded: bool = False
+    is_a_list: bool = False  # whose rows need no number
 
     def __post_init__(self) -> None:
         """Columns and rows without a single value are dropped."""
-        self.rows = [row for row in self.rows if any(isinstance(cell, dict) for cell in row)]
+        self.rows = [row for row in self.rows if self.is_a_list or any(isinstance(cell, dict) for cell in row)]
         kept = [at for at in range(len(self.columns)) if any(row[at] for row in self.rows)]
         self.columns, self.rows = [self.columns[at] for at in kept], [[row[at] for at in kept] for row in self.rows]
 
@@ -42,6 +43,7 @@ class Section:
     figures: list[Figure] = field(default_factory=list)
     when_empty: str | None = None  # how to get the data; without it, an empty section is left out
     notes: list[str] = field(default_factory=list)
+    finding: str | None = None  # what it shows, in a sentence
 
     def __post_init__(self) -> None:
         self.tables = [table for table in self.tables if table.rows]
@@ -59,7 +61,7 @@ def written(number: ResultRow, value: float | None = None) -> str:
     """Shares as percent, without the sign."""
     value = number["value"] if value is None else value
     if number["unit"] == "share":
-        is_gap = number["metric"] in ("difference", "macro_difference", "channel_gap", "hard_gap")
+        is_gap = number["metric"] in ("difference", "macro_difference", "channel_gap", "hard_gap", "seen_gap")
         sign = "+" if is_gap or number["metric"].startswith("position_bias") else ""
         return f"{100 * value:{sign}z.1f}"
     if number["metric"] == "rank_change":

@@ -1,0 +1,1 @@
+"""Whether the keys and the items are sound, by what models and raters answer."""

@@ -1,0 +1,105 @@
+"""The numbers on whether a score can be believed: other rankings, estimates, overlap, keys and items."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+
+import duckdb
+
+from tcmqa.evaluation.metrics.comparisons import (
+    ALL_TASKS,
+    Entrant,
+    Scope,
+    Task,
+    add_rank_changes,
+    over_tasks,
+    rank_over_tasks,
+    rank_within,
+)
+from tcmqa.evaluation.metrics.evidence import Evidence
+from tcmqa.evaluation.metrics.ledger import Ledger
+from tcmqa.evaluation.metrics.numbers import Place, Wanted, parts, standard_error
+from tcmqa.evaluation.metrics.slice_labels import coverage, is_in_common, label_for
+from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
+from tcmqa.evaluation.slices.slice_names import ALARM, COMMON, NAMED, SAMPLE, SEEN, UNSEEN, UNSUSPECTED
+
+_OF_ITEMS = {
+    "mean_difficulty": "difficulty",
+    "mean_discrimination": "discrimination",
+    "negative_discrimination": "is_negative",
+    "unchosen_options": "has_unchosen",
+}
+
+
+def rank_on_slices(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
+    """`models` are those of one protocol."""
+    protocol = models[0].protocol
+    for task in tasks:
+        complete = [entrant for entrant in models if coverage(ledger, entrant, task) == 1]
+        for name in task.slices:
+            if name.startswith(NAMED) or name == UNSUSPECTED:
+                rank_within(evidence, ledger, task, complete, Scope(name, name))
+        if COMMON.of(protocol) in task.slices:
+            included = [entrant for entrant in models if is_in_common(ledger, entrant, task)]
+            rank_within(evidence, ledger, task, included, Scope(COMMON.of(protocol), COMMON.label))
+
+
+def rank_over_sliced_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
+    """Once every protocol is ranked on each task. `models` are those of one."""
+    for label in (COMMON.label, UNSUSPECTED) if len(tasks) > 1 else ():
+        rank_over_tasks(evidence, ledger, tasks, models, label)
+    for task, measure in ({task.name: task.measure for task in tasks} | {ALL_TASKS: "macro_average"}).items():
+        ranked = [entrant for entrant in models if ledger.get(*entrant, task, "rank", UNSUSPECTED)]
+        here, there = ([ledger.get(*who, task, measure, name) for who in ranked] for name in (UNSUSPECTED, "all"))
+        add_rank_changes(ledger, list(filter(None, here)), list(filter(None, there)), UNSUSPECTED)
+
+
+def estimate_scores(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
+    """Only from a whole sample: the replies that are missing may be the hard ones."""
+    for entrant, task in product(models, tasks):
+        sample = SAMPLE.of(entrant.model)
+        if sample in task.slices:
+            answered = evidence.rows(Place("coverage", task.name, sample, "all", *entrant))
+            if answered.values.all():
+                place = Place("estimates", task.name, sample, "all", *entrant, task.measure)
+                ledger.add(f"{task.measure}_estimate", evidence.rows(place))
+    for entrant in models if len(tasks) > 1 else ():
+        protocols = [entrant.protocol if task.is_choice else OPEN_PROTOCOL for task in tasks]
+        estimates = [
+            ledger.get(entrant.model, protocol, task.name, f"{task.measure}_estimate")
+            for task, protocol in zip(tasks, protocols, strict=True)
+        ]
+        over_tasks(ledger, "macro_estimate", entrant, estimates, Scope())
+
+
+def compare_seen_and_unseen(ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
+    """Every model on each one's two sets, since the seen items may only be the easier ones."""
+    for task, entrant in product(tasks, models):
+        for owner in (name.removeprefix(SEEN.prefix) for name in task.slices if name.startswith(SEEN.prefix)):
+            labels = [label_for(ledger, entrant, task, kind.of(owner)) for kind in (SEEN, UNSEEN)]
+            seen, unseen = (label and ledger.get(*entrant, task.name, task.measure, label) for label in labels)
+            if seen and unseen:
+                errors = [max(standard_error(number), 1e-12) for number in (seen, unseen)]  # 0 has no sign
+                ledger.add("seen_gap", parts(seen.place, [seen, unseen], [errors[0], -errors[1]]))
+
+
+def judge_keys_and_items(
+    db: duckdb.DuckDBPyConnection, evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]
+) -> None:
+    if db.sql("FROM suspects LIMIT 1").fetchall():
+        ledger.add_all(evidence.select([wanted for task in tasks for wanted in _on_keys(task)]))
+    for task, protocol in db.sql("SELECT DISTINCT task, protocol FROM item_quality ORDER BY ALL").fetchall():
+        wanted = [(metric, Place("quality", task, measure=measure)) for metric, measure in _OF_ITEMS.items()]
+        wanted.append(("reliability", Place("quality", task, measure="variance", other_measure="covariance")))
+        ledger.add_all(evidence.select(wanted))
+        pairs = combinations([entrant for entrant in models if entrant.protocol == protocol], 2)
+        found = (ledger.get(*ours, task, "difference", Scope().against(theirs.model)) for ours, theirs in pairs)
+        differences = [number for number in found if number and number.ci_low is not None]
+        errors = list(map(standard_error, differences))
+        ledger.add("detectable_difference", parts(Place("parts", task), differences, errors))
+
+
+def _on_keys(task: Task) -> Iterator[Wanted]:
+    yield "top_suspects", Place("audit", task.name, measure="is_top")
+    for name in task.slices:
+        if name == "all" or name.startswith((ALARM, "source=")):
+            yield "key_agreement", Place("audit", task.name, name, name, measure="agrees")
