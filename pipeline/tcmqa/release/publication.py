@@ -28,6 +28,7 @@ from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.errors import NewerFormatError, StorageError
 from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files, workspace
 from tcmqa.evaluation.metrics.number_plan import PLAN_VERSION
+from tcmqa.evaluation.overlap.overlap_stage import overlaps
 from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.evaluation.scores.hard_subsets import hard_subsets
@@ -39,6 +40,7 @@ from tcmqa.release.release_file import write_release
 from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.study.responses import responses
 from tcmqa_schemas.corpus import Example, LapsedId, Leftover, Problem
+from tcmqa_schemas.overlaps import Overlap, TrainingFile
 from tcmqa_schemas.results import (
     InputFile,
     MetricDefinition,
@@ -72,7 +74,7 @@ def rule_files(project: Project) -> list[InputFile]:
 
 
 @stage(
-    reads=[extracted_records, corpus, predictions, responses, scored_set, scores, hard_subsets, metrics],
+    reads=[extracted_records, corpus, predictions, responses, scored_set, scores, hard_subsets, overlaps, metrics],
     config=["published_settings"],
     files=[rule_files, matching_rules],
     tables=[PublishedTable],
@@ -86,6 +88,7 @@ def release(
     scored_set: Built,
     scores: Built,
     hard_subsets: Built,
+    overlaps: Built,
     metrics: Built,
     published_settings: dict[str, Any],
     rule_files: list[InputFile],
@@ -100,6 +103,8 @@ def release(
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,
+        Overlap: [overlaps],
+        TrainingFile: [overlaps],
         **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},
     }
     files = table_files(corpus, predictions, scored_set, scores, hard_subsets)

@@ -13,6 +13,7 @@ OutputField = Literal[
     "id", "source", "question", "options", "output", "logprobs", "protocol", "finish", "error", "reasoning", "sample"
 ]
 Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Pattern = Annotated[str, Field(min_length=1)]
 # Azure's addresses end so. Any other query may hold a key.
 _API_VERSION = re.compile(r"api-version=[\w.-]+")
 
@@ -52,6 +53,11 @@ class ModelSpec(Settings):
     budget: Money | None = None
     path: str | list[str] | None = None
     columns: dict[OutputField, str | list[str]] = {}
+    training_data: _Pattern | list[_Pattern] = []
+
+    @property
+    def training_patterns(self) -> list[str]:
+        return [self.training_data] if isinstance(self.training_data, str) else self.training_data
 
     @property
     def named_engine(self) -> str | None:

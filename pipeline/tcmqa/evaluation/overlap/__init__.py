@@ -1,0 +1,1 @@
+"""Which items stand in training data."""

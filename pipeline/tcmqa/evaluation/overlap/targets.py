@@ -1,0 +1,1 @@
+ITEM_COLUMNS = ("item_id", "format", "question", "options", "answer")
