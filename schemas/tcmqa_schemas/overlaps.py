@@ -1,4 +1,4 @@
-"""The published tables about what models were trained on. They hold places in training files, and none of their text."""
+"""The published tables about what models were trained on. They hold places in training files, and no text."""
 
 from typing import Annotated
 

@@ -40,7 +40,7 @@ from tcmqa.release.release_file import write_release
 from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.study.responses import responses
 from tcmqa_schemas.corpus import Example, LapsedId, Leftover, Problem
-from tcmqa_schemas.overlaps import Overlap, TrainingFile
+from tcmqa_schemas.overlaps import TrainingFile
 from tcmqa_schemas.results import (
     InputFile,
     MetricDefinition,
@@ -103,7 +103,6 @@ def release(
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,
-        Overlap: [overlaps],
         TrainingFile: [overlaps],
         **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},
     }
