@@ -47,6 +47,10 @@ def _show_number(found: dict[str, Any]) -> None:
         more = f"; the first {_SHOWN} (--json gives all)" if len(counted) > _SHOWN else ""
         columns = ["item id", "value", "key", "raw reply", "question", "printed at"]
         show_table(f"Counted: {len(counted):,}{more}", columns, map(_counted_row, counted[:_SHOWN]))
+    if hits := found["overlaps"]:
+        show_records(
+            f"In the training data: {len(hits):,}", ["item_id", "model", "path", "line", "kind"], hits[:_SHOWN]
+        )
     if metric["basis"] == "spending":
         rows = ([f"replies/{row['detail']}", _exact(row["value"], 6)] for row in found["counted"])
         show_table("Added up from", ["file", metric["measure"]], rows)

@@ -175,6 +175,14 @@ def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
     old, new = on_both_sides("SELECT path, sha256 FROM documents")
     if changed := sorted({path for path, _ in old ^ new}):
         yield Cause(f"sources changed: {first_few(changed, 5)}")
+    trained_on = [
+        {(row["model"], row["path"], row["sha256"]) for row in side.rows("FROM training_files")}
+        if side.has_table("training_files")
+        else set()
+        for side in (before, after)
+    ]
+    for model in sorted({model for model, _, _ in trained_on[0] ^ trained_on[1]}):
+        yield Cause(f"{model}: its training data changed", model)
     if before.rows("FROM hard_subsets ORDER BY task") != after.rows("FROM hard_subsets ORDER BY task"):
         yield Cause("hard subsets changed")
     if before.rows("FROM checks ORDER BY ALL") != after.rows("FROM checks ORDER BY ALL"):

@@ -10,6 +10,7 @@ from tcmqa.core.storage.last_release import COPIES, ITEMS
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.metrics.definitions import Resampling, number
 from tcmqa.evaluation.metrics.numbers import Place, Rows
+from tcmqa.evaluation.slices.slice_names import SEEN
 from tcmqa.release.asked_prompts import example_sources, find_example, prompts_of
 from tcmqa.release.costs import BASES
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
@@ -100,9 +101,18 @@ def _trace_number(results: Results, metric: ResultRow) -> dict[str, Any]:
         "parts": parts,
         "counted": counted,
         "left_out": _left_out(results, metric),
+        "overlaps": _training_lines(results, metric, item_ids),
         "sources": _sources(results, item_ids, documents),
         "example_sources": example_sources(results, metric["protocol"] or "", asked_ids),
     }
+
+
+def _training_lines(results: Results, metric: ResultRow, item_ids: list[str]) -> list[ResultRow]:
+    """Why the items of a `seen` slice are in it."""
+    if not metric["item_slice"].startswith(SEEN.prefix):
+        return []
+    query = 'FROM "overlaps" WHERE model = ? AND item_id IN (SELECT unnest(?::TEXT[])) ORDER BY item_id, path, line'
+    return results.rows(query, metric["item_slice"].removeprefix(SEEN.prefix), item_ids)
 
 
 def _first_prompt(results: Results, metric: ResultRow, item_ids: list[str]) -> ResultRow | None:

@@ -30,6 +30,7 @@ from tcmqa.errors import NewerFormatError, StorageError
 from tcmqa.evaluation.audit.audit_stage import audit, audit_rules
 from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files
 from tcmqa.evaluation.metrics.number_plan import PLAN_VERSION
+from tcmqa.evaluation.overlap.overlap_stage import overlaps
 from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.evaluation.scores.hard_subsets import hard_subsets
@@ -43,6 +44,7 @@ from tcmqa.release.release_file import write_release
 from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.study.responses import responses
 from tcmqa_schemas.corpus import Example, LapsedId, Leftover, Problem
+from tcmqa_schemas.overlaps import Overlap, TrainingFile
 from tcmqa_schemas.results import (
     InputFile,
     MetricDefinition,
@@ -87,6 +89,7 @@ def rule_files(project: Project) -> list[InputFile]:
         audit,
         named_slices,
         model_slices,
+        overlaps,
         metrics,
     ],
     config=["published_settings"],
@@ -105,6 +108,7 @@ def release(
     audit: Built,
     named_slices: Built,
     model_slices: Built,
+    overlaps: Built,
     metrics: Built,
     published_settings: dict[str, Any],
     rule_files: list[InputFile],
@@ -119,6 +123,8 @@ def release(
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,
+        Overlap: [overlaps],
+        TrainingFile: [overlaps],
         **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},
     }
     files = table_files(corpus, predictions, scored_set, scores, hard_subsets, audit, named_slices, model_slices)

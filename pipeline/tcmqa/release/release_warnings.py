@@ -10,6 +10,7 @@ from tcmqa.core.text.letters import LETTER
 from tcmqa.evaluation.slices.slice_names import COMMON, NAMED
 from tcmqa.release.key_findings import alarm_warnings
 from tcmqa.release.left_out import ReasonCount, reason_counts, remedies, source_header
+from tcmqa.release.overlap_findings import overlap_warnings
 from tcmqa.release.results import PREDICTIONS, Results
 from tcmqa.release.subset_warnings import subset_warnings
 
@@ -33,7 +34,7 @@ def partial_notice(results: Results) -> str | None:
 
 def model_warnings(results: Results, *, with_reasons: bool = True) -> list[str]:
     """A reason may hold a server's own words, and so the text of a prompt."""
-    warnings = alarm_warnings(results)
+    warnings = alarm_warnings(results) + overlap_warnings(results)
     for model in results.rows("FROM models WHERE status != 'complete'"):
         reason = f": {model['reason']}" if with_reasons else ""
         warnings.append(f"{model['model']} {_standing(results, model)}{reason}")

@@ -14,6 +14,7 @@ OutputField = Literal[
 ]
 Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Points = Annotated[float, Field(ge=0.1, le=50)]  # of a percentage
+_Pattern = Annotated[str, Field(min_length=1)]
 # Azure's addresses end so. Any other query may hold a key.
 _API_VERSION = re.compile(r"api-version=[\w.-]+")
 
@@ -54,6 +55,11 @@ class ModelSpec(Settings):
     precision: Points | None = None
     path: str | list[str] | None = None
     columns: dict[OutputField, str | list[str]] = {}
+    training_data: _Pattern | list[_Pattern] = []
+
+    @property
+    def training_patterns(self) -> list[str]:
+        return [self.training_data] if isinstance(self.training_data, str) else self.training_data
 
     @property
     def named_engine(self) -> str | None:

@@ -19,6 +19,7 @@ from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.web.report import audit_sections, canvas, human_sections, model_sections, protocol_sections, slice_sections
 from tcmqa.web.report.board import Board, boards
 from tcmqa.web.report.cost_section import cost
+from tcmqa.web.report.overlap_section import overlap
 from tcmqa.web.report.series_section import checkpoints
 from tcmqa.web.report.tables import Section, interval, written
 from tcmqa_schemas.tables import TableRow, table
@@ -97,6 +98,7 @@ def sections_of(board: Board, results: Results) -> list[Section]:
         model_sections.leaderboard(board, tasks, results.settings["report"]["show_published"]),
         slice_sections.common_items(board),
         checkpoints(board, results),
+        overlap(board, results),
         audit_sections.key_audit(board, results),
         audit_sections.item_quality(board, results),
         slice_sections.own_slices(board, results),

@@ -1,0 +1,47 @@
+"""What a release says of each model's training data, in words."""
+
+from typing import NamedTuple
+
+from tcmqa.evaluation.slices.slice_names import SEEN
+from tcmqa.release.results import Results
+from tcmqa_schemas.overlaps import OK
+
+
+class Exposure(NamedTuple):
+    model: str
+    seen: int | None  # scored items; None if some of its training data was not read
+    items: int
+
+    @property
+    def text(self) -> str:
+        if self.seen is None:
+            return f"what {self.model} has seen cannot be told, since some of its training data was not read"
+        return f"the training data of {self.model} holds {f'{self.seen:,}' if self.seen else 'none'} of the {self.items:,} items"
+
+
+def exposures(results: Results, task: str | None = None) -> list[Exposure]:
+    """Of the models that declare training data, on one task or all."""
+    if not results.has_table("training_files"):
+        return []
+    count = "SELECT count(DISTINCT item_id) FROM slices WHERE slice = ? AND task = coalesce(?, task)"
+    query = "SELECT model, bool_and(status = ?) AS was_read FROM training_files GROUP BY model ORDER BY model"
+    return [
+        Exposure(
+            row["model"],
+            results.value(count, SEEN.of(row["model"]), task) if row["was_read"] else None,
+            results.value(count, "all", task),
+        )
+        for row in results.rows(query, OK)
+    ]
+
+
+def overlap_warnings(results: Results) -> list[str]:
+    found = exposures(results)
+    warnings = [
+        f"Overlap: {exposure.text}" + (". Go by its score on the unseen ones" if exposure.seen else "")
+        for exposure in found
+        if exposure.seen != 0
+    ]
+    for file in results.rows("FROM training_files WHERE reason IS NOT NULL ORDER BY ALL") if found else ():
+        warnings.append(f"{file['model']}: {file['path']}: {file['reason']}")
+    return warnings

@@ -1,0 +1,188 @@
+"""Wrong keys are ranked and alarmed, sound ones are not, and no opinion changes a score."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support import bank, configure, items, metric, publish, recorded
+from tcmqa.core.project import Project
+from tcmqa.evaluation.audit.audit_stage import audit
+from tcmqa.evaluation.audit.ballots import SETS, Ballots, Printed, Speaker, read_ballots, read_printed
+from tcmqa.evaluation.audit.key_audit import audit_keys
+from tcmqa.release.key_findings import key_verdict
+from tcmqa.release.release_warnings import model_warnings
+from tcmqa.release.review_desk import review_queue
+from tcmqa.release.verification import verify
+from tcmqa.web.report.audit_sections import item_quality, key_audit
+from tcmqa.web.report.board import boards
+
+MASKS = np.array([1, 2, 4, 8, 16])
+
+
+def simulated(rng, size, skills=(0.8, 0.7, 0.6, 0.5, 0.2), ease=None):
+    """Models that share each item's hardness, and a lure that they fall for together."""
+    keys, lures = rng.choice(MASKS, size), rng.choice(MASKS, size)
+    ease = rng.normal(0, 0.15, size) + (0 if ease is None else ease)
+    guesses = [np.where(rng.random(size) < 0.4, lures, rng.choice(MASKS, size)) for _ in skills]
+    answers = [
+        np.where(rng.random(size) < (s - 0.2) / 0.8 + ease * (s > 0.2), keys, g)
+        for s, g in zip(skills, guesses, strict=True)
+    ]
+    count = len(skills)
+    return Ballots(
+        [f"{at:05}" for at in range(size)],
+        keys,
+        np.full(size, 0.2),
+        np.full(size, 5),
+        [Speaker(f"m{at}", "tcmqa") for at in range(count)],
+        np.arange(count),
+        np.tile(np.arange(size), count),
+        np.repeat(np.arange(count), size),
+        np.concatenate(answers),
+    )
+
+
+def audited(ballots, keys, size, order=None):
+    """In files of `size` items, whose keys are given in the order of printing."""
+    order = np.arange(len(keys)) if order is None else order
+    by_item = np.empty_like(keys)
+    by_item[order] = keys
+    printed = [
+        Printed(f"{at // size:03}", ballots.item_ids[item], 1, at % size + 1, "ABCDE", SETS[keys[at]])
+        for at, item in enumerate(order)
+    ]
+    return audit_keys(replace(ballots, keys=by_item), printed)
+
+
+def told(found):
+    return [(int(alarm.document_id), alarm.kind, alarm.shift, alarm.is_whole_file) for alarm in found.alarms]
+
+
+def test_sound_files_raise_no_alarm_however_their_hardness_differs():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        ballots = simulated(rng, 1200, ease=np.repeat(rng.uniform(-0.25, 0.25, 8), 150))
+        assert not audited(ballots, ballots.keys, 150).alarms, seed
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_kind_of_bad_key(seed):
+    rng = np.random.default_rng(seed)
+    ballots = simulated(rng, 1400)
+    keys = ballots.keys.copy()
+    keys[:200] = np.roll(keys[:200], 2)
+    keys[200:400] = rng.choice(MASKS, 200)
+    keys[500:600] = np.roll(keys[500:600], -1)
+    keys[600:800] = np.where(keys[600:800] == 16, 1, 2 * keys[600:800])
+    found = audited(ballots, keys, 200)
+    assert told(found) == [
+        (0, "shifted", 2, True),
+        (1, "foreign", None, True),
+        (2, "shifted", -1, False),
+        (3, "shifted", None, True),
+    ]
+    assert (abs(found.alarms[2].first_line - 101) < 15, found.alarms[2].last_line > 185) == (True, True)
+    assert "one letter too late" in found.alarms[3].detail
+
+
+@pytest.mark.parametrize("skills", [(0.9, 0.9), (0.9, 0.9, 0.2, 0.2, 0.2), (0.22,) * 6])
+def test_with_too_few_able_models_nothing_is_told(skills):
+    ballots = simulated(np.random.default_rng(0), 600, skills)
+    found = audited(ballots, np.concatenate([np.roll(ballots.keys[:100], 1), ballots.keys[100:]]), 100)
+    assert (found.suspects, found.alarms) == ([], [])
+
+
+def test_variants_and_copies_of_a_model_are_one_voice():
+    three = simulated(np.random.default_rng(0), 500, (0.7, 0.65, 0.6))
+    assert audited(three, three.keys, 100).suspects
+    assert not audited(replace(three, voices=np.array([0, 0, 2])), three.keys, 100).suspects
+    copied = replace(three, answers=np.concatenate([three.answers[:1000], three.answers[:500]]))
+    found = audited(copied, three.keys, 100)
+    assert ([voice.voice for voice in found.voices], found.suspects) == (["m0", "m1", "m0"], [])
+
+
+def test_on_eight_real_models(data, root):
+    folders = sorted((data / "outputs" / "tcmchat" / "choice").iterdir())
+    for path in folders[0].glob("*.csv"):
+        (root / "sources" / path.name).write_bytes(path.read_bytes())
+    configure(root, "".join(f'[models.m{at}]\npath = "{folder}"\n' for at, folder in enumerate(folders)))
+    results = publish(root)
+    assert not results.rows("FROM alarms")
+    ballots = read_ballots(results.cursor())
+    printed = dict.fromkeys(copy.item_id for copy in read_printed(results.cursor()))
+    order = np.array([ballots.item_ids.index(item_id) for item_id in printed if item_id in ballots.item_ids])
+    recalls = []
+    for seed in range(20):
+        rng, size = np.random.default_rng(seed), (125, 250)[seed % 2]
+        keys = ballots.keys[order]
+        assert not audited(ballots, keys, size, order).alarms
+        shifted, foreign = rng.choice(len(keys) // size, 2, replace=False)
+        keys[shifted * size :][:size] = np.roll(keys[shifted * size :][:size], 1)
+        keys[foreign * size :][:size] = rng.choice(MASKS, size)
+        assert {alarm[:3] for alarm in told(audited(ballots, keys, size, order))} == {
+            (shifted, "shifted", 1),
+            (foreign, "foreign", None),
+        }
+        keys, wrong = ballots.keys.copy(), rng.choice(len(keys), len(keys) // 20, replace=False)
+        keys[wrong] = [rng.choice(MASKS[key != MASKS]) for key in keys[wrong]]
+        first = {suspect.item_id for suspect in audited(ballots, keys, size).suspects[: len(keys) * 15 // 100]}
+        recalls.append(np.mean([ballots.item_ids[at] in first for at in wrong]))
+    assert 0.65 < np.mean(recalls) < 0.8
+
+
+def test_through_a_run(root):
+    listed = [item for item in items(200) if len(item["answer"]) == 1][:180]
+    bank(root, [listed[0] | {"answer": "E" if listed[0]["answer"] != "E" else "A"}, *listed[1:120]], "sound.jsonl")
+    bank(root, [item | {"answer": listed[119 + at]["answer"]} for at, item in enumerate(listed[120:])], "slipped.jsonl")
+    rng, right = np.random.default_rng(0), {}
+    for key, skill in {"best": 0.95, "good": 0.85, "fair": 0.7, "tuned": 0.7}.items():
+        said = [
+            item["answer"] if at == 0 or rng.random() < skill else rng.choice(list("ABCD"))
+            for at, item in enumerate(listed)
+        ]
+        name = 'name = "lab/Fair-7B' + {"fair": '"', "tuned": '-AWQ"'}[key] if skill == 0.7 else ""
+        recorded(
+            root, key, [{"id": item["id"], "output": str(text)} for item, text in zip(listed, said, strict=True)], name
+        )
+    results = publish(root)
+    (alarm,) = results.rows("FROM alarms JOIN documents USING (document_id)")
+    assert (alarm["path"], alarm["kind"], alarm["shift"]) == ("slipped.jsonl", "shifted", 1)
+    assert audit(Project(root)).violations["no_key_raises_an_alarm"] == [f"slipped.jsonl: {alarm['detail']}"]
+    assert any(warning.startswith("Key alarm: slipped.jsonl") for warning in model_warnings(results))
+    assert results.value("SELECT voice FROM voices WHERE speaker = 'tuned'") == "fair"
+    assert results.value("SELECT list(rank ORDER BY rank) FROM suspects") == list(range(1, 181))
+    queue = review_queue(Project(root), results)
+    assert [(entry["line"], entry["why"]) for entry in queue if entry["path"] == "sound.jsonl"] == [
+        (1, f"3 of 3 able voices choose {listed[0]['answer']}")
+    ]
+    everything, cleaned = (metric(results, "best", slice_=name) for name in ("all", "unsuspected"))
+    assert (everything["n"], cleaned["n"], cleaned["value"] > 0.9 > everything["value"]) == (180, 119, True)
+    assert verify(results).ok
+    board = boards(results)[0]
+    assert key_audit(board, results).finding.startswith("One file or stretch raises an alarm")
+    assert "true gap of about" in item_quality(board, results).finding
+
+    right = np.array(
+        results.value(
+            "SELECT list(own ORDER BY item_id) FROM (SELECT item_id, list(accuracy ORDER BY model) AS own FROM scores GROUP BY ALL)"
+        )
+    )
+    totals, quality = right.sum(axis=0), results.rows("FROM item_quality ORDER BY item_id")
+    alpha = 180 / 179 * (1 - right.var(axis=1).sum() / totals.var())
+    assert results.value("SELECT value FROM corpus_metrics WHERE metric = 'reliability'") == pytest.approx(alpha)
+    chosen = {
+        row["item_id"]: row["letters"]
+        for row in results.rows(
+            "SELECT item_id, string_agg(reading || answer) AS letters FROM scores JOIN items USING (item_id) GROUP BY ALL"
+        )
+    }
+    for own, row in zip(right, quality, strict=True):
+        expected = pytest.approx(np.corrcoef(own, totals - own)[0, 1], abs=1e-8) if own.std() else None
+        assert (row["difficulty"], row["discrimination"]) == (1 - own.mean(), expected)
+        assert set(row["unchosen"]) == set("ABCDE") - set(chosen[row["item_id"]])
+
+
+def test_one_model_is_said_to_be_too_few(root):
+    recorded(root, "m", [{"id": item["id"], "output": item["answer"]} for item in bank(root, items(8))])
+    assert key_verdict(publish(root)).startswith("Nothing can be told")
