@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint schema test-slow test-vllm bench-damage bench-extraction bench-inference bench-overhead bench-scale bench-study bench-viewer
+.PHONY: demo test pytest lint schema test-slow test-vllm bench-damage bench-extraction bench-inference bench-keys bench-overhead bench-scale bench-study bench-viewer
 
 demo: $(VENV)/.installed
 	$(BIN)/tcmqa demo
@@ -55,6 +55,9 @@ bench-extraction bench-overhead bench-scale bench-viewer: bench-%: $(VENV)/.inst
 # For example: make bench-damage ARGS="--seed 7 --show 10"
 bench-damage: $(VENV)/.installed
 	@$(BIN)/python benchmarks/damage.py $(ARGS)
+
+bench-keys: $(VENV)/.installed
+	@$(BIN)/python benchmarks/key_audit.py
 
 bench-study: $(VENV)/.installed
 	@$(BIN)/python benchmarks/study_load.py

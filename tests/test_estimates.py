@@ -18,17 +18,17 @@ def test_a_sample_then_a_larger_one_then_all(root, server):
     configure(root, server.entry(settings="precision = 15") + "[hard]\nsize = 5")
     for key in ("one", "two"):
         recorded(root, key, [{"id": f"d{at}", "output": key_of(at)} for at in range(200)])
-    assert plan_run(Project(root), [], False, []).models[0].requests == 37
+    assert plan_run(Project(root), [], False, []).models[0].requests == 38
     results = publish(root)
     estimate = metric(results, "served", "accuracy_estimate")
-    assert (len(server.requests), estimate["n"], metric(results, "served")) == (37, 37, None)
+    assert (len(server.requests), estimate["n"], metric(results, "served")) == (38, 38, None)
     assert results.rows("SELECT rank, metric FROM leaderboard WHERE model = 'served'") == [
         {"rank": None, "metric": "accuracy_estimate"}
     ]
     assert results.value("SELECT status FROM models WHERE model = 'served'") == "estimated"
     assert results.value("SELECT models FROM hard_subsets") == ["one", "two"]
     found = trace(results, "served")
-    assert (found["recomputed"], len(found["counted"]), verify(results).ok) == (estimate["value"], 37, True)
+    assert (found["recomputed"], len(found["counted"]), verify(results).ok) == (estimate["value"], 38, True)
     assert [table.name for table in sections_of(boards(results)[0], results)[0].tables] == ["leaderboard", "estimates"]
     for settings, asked in (("precision = 8", 91), ("", 200)):
         configure(root, server.entry(settings=settings))

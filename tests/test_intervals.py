@@ -37,14 +37,15 @@ def test_models_that_never_differ_are_not_proven_equal():
     ("sizes", "rates", "points"),
     [([1500], [0.6], 5), ([600, 600, 100], [0.9, 0.25, 0.1], 5), ([900], [0.93], 3), ([12] * 80, [0.4, 0.7] * 40, 6)],
 )
-def test_an_estimate(sizes, rates, points, monkeypatch):
+def test_an_estimate(sizes, rates, points):
     rng, strata = np.random.default_rng(1), np.repeat(np.arange(len(sizes)), sizes)
     scores = (rng.random(len(strata)) < np.repeat(rates, sizes)).astype(float)
     listed = [np.flatnonzero(strata == at).tolist() for at in range(len(sizes))]
-    monkeypatch.setattr("tcmqa.evaluation.predictions.screening.digest", lambda *parts: rng.random())  # for speed
+    samples = [drawing_order(listed, seed)[: sample_size(len(scores), points)] for seed in range(20)]
     covered = []
-    for seed in range(RUNS // 2):
-        asked = drawing_order(listed, seed)[: sample_size(len(scores), points)]
+    for asked in samples * (RUNS // 40):
+        # Shuffling within the strata is as good as drawing anew, and much quicker.
+        scores = scores[np.argsort(strata + rng.random(len(strata)))]
         estimate = sampled_mean(scores[asked], strata[asked], len(scores))
         assert estimate.high - estimate.low <= 2 * points / 100
         covered.append(estimate.low <= scores.mean() <= estimate.high)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support import bank, configure, items, metric, publish, recorded
+from key_audit import alarm_outcomes, audited, real_ballots, share_ranked_high
+from support import bank, items, metric, publish, recorded
 from tcmqa.core.project import Project
 from tcmqa.evaluation.audit.audit_stage import audit
-from tcmqa.evaluation.audit.ballots import SETS, Ballots, Printed, Speaker, read_ballots, read_printed
-from tcmqa.evaluation.audit.key_audit import audit_keys
+from tcmqa.evaluation.audit.ballots import Ballots, Speaker
 from tcmqa.release.key_findings import key_verdict
 from tcmqa.release.release_warnings import model_warnings
 from tcmqa.release.review_desk import review_queue
@@ -41,18 +41,6 @@ def simulated(rng, size, skills=(0.8, 0.7, 0.6, 0.5, 0.2), ease=None):
         np.repeat(np.arange(count), size),
         np.concatenate(answers),
     )
-
-
-def audited(ballots, keys, size, order=None):
-    """In files of `size` items, whose keys are given in the order of printing."""
-    order = np.arange(len(keys)) if order is None else order
-    by_item = np.empty_like(keys)
-    by_item[order] = keys
-    printed = [
-        Printed(f"{at // size:03}", ballots.item_ids[item], 1, at % size + 1, "ABCDE", SETS[keys[at]])
-        for at, item in enumerate(order)
-    ]
-    return audit_keys(replace(ballots, keys=by_item), printed)
 
 
 def told(found):
@@ -103,39 +91,18 @@ def test_variants_and_copies_of_a_model_are_one_voice():
 
 
 def test_on_eight_real_models(data, root):
-    folders = sorted((data / "outputs" / "tcmchat" / "choice").iterdir())
-    for path in folders[0].glob("*.csv"):
-        (root / "sources" / path.name).write_bytes(path.read_bytes())
-    configure(root, "".join(f'[models.m{at}]\npath = "{folder}"\n' for at, folder in enumerate(folders)))
-    results = publish(root)
-    assert not results.rows("FROM alarms")
-    ballots = read_ballots(results.cursor())
-    printed = dict.fromkeys(copy.item_id for copy in read_printed(results.cursor()))
-    order = np.array([ballots.item_ids.index(item_id) for item_id in printed if item_id in ballots.item_ids])
-    recalls = []
-    for seed in range(20):
-        rng, size = np.random.default_rng(seed), (125, 250)[seed % 2]
-        keys = ballots.keys[order]
-        assert not audited(ballots, keys, size, order).alarms
-        shifted, foreign = rng.choice(len(keys) // size, 2, replace=False)
-        keys[shifted * size :][:size] = np.roll(keys[shifted * size :][:size], 1)
-        keys[foreign * size :][:size] = rng.choice(MASKS, size)
-        assert {alarm[:3] for alarm in told(audited(ballots, keys, size, order))} == {
-            (shifted, "shifted", 1),
-            (foreign, "foreign", None),
-        }
-        keys, wrong = ballots.keys.copy(), rng.choice(len(keys), len(keys) // 20, replace=False)
-        keys[wrong] = [rng.choice(MASKS[key != MASKS]) for key in keys[wrong]]
-        first = {suspect.item_id for suspect in audited(ballots, keys, size).suspects[: len(keys) * 15 // 100]}
-        recalls.append(np.mean([ballots.item_ids[at] in first for at in wrong]))
-    assert 0.65 < np.mean(recalls) < 0.8
+    ballots, order = real_ballots(root)
+    for seed in range(12):
+        found = alarm_outcomes(ballots, order, (125, 250)[seed // 6], seed)
+        assert found == {"false": 0, "shifted": 1, "named": 1, "foreign": 1}, seed
+    assert 0.65 < np.mean([share_ranked_high(ballots, seed) for seed in range(20)]) < 0.8
 
 
 def test_through_a_run(root):
     listed = [item for item in items(200) if len(item["answer"]) == 1][:180]
     bank(root, [listed[0] | {"answer": "E" if listed[0]["answer"] != "E" else "A"}, *listed[1:120]], "sound.jsonl")
     bank(root, [item | {"answer": listed[119 + at]["answer"]} for at, item in enumerate(listed[120:])], "slipped.jsonl")
-    rng, right = np.random.default_rng(0), {}
+    rng = np.random.default_rng(0)
     for key, skill in {"best": 0.95, "good": 0.85, "fair": 0.7, "tuned": 0.7}.items():
         said = [
             item["answer"] if at == 0 or rng.random() < skill else rng.choice(list("ABCD"))
@@ -163,20 +130,12 @@ def test_through_a_run(root):
     assert key_audit(board, results).finding.startswith("One file or stretch raises an alarm")
     assert "true gap of about" in item_quality(board, results).finding
 
-    right = np.array(
-        results.value(
-            "SELECT list(own ORDER BY item_id) FROM (SELECT item_id, list(accuracy ORDER BY model) AS own FROM scores GROUP BY ALL)"
-        )
-    )
+    right = results.arrow("SELECT accuracy FROM scores ORDER BY item_id, model")["accuracy"].to_numpy().reshape(180, 4)
     totals, quality = right.sum(axis=0), results.rows("FROM item_quality ORDER BY item_id")
     alpha = 180 / 179 * (1 - right.var(axis=1).sum() / totals.var())
     assert results.value("SELECT value FROM corpus_metrics WHERE metric = 'reliability'") == pytest.approx(alpha)
-    chosen = {
-        row["item_id"]: row["letters"]
-        for row in results.rows(
-            "SELECT item_id, string_agg(reading || answer) AS letters FROM scores JOIN items USING (item_id) GROUP BY ALL"
-        )
-    }
+    query = "SELECT item_id, string_agg(reading || answer) AS said FROM scores JOIN items USING (item_id) GROUP BY ALL"
+    chosen = {row["item_id"]: row["said"] for row in results.rows(query)}
     for own, row in zip(right, quality, strict=True):
         expected = pytest.approx(np.corrcoef(own, totals - own)[0, 1], abs=1e-8) if own.std() else None
         assert (row["difficulty"], row["discrimination"]) == (1 - own.mean(), expected)

@@ -232,6 +232,16 @@ def test_a_model_keeps_its_earlier_key(root, mirror):
     assert len(add_preset(Project(root), "tcmqa")) == 28
 
 
+def test_the_watcher_screens_new_models_only(root, mirror):
+    configure(root, '[watch]\npublishers = ["Qwen"]\nprecision = 2\n[models.old]\nname = "Qwen/Old-1B"')
+    mirror.add("Qwen/Old-1B", 1, "a")
+    check_publishers(Project(root))
+    for name in ("Qwen/Old-1B", "Qwen/New-1B"):
+        mirror.add(name, 1, "b")
+    assert check_publishers(Project(root)) == ["old", "new-1b"]
+    assert [spec.precision for spec in load_config(root).models.values()] == [None, 2]
+
+
 def test_the_watcher_keeps_keys_and_the_bases_of_adapters(root, mirror):
     entries = f'[models.qwen25-15b-instruct]\nname = "{SMALL}"\n[models.tuned]\nname = "{SMALL}"\nadapter = "lora"\n'
     configure(root, f'[watch]\npublishers = ["Qwen"]\ninclude = ["*"]\n{entries}')

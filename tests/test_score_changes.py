@@ -1,6 +1,7 @@
 """`diff` splits a score's change into causes that add up to it."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -34,12 +35,12 @@ def test_random_changes_add_up_on_every_slice_and_over_tasks(root):
     configure(root, '[models.m]\npath = "m.jsonl"')
     for tasks in ("ab", "ab", "bc"):
         numbers = rng.sample(range(40), 30)
-        keys = {at: key_of(at + (rng.random() < 0.2)) for at in numbers}
+        keys = {at: key_of(at + rng.choice((0, 0, 2))) for at in numbers}
         bank(root, [drawer(at, task=tasks[at % 2], subject=f"s{at % 3}", answer=keys[at]) for at in numbers])
         write_jsonl(root / "m.jsonl", replies(numbers, rng.sample(numbers, 12)))
         releases.append(publish(root))
     causes = set()
-    for before, after in zip(releases, releases[1:], strict=False):
+    for before, after in pairwise(releases):
         scores = [row for row in compare(before, after).numbers if row["metric"] in ("accuracy", "macro_average")]
         for row in (row for row in scores if None not in (row["before"], row["after"])):
             assert sum(row["split"].values()) == pytest.approx(row["after"] - row["before"], abs=1e-12)

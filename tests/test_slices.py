@@ -79,7 +79,7 @@ def test_what_a_condition_selects(tagged, where, count):
     ],
 )
 def test_a_wrong_condition_is_named(tagged, where, words):
-    with pytest.raises(UsageError, match="slices.own.where") as raised:
+    with pytest.raises(UsageError, match=r"slices\.own\.where") as raised:
         selected(tagged, where)
     assert words in str(raised.value)
 

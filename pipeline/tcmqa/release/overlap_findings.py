@@ -16,7 +16,8 @@ class Exposure(NamedTuple):
     def text(self) -> str:
         if self.seen is None:
             return f"what {self.model} has seen cannot be told, since some of its training data was not read"
-        return f"the training data of {self.model} holds {f'{self.seen:,}' if self.seen else 'none'} of the {self.items:,} items"
+        count = f"{self.seen:,}" if self.seen else "none"
+        return f"the training data of {self.model} holds {count} of the {self.items:,} items"
 
 
 def exposures(results: Results, task: str | None = None) -> list[Exposure]:
