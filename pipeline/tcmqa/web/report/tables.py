@@ -60,6 +60,8 @@ def per_model(
 def written(number: ResultRow, value: float | None = None) -> str:
     """Shares as percent, without the sign."""
     value = number["value"] if value is None else value
+    if number["metric"] == "coverage" and value < 1:
+        value = min(value, 0.999)  # not rounded up to all
     if number["unit"] == "share":
         is_gap = number["metric"] in ("difference", "macro_difference", "channel_gap", "hard_gap", "seen_gap")
         sign = "+" if is_gap or number["metric"].startswith("position_bias") else ""
