@@ -70,7 +70,7 @@ def test_each_kind_of_bad_key(seed):
         (2, "shifted", -1, False),
         (3, "shifted", None, True),
     ]
-    assert (abs(found.alarms[2].first_line - 101) < 15, found.alarms[2].last_line > 185) == (True, True)
+    assert (abs(found.alarms[2].first_line - 101) < 6, found.alarms[2].last_line > 185) == (True, True)
     assert "one letter too late" in found.alarms[3].detail
 
 

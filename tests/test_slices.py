@@ -96,7 +96,7 @@ def test_a_slice_gets_every_metric_and_a_ranking(root):
     own = metric(results, "old", slice_="named=近年")
     assert (own["value"], own["n"], own["ci_low"] < 0.2 < own["ci_high"]) == (0.2, 5, True)
     assert metric(results, "new", "difference", "named=近年,vs=old")["value"] == 0.8
-    assert own_slices(boards(results)[0], results).finding == "The first place goes on 近年 to new."
+    assert own_slices(boards(results)[0], results).finding == "On 近年, the first place goes to new."
     assert trace(results, "d19")["item"]["tags"] == {"year": "2019"}
     assert "[slices.none] selects no scored item, so it has no numbers" in model_warnings(results)
     assert verify(results).ok

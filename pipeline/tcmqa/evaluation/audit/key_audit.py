@@ -6,7 +6,7 @@ import numpy as np
 
 from tcmqa.core.storage.files import digest
 from tcmqa.evaluation.audit.ballots import SETS, Ballots, Printed
-from tcmqa.evaluation.audit.shifts import Shift, fitting_shift
+from tcmqa.evaluation.audit.shifts import Shift, Shifter
 from tcmqa.evaluation.audit.stretches import Fit, Stretch, better_half, fit_of, has_a_say, unfit_stretches
 from tcmqa.evaluation.audit.votes import FEWEST_VOICES, Votes, Weights, count_votes, weigh, with_copies_joined
 from tcmqa_schemas.audit import Alarm, Suspect, Voice
@@ -14,6 +14,7 @@ from tcmqa_schemas.audit import Alarm, Suspect, Voice
 # Wrong keys lower the weights and the usual agreement, so each round measures those without the last one's alarms.
 _ROUNDS = 4
 _TOP_SHARE = 2 / 3
+_FOREIGN = "No shift makes it fit, so it may be another paper's key"
 
 
 @dataclass
@@ -46,8 +47,12 @@ def audit_keys(ballots: Ballots, printed: list[Printed]) -> KeyAudit:
         return audit
     audit.suspects = _suspects(ballots, votes)
     rest = fit.agrees[is_sound & has_a_say(votes)]
-    for stretch in stretches:
-        audit.alarms.append(alarm := _alarm(stretch, votes, fit, rest))
+    for found in stretches:
+        shifter = Shifter(found, votes.likelier, fit)
+        shift, is_alone = shifter.fitting(found), sum(other.file is found.file for other in stretches) == 1
+        stretch = shifter.extent(found, shift) if shift and is_alone else found
+        verdict = _explained(shift, shifter.agreement(stretch, shift)) if shift else _FOREIGN
+        audit.alarms.append(alarm := _alarm(stretch, shift, f"{_how_it_fits(stretch, fit, rest)}. {verdict}"))
         audit.alarmed[alarm.slice] = {copy.item_id for copy in stretch.file[stretch.start : stretch.stop]}
     return audit
 
@@ -75,17 +80,19 @@ def _suspects(ballots: Ballots, votes: Votes) -> list[Suspect]:
     ]
 
 
-def _alarm(stretch: Stretch, votes: Votes, fit: Fit, rest: np.ndarray) -> Alarm:
-    first, last, items = stretch.file[stretch.start], stretch.file[stretch.stop - 1], stretch.items
-    shift = fitting_shift(stretch, votes.likelier, fit)
-    detail = f"its key agrees with the vote on {fit.agrees[items].mean():.0%} of {len(items)} items"
-    detail += f", where chance gives {fit.chance[items].mean():.0%}"
-    if len(rest):
-        detail += f" and the other items {rest.mean():.0%}"
+def _how_it_fits(stretch: Stretch, fit: Fit, rest: np.ndarray) -> str:
+    items = stretch.items
+    told = f"its key agrees with the vote on {fit.agrees[items].mean():.0%} of {len(items)} items"
+    told += f", where chance gives {fit.chance[items].mean():.0%}"
+    return f"{told} and the other items {rest.mean():.0%}" if len(rest) else told
+
+
+def _alarm(stretch: Stretch, shift: Shift | None, detail: str) -> Alarm:
+    first, last = stretch.file[stretch.start], stretch.file[stretch.stop - 1]
     return Alarm(
         document_id=first.document_id,
         kind="shifted" if shift else "foreign",
-        detail=f"{detail}. {_explained(shift)}",
+        detail=detail,
         slice=f"alarm={digest(first.document_id, first.page, first.line)[:8]}",
         is_whole_file=stretch.stop - stretch.start == len(stretch.file),
         first_page=first.page,
@@ -96,12 +103,10 @@ def _alarm(stretch: Stretch, votes: Votes, fit: Fit, rest: np.ndarray) -> Alarm:
     )
 
 
-def _explained(shift: Shift | None) -> str:
-    if not shift:
-        return "No shift makes it fit, so it may be another paper's key"
+def _explained(shift: Shift, agreement: float) -> str:
     if shift.questions:
         count, side = abs(shift.questions), "late" if shift.questions > 0 else "early"
         moved = f"each answer seems to be printed {count} question{'s' * (count > 1)} too {side}"
     else:
         moved = f"each answer seems to be one letter too {'late' if shift.letters > 0 else 'early'}"
-    return f"Shifted, it agrees on {shift.agreement:.0%}: {moved}"
+    return f"Shifted, it agrees on {agreement:.0%}: {moved}"

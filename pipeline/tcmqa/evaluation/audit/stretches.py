@@ -23,7 +23,7 @@ _SLACK = 0.15
 # "Near chance": within this much of the way from chance to the rest.
 _NEAR_CHANCE = 1 / 3
 # The ends of a stretch are uncertain by about this much evidence.
-_LOOSE_ENDS = math.log(20)
+LOOSE_ENDS = math.log(20)
 
 
 @dataclass(frozen=True)
@@ -109,22 +109,22 @@ def unfit_stretches(ballots: Ballots, printed: list[Printed], votes: Votes, fit:
 def _unfit_in(whole: Stretch, fit: Fit, file_bar: float, stretch_bar: float) -> Iterator[Stretch]:
     evidence = np.zeros(len(whole.file))
     evidence[whole.positions >= 0] = fit.against(whole.items, fit.agrees[whole.items])
-    spans = sorted(_spans_above(evidence, stretch_bar))
+    spans = sorted(spans_above(evidence, stretch_bar))
     in_spans = sum(evidence[start:stop].sum() for start, stop in spans)
-    explains_them = evidence.sum() >= in_spans - 2 * _LOOSE_ENDS * len(spans)
+    explains_them = evidence.sum() >= in_spans - 2 * LOOSE_ENDS * len(spans)
     if evidence.sum() >= file_bar and explains_them and fit.is_near_chance(whole.items):
         yield whole
         return
     for start, stop in spans:
         # A key that slips stays so to the end, whatever its last few letters happen to hit.
-        start = 0 if evidence[:start].sum() > -_LOOSE_ENDS and start == spans[0][0] else start
-        stop = len(evidence) if evidence[stop:].sum() > -_LOOSE_ENDS and stop == spans[-1][1] else stop
+        start = 0 if evidence[:start].sum() > -LOOSE_ENDS and start == spans[0][0] else start
+        stop = len(evidence) if evidence[stop:].sum() > -LOOSE_ENDS and stop == spans[-1][1] else stop
         found = Stretch(whole.file, whole.positions, start, stop)
         if fit.is_near_chance(found.items):
             yield found
 
 
-def _spans_above(evidence: np.ndarray, bar: float) -> Iterator[tuple[int, int]]:
+def spans_above(evidence: np.ndarray, bar: float) -> Iterator[tuple[int, int]]:
     """The span with the highest sum, and then those on either side of it."""
     pending = [(0, len(evidence))]
     while pending:

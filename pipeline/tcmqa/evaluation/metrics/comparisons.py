@@ -1,7 +1,8 @@
 """Compare complete models with each other and with the practitioners, and rank them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -41,20 +42,27 @@ class Scope(NamedTuple):
         return f"vs={model}" if self.label == "all" else f"{self.label},vs={model}"
 
 
-def rank_within(
-    evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], scope: Scope, with_differences: bool = True
-) -> None:
+def rank_within(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], scope: Scope) -> None:
     tests, is_right_or_wrong = [], _is_right_or_wrong(evidence, task, models)
     for ours, theirs in combinations(models, 2):
-        label = scope.against(theirs.model)
-        rows = evidence.rows(Place("pairs", task.name, scope.item_slice, label, *ours, task.measure, None, *theirs))
+        rows = _paired(evidence, task, scope, ours, theirs)
         tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))
         if task.is_choice and scope.label == "all" and _is_binary(rows):
             ledger.add("cohen_kappa", rows)
-        if with_differences:
-            ledger.add("difference", rows)
     headlines = [ledger.get(*entrant, task.name, task.measure, scope.label) for entrant in models]
     _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))
+
+
+def add_differences(
+    evidence: Evidence, ledger: Ledger, task: Task, pairs: Iterable[tuple[Entrant, Entrant]], scope: Scope
+) -> None:
+    for ours, theirs in pairs:
+        ledger.add("difference", _paired(evidence, task, scope, ours, theirs))
+
+
+def _paired(evidence: Evidence, task: Task, scope: Scope, ours: Entrant, theirs: Entrant) -> Rows:
+    label = scope.against(theirs.model)
+    return evidence.rows(Place("pairs", task.name, scope.item_slice, label, *ours, task.measure, None, *theirs))
 
 
 def add_rank_changes(ledger: Ledger, here: list[Number], there: list[Number], label: str) -> None:
@@ -114,9 +122,10 @@ def rank_over_tasks(
         on_hard = [number(entrant, task, None, "hard") if label == "all" else None for task in tasks]
         if (hard := over_tasks(ledger, "macro_average", entrant, on_hard, Scope("hard", "hard"))) and full:
             ledger.add("hard_gap", parts(hard.place, [full, hard], [1, -1]))
-    for ours, theirs in combinations(complete, 2):
+    for ours, theirs in permutations(complete, 2):
         differences, pair = per_task(ours, "difference", theirs.model), Scope(label, scope.against(theirs.model))
-        tests.append(over_tasks(ledger, "macro_p", ours, differences, pair))
+        if ours < theirs:
+            tests.append(over_tasks(ledger, "macro_p", ours, differences, pair))
         if version >= 2:
             over_tasks(ledger, "difference", ours, differences, pair)
     _rank(ledger, list(filter(None, headlines)), _adjust(evidence, ledger, tests))

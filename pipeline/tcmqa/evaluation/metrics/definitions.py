@@ -126,9 +126,9 @@ def _estimate(rows: Rows, resampling: Resampling) -> Estimate:
 
 
 def _gap(rows: Rows, resampling: Resampling) -> Estimate:
-    """Of scores on different items. `others` are their standard errors, negative for the one that is taken away."""
-    gap, half = float(rows.values @ np.sign(rows.others)), Z * math.hypot(*rows.others)
-    return Estimate(gap, max(gap - half, -1), min(gap + half, 1))
+    """Of two scores on different items. `others` are their n, negative for the second."""
+    sides = sorted(zip(rows.others.tolist(), rows.values.tolist(), strict=True), reverse=True)
+    return designs.gap_between(*(wilson(score * abs(n), abs(n)) for n, score in sides))
 
 
 def _reliability(rows: Rows, resampling: Resampling) -> float | None:

@@ -1,4 +1,4 @@
-"""Intervals for items that are not independent draws: those in clusters, and a stratified sample of a finite corpus."""
+"""Intervals beyond that of one plain mean: over clusters, between two sets, and from a stratified sample."""
 
 import math
 
@@ -25,6 +25,14 @@ def clustered_mean(differences: np.ndarray, clusters: np.ndarray) -> Estimate:
     freedom = max(count**2 / np.sum(sizes.astype(float) ** 2) - 1, 1)
     half = float(special.stdtrit(freedom, 0.975)) * math.sqrt(squares) / count
     return Estimate(mean, max(mean - half, min(mean, -1)), min(mean + half, max(mean, 1)))
+
+
+def gap_between(first: Estimate, second: Estimate) -> Estimate:
+    """Newcombe's interval, for shares of different items. It holds also where one set is tiny or all right."""
+    below = math.hypot(first.value - (first.low or 0), (second.high or 0) - second.value)
+    above = math.hypot((first.high or 0) - first.value, second.value - (second.low or 0))
+    gap = first.value - second.value
+    return Estimate(gap, gap - below, gap + above)
 
 
 def sampled_mean(scores: np.ndarray, strata: np.ndarray, population: int) -> Estimate:

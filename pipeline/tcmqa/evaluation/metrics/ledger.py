@@ -25,7 +25,9 @@ class Ledger:
     def add_all(self, selected: Iterable[tuple[str, Rows]]) -> list[Number]:
         return [found for metric, rows in selected if (found := self.add(metric, rows))]
 
-    def get(self, model: str, protocol: str, task: str, metric: str, slice_: str = "all") -> Number | None:
+    def get(
+        self, model: str | None, protocol: str | None, task: str, metric: str, slice_: str = "all"
+    ) -> Number | None:
         return self._numbers.get((model, protocol, task, metric, slice_))
 
     def tables(self) -> Output:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, permutations, product
 
 import duckdb
 
@@ -14,6 +14,7 @@ from tcmqa.evaluation.metrics.comparisons import (
     Entrant,
     Scope,
     Task,
+    add_differences,
     against_practitioners,
     rank_over_tasks,
     rank_within,
@@ -60,7 +61,10 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, versi
     by_protocol = [[entrant for entrant in models if entrant.protocol == protocol] for protocol in protocols]
     for entrants, task in product(by_protocol, tasks):
         complete = [entrant for entrant in entrants if coverage(ledger, entrant, task) == 1]
-        rank_within(evidence, ledger, task, complete, Scope(), with_differences=len(tasks) > 1 or version >= 2)
+        rank_within(evidence, ledger, task, complete, Scope())
+        if version >= 2 or len(tasks) > 1:
+            pairs = permutations(complete, 2) if version >= 2 else combinations(complete, 2)
+            add_differences(evidence, ledger, task, pairs, Scope())
         against_practitioners(evidence, ledger, task, complete)
     for entrants in by_protocol if len(tasks) > 1 else ():
         rank_over_tasks(evidence, ledger, tasks, entrants, version=version)

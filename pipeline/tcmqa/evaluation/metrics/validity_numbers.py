@@ -1,7 +1,7 @@
 """The numbers on whether a score can be believed: other rankings, estimates, overlap, keys and items."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 import duckdb
 
@@ -10,6 +10,7 @@ from tcmqa.evaluation.metrics.comparisons import (
     Entrant,
     Scope,
     Task,
+    add_differences,
     add_rank_changes,
     over_tasks,
     rank_over_tasks,
@@ -36,11 +37,21 @@ def rank_on_slices(evidence: Evidence, ledger: Ledger, tasks: list[Task], models
     for task in tasks:
         complete = [entrant for entrant in models if coverage(ledger, entrant, task) == 1]
         for name in task.slices:
-            if name.startswith(NAMED) or name == UNSUSPECTED:
-                rank_within(evidence, ledger, task, complete, Scope(name, name))
+            if name == UNSUSPECTED:
+                _compare(evidence, ledger, task, complete, Scope(name, name))
+            elif name.startswith(NAMED):  # a partial model may well have all of these
+                size = ledger.get(None, None, task.name, "items", name)
+                scores = {entrant: ledger.get(*entrant, task.name, task.measure, name) for entrant in models}
+                whole = [entrant for entrant, score in scores.items() if score and size and score.n == size.n]
+                _compare(evidence, ledger, task, whole, Scope(name, name))
         if COMMON.of(protocol) in task.slices:
             included = [entrant for entrant in models if is_in_common(ledger, entrant, task)]
-            rank_within(evidence, ledger, task, included, Scope(COMMON.of(protocol), COMMON.label))
+            _compare(evidence, ledger, task, included, Scope(COMMON.of(protocol), COMMON.label))
+
+
+def _compare(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant], scope: Scope) -> None:
+    rank_within(evidence, ledger, task, models, scope)
+    add_differences(evidence, ledger, task, permutations(models, 2), scope)
 
 
 def rank_over_sliced_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
@@ -78,8 +89,7 @@ def compare_seen_and_unseen(ledger: Ledger, tasks: list[Task], models: list[Entr
             labels = [label_for(ledger, entrant, task, kind.of(owner)) for kind in (SEEN, UNSEEN)]
             seen, unseen = (label and ledger.get(*entrant, task.name, task.measure, label) for label in labels)
             if seen and unseen:
-                errors = [max(standard_error(number), 1e-12) for number in (seen, unseen)]  # 0 has no sign
-                ledger.add("seen_gap", parts(seen.place, [seen, unseen], [errors[0], -errors[1]]))
+                ledger.add("seen_gap", parts(seen.place, [seen, unseen], [seen.n, -unseen.n]))
 
 
 def judge_keys_and_items(

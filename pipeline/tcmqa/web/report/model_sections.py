@@ -73,7 +73,7 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
     notes = [note] if "TCMQA paper †" in table.columns else []
     how = (
         "Scores are percent. “Could rank” spans the places that paired tests with Holm’s correction cannot tell apart. "
-        "A model that lacks replies is shown with its coverage and never ranked."
+        "A model that lacks replies is shown with its coverage, and not ranked here."
     )
     when_empty = "No model has been scored. Add one with `tcmqa models add NAME`, then `tcmqa run`."
     return Section(
@@ -263,11 +263,10 @@ def _steps(board: Board) -> tuple[list[Table], str | None]:
     rows: list[list[Cell]] = []
     clear = 0
     for ahead, behind in pairwise(board.ranked):
-        first, second = sorted((ahead["model"], behind["model"]))  # a pair is published once
-        if move := board.of({"model": first}, "difference", f"vs={second}"):
-            rows.append([first, second, move, interval(move)])
+        if move := board.of(ahead, "difference", f"vs={behind['model']}"):
+            rows.append([ahead["model"], behind["model"], move, interval(move)])
             clear += move["ci_low"] is not None and (move["ci_low"] > 0 or move["ci_high"] < 0)
-    table = Table("differences", ["Model", "Minus", "Difference", "95% interval"], rows, "Neighbours in the ranking")
+    table = Table("differences", ["Model", "Next", "Lead", "95% interval"], rows, "Neighbours in the ranking")
     return [
         table
     ], f"Of the {len(rows)} gaps between neighbours, {clear} have an interval that excludes 0." if rows else None

@@ -53,8 +53,6 @@ def own_slices(board: Board, results: Results) -> Section:
         )
         notes.append(f"{label_of(name)}: `{results.settings['slices'][label_of(name)]['where']}`")
         if first := [rank["model"] for rank in ranked_on(board, name) if rank["value"] == 1]:
-            leaders.append(f"on {label_of(name)} to {' and '.join(first)}")
+            leaders.append(f"On {label_of(name)}, the first place goes to {' and '.join(first)}.")
     how = "Sets of items that the maintainer chose. One that was chosen after seeing the scores proves little."
-    return Section(
-        "slices", "Own slices", how, tables, notes=notes, finding=f"The first place goes {'; '.join(leaders)}."
-    )
+    return Section("slices", "Own slices", how, tables, notes=notes, finding=" ".join(leaders))
