@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tcmqa.cli import audit_commands, models, release_commands, review, run_commands, study
+from tcmqa.cli import audit_commands, models, overlap, release_commands, review, run_commands, study
 from tcmqa.cli.common import DEFAULTS, errors, say
 from tcmqa.core.collector import collect_seldom
 from tcmqa.errors import TcmqaError, UsageError, disk_fault, explain
@@ -19,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (run_commands.app, audit_commands.app, release_commands.app):
+for commands in (run_commands.app, audit_commands.app, overlap.app, release_commands.app):
     app.add_typer(commands)
 app.add_typer(models.app, name="models")
 app.add_typer(study.app, name="study")

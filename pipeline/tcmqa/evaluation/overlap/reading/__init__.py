@@ -1,0 +1,1 @@
+"""Training files as a stream of records."""
