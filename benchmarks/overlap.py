@@ -29,7 +29,9 @@ LEAST_FOUND, MOST_TIMES_PARSING, MOST_MB = 0.95, 20, 2000
 
 
 def real_items(folder: Path) -> list[Choice]:
-    root = make_project(folder / "project", "", a=real_rows("mtcmb/TCM-ED-A.jsonl"), b=real_rows("mtcmb/TCM-ED-B.jsonl"))
+    root = make_project(
+        folder / "project", "", a=real_rows("mtcmb/TCM-ED-A.jsonl"), b=real_rows("mtcmb/TCM-ED-B.jsonl")
+    )
     for bank in DATA.glob("banks/tcm-qa/*.json"):
         shutil.copyfile(bank, root / "sources" / bank.name)
     return [Choice(*row) for row in corpus(Project(root)).columns(Item, *ITEM_COLUMNS)]
@@ -80,8 +82,12 @@ def measure_cost(real: list[Choice], folder: Path, megabytes: int) -> bool:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         parsing, scanning, seen, peak = pool.apply(scan, (path, items))
     print(f"{megabytes:,} MB of JSON Lines against {len(items):,} items, in CPU seconds")
-    print(f"  parsing {parsing:.1f}; indexing and scanning {scanning:.1f}, which is {scanning / parsing:.1f} times that")
-    print(f"  peak memory {peak:,} MB; found {len(planted & seen) / len(planted):.1%} of {len(planted):,} planted items")
+    print(
+        f"  parsing {parsing:.1f}; indexing and scanning {scanning:.1f}, which is {scanning / parsing:.1f} times that"
+    )
+    print(
+        f"  peak memory {peak:,} MB; found {len(planted & seen) / len(planted):.1%} of {len(planted):,} planted items"
+    )
     return scanning <= MOST_TIMES_PARSING * parsing and peak < MOST_MB
 
 

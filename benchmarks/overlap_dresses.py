@@ -29,8 +29,8 @@ Dress = Callable[[Choice, random.Random], Any]
 
 
 @cache
-def _traditional() -> Any:
-    return opencc.OpenCC("s2twp")
+def _converter(name: str) -> Any:
+    return opencc.OpenCC(name)
 
 
 def listed(options: list[str], between: str = "\n") -> str:
@@ -42,8 +42,17 @@ def alpaca(item: Choice, rng: random.Random) -> Any:
     return {"instruction": "请回答下面的选择题。", "input": asked, "output": item.answer}
 
 
+def _converted(record: dict[str, str], name: str) -> dict[str, str]:
+    return {key: _converter(name).convert(text) for key, text in record.items()}
+
+
 def traditional(item: Choice, rng: random.Random) -> Any:
-    return {name: _traditional().convert(text) for name, text in alpaca(item, rng).items()}
+    return _converted(alpaca(item, rng), rng.choice(["s2t", "s2tw", "s2hk"]))
+
+
+def taiwanese(item: Choice, rng: random.Random) -> Any:
+    """Which changes words too, such as 红细胞 to 紅血球."""
+    return _converted(alpaca(item, rng), "s2twp")
 
 
 def shuffled(item: Choice, rng: random.Random) -> Any:
@@ -54,7 +63,9 @@ def shuffled(item: Choice, rng: random.Random) -> Any:
 
 
 def prose(item: Choice, rng: random.Random) -> Any:
-    frame = rng.choice(["{}{}。", "有学生问：{}？老师答：{}。", "关于“{}”这个问题，正确答案是{}。", "请问{}？应当选{}，须牢记。"])
+    frame = rng.choice(
+        ["{}{}。", "有学生问：{}？老师答：{}。", "关于“{}”这个问题，正确答案是{}。", "请问{}？应当选{}，须牢记。"]
+    )
     return {"text": frame.format(item.question, "、".join(item.correct))}
 
 
@@ -70,7 +81,9 @@ def nested(item: Choice, rng: random.Random) -> Any:
 def slip(item: Choice, rng: random.Random) -> Any:
     """One character of a long question is lost."""
     places = [found.start() for found in re.finditer("[\u4e00-\u9fff]", item.question)]
-    places = [at for at in places if item.question[at] not in "不无非未否没勿莫除禁忌错误一二三四五六七八九十百千万半两零"]
+    places = [
+        at for at in places if item.question[at] not in "不无非未否没勿莫除禁忌错误一二三四五六七八九十百千万半两零"
+    ]
     if len(places) < 20:
         return None
     at = rng.choice(places)
@@ -97,6 +110,7 @@ def question_alone(item: Choice, rng: random.Random) -> Any:
 SEEN: dict[str, Dress] = {
     "Alpaca": alpaca,
     "Traditional script": traditional,
+    "and Taiwan's terms": taiwanese,
     "shuffled options": shuffled,
     "prose": prose,
     "chat without options": chat,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ LEAD_INS = "问于道说题目答知即"
 _SLOT_BITS = 23
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _PLACE_BITS, _ANCHOR_BITS = 28, 3
-MOST_ANCHORS = 1 << _ANCHOR_BITS
+_ROOM = 1 << 20  # a probe may seem to start before the text does
+_MOST_ANCHORS = 1 << _ANCHOR_BITS
 
 
 class Probe(NamedTuple):
@@ -30,7 +32,7 @@ class Rarity:
     """Pieces that few phrases have are likely to be rare in training text too."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        self._counts = Counter(piece for phrase in phrases for piece in _pieces(phrase))
+        self._counts = Counter(chain.from_iterable(map(_pieces, phrases)))
 
     def rarest(self, phrase: str, start: int = 0, end: int | None = None) -> tuple[str, int]:
         pieces = _pieces(phrase[start:end])
@@ -45,7 +47,7 @@ class Rarity:
         if len(phrase) < 2 * WIDTH:
             ends = dict.fromkeys([(phrase[:WIDTH], 0), (phrase[-WIDTH:], max(len(phrase) - WIDTH, 0))])
             return Probe(list(ends), len(ends), 0)
-        count = min(len(phrase) // WIDTH, edits + 3, MOST_ANCHORS)
+        count = min(len(phrase) // WIDTH, edits + 3, _MOST_ANCHORS)
         cuts = [len(phrase) * at // count for at in range(count + 1)]
         return Probe([self.rarest(phrase, cuts[at], cuts[at + 1]) for at in range(count)], count - edits, edits)
 
@@ -72,22 +74,24 @@ class AnchorIndex:
         self._leads_in = code_set(LEAD_INS)
         self._leads_in[:0x3400] = True
 
-    def find(self, forms: Forms) -> tuple[list[int], list[int]]:
+    def find(self, forms: Forms) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Probes, and about where each starts in the core."""
         codes = np.concatenate([forms.core_codes, np.zeros(WIDTH, np.uint16)])
         grams = np.ndarray(len(forms.core_codes), np.uint64, codes, strides=codes.strides).copy()
         votes = [self._votes_of(grams, None)]
-        starts = self._starts(forms)
+        is_start = self._starts(forms)
+        starts = np.flatnonzero(is_start[:-1])
         for width in self._short_widths:
-            votes.append(self._votes_of(grams[starts] & np.uint64((1 << 16 * width) - 1), starts))
+            places = starts if width > 1 else starts[is_start[starts + 1]]  # one character must stand alone
+            votes.append(self._votes_of(grams[places] & np.uint64((1 << 16 * width) - 1), places))
         return self._winners(np.sort(np.concatenate(votes)))
 
-    def _starts(self, forms: Forms) -> NDArray[np.intp]:
+    def _starts(self, forms: Forms) -> NDArray[np.bool_]:
         """Where a phrase may start. Shorter anchors are sought only there, or they would be found everywhere."""
         is_start = np.frombuffer(forms.gaps, np.uint8).take(forms.places) > 0
         is_start[1:] |= self._leads_in.take(forms.core_codes[:-1]) | (np.diff(forms.places) > 1)
         is_start[:1] = True
-        return np.flatnonzero(is_start)
+        return np.append(is_start, True)
 
     def _votes_of(self, grams: NDArray[np.uint64], places: NDArray[np.intp] | None) -> NDArray[np.int64]:
         slots = _slots(grams)
@@ -101,22 +105,19 @@ class AnchorIndex:
         found = found[is_same] if places is None else places[found[is_same]]
         return self._votes.take(entries[is_same]) + (found << _ANCHOR_BITS)
 
-    def _winners(self, votes: NDArray[np.int64]) -> tuple[list[int], list[int]]:
+    def _winners(self, votes: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         if not len(votes):
-            return [], []
+            return votes, votes
         spots = votes >> _ANCHOR_BITS
         probes = spots >> _PLACE_BITS
         slack = self._slack.take(probes)
         is_first = np.concatenate([[True], np.diff(spots) > slack[1:]])
         firsts = np.flatnonzero(is_first)
-        anchors = np.uint8(1) << (votes & (MOST_ANCHORS - 1)).astype(np.uint8)
+        anchors = np.uint8(1) << (votes & (_MOST_ANCHORS - 1)).astype(np.uint8)
         has_won = np.bitwise_count(np.bitwise_or.reduceat(anchors, firsts)) >= self._needed.take(probes[firsts])
         # With much slack, one run of votes may span several occurrences; each has the first anchor.
-        is_chosen = np.where(slack > MOST_ANCHORS, anchors == 1, is_first) & has_won[is_first.cumsum() - 1]
-        return probes[is_chosen].tolist(), ((spots[is_chosen] & ((1 << _PLACE_BITS) - 1)) - _ROOM).tolist()
-
-
-_ROOM = 1 << 20  # a probe may seem to start before the text does
+        is_chosen = np.where(slack > _MOST_ANCHORS, anchors == 1, is_first) & has_won[is_first.cumsum() - 1]
+        return probes[is_chosen], (spots[is_chosen] & ((1 << _PLACE_BITS) - 1)) - _ROOM
 
 
 def _slots(grams: NDArray[np.uint64]) -> NDArray[np.int64]:

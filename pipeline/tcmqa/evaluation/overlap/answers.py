@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
-from tcmqa.evaluation.overlap.forms import FIELD, LINE, RECORD
+from tcmqa.core.text.letters import LETTER, LETTERS
+from tcmqa.evaluation.overlap.forms import FIELD, LINE
 from tcmqa.evaluation.overlap.questions import Question, Record
 from tcmqa.evaluation.overlap.small_edits import NUMERALS, edits_allowed, match_near
 from tcmqa.evaluation.overlap.targets import Phrase, Target
@@ -14,33 +15,45 @@ from tcmqa.evaluation.overlap.targets import Phrase, Target
 NEAR = 300
 _BEFORE = 30
 ACROSS_FIELDS = 4000
-_FIELD, _RECORD, _LINE = bytes([FIELD]), bytes([RECORD]), bytes([LINE])
+_FIELD, _LINE = bytes([FIELD]), bytes([LINE])
 _NEXT_QUESTION = re.compile("(?:第?[0-9]{1,4}题?|问题?|题目)[\u3400-\u9fff]")
 _INTRODUCES = "是为选案即用指于属"
 _CLOSES = "是为和与及或"
+_LETTERS = re.compile(f"{LETTER}+")
+_BEFORE_A_KEY = ("答", "答案", "答案是", "答案为", "选", "nswer")
 _HIDDEN = "\0"
 
 
 class Surroundings:
-    """The text that belongs with a question, in which the question itself is hidden wherever it stands."""
+    """A stretch of a record, in which an item's options and answers are sought."""
 
-    def __init__(self, record: Record, start: int, end: int, hidden: list[str]) -> None:
+    def __init__(self, record: Record, start: int, end: int) -> None:
         self._record, self.start = record, start
         self._text, self._gaps = record.forms.plain[start:end], record.forms.gaps[start : end + 1]
-        self._hidden = hidden
-        for text in hidden:
-            self._text = self._text.replace(text, _HIDDEN * len(text))
-        self.last = start  # of what has been found in it
-        self.first = end
+        self.found: dict[Phrase, tuple[int, int]] = {}  # where each starts and ends in the plain form
 
     @classmethod
     def of(cls, record: Record, question: Question, target: Target) -> "Surroundings":
-        start, end = _reach(record, question, target)
-        around = cls(record, start, end, [target.question.plain] if len(target.question.plain) >= 8 else [])
-        text, low, high = around._text, question.start - start, question.end - start
-        around._text = text[:low] + _HIDDEN * (high - low) + text[high:]
-        around.first, around.last = question.start, question.end - 1
+        """The text that belongs with a question. The question itself is hidden, also where a reply repeats it."""
+        around = cls(record, *_reach(record, question, target))
+        low, high = question.start - around.start, question.end - around.start
+        text = around._text[:low] + _HIDDEN * (high - low) + around._text[high:]
+        own = target.question.plain
+        is_in_an_option = any(own in phrase.plain for phrase in target.options or target.answers)
+        around._text = text if is_in_an_option else text.replace(own, _HIDDEN * len(own))
         return around
+
+    def names_another_key(self, target: Target) -> bool:
+        """Whether it has a key in letters, and no such key is the item's. All the options must have been found."""
+        shown = sorted(target.options, key=self.found.__getitem__)
+        ours = {LETTERS[at] for at, option in enumerate(shown) if option in target.answers}
+        keys = [
+            set(key[0])
+            for key in _LETTERS.finditer(self._text)
+            if self._text.endswith(_BEFORE_A_KEY, 0, key.start())
+            or min(self._gaps[key.start()], self._gaps[key.end()]) >= LINE
+        ]
+        return bool(keys) and ours not in keys
 
     def holds(self, phrase: Phrase, others: list[Phrase]) -> bool:
         """It stands on its own: not within another option, a longer number or, if it is short, a word."""
@@ -48,11 +61,11 @@ class Surroundings:
         longer = [other.plain for other in others if len(other.plain) > size and phrase.plain in other.plain]
         for at in self._places(phrase.plain):
             if self._stands_alone(at, at + size) and not any(self._is_within(at, size, other) for other in longer):
-                return self._note(at, at + size)
+                return self._note(phrase, at, at + size)
         return len(phrase.core) >= 4 and self._holds_reworded(phrase, others)
 
-    def _note(self, start: int, end: int) -> bool:
-        self.first, self.last = min(self.first, self.start + start), max(self.last, self.start + end - 1)
+    def _note(self, phrase: Phrase, start: int, end: int) -> bool:
+        self.found[phrase] = self.start + start, self.start + end
         return True
 
     def _places(self, text: str) -> Iterator[int]:
@@ -97,7 +110,7 @@ class Surroundings:
         found = self._text[start:end]
         if _HIDDEN in found or any(other != phrase and found in other.plain for other in others):
             return False
-        return self._stands_alone(start, end) and self._note(start, end)
+        return self._stands_alone(start, end) and self._note(phrase, start, end)
 
 
 def _continues(neighbour: str, edge: str) -> bool:
@@ -115,12 +128,10 @@ def _reach(record: Record, question: Question, target: Target) -> tuple[int, int
     low, high = max(record.start, question.start - near), min(record.end, question.end + near)
     field_start, field_end = gaps.rfind(_FIELD, low, question.start + 1), gaps.find(_FIELD, question.end, high + 1)
     starts_near, ends_near = field_start >= 0 or low == record.start, field_end >= 0 or high == record.end
-    own_end = field_end if field_end >= 0 else high
-    if (next_question := _next_question(record, question, target, own_end)) is not None and field_end < 0:
+    if field_end < 0 and (next_question := _next_question(record, question, target, high)):
         return _line_start(record, question), next_question
-    start = max(record.start, question.start - ACROSS_FIELDS) if starts_near and ends_near else None
-    if start is None or (field_start < 0 and field_end < 0):
-        start = _line_start(record, question)
+    has_own_field = starts_near and ends_near and max(field_start, field_end) >= 0
+    start = max(record.start, question.start - ACROSS_FIELDS) if has_own_field else _line_start(record, question)
     return start, min(record.end, question.end + ACROSS_FIELDS) if ends_near else high
 
 

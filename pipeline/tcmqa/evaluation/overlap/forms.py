@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,13 +62,22 @@ class _Codes:
         return codes
 
 
+@cache
+def _from_hong_kong() -> Any:
+    """`comparable` knows Taiwan's forms, but not such as 敍 and 衞."""
+    import opencc
+
+    return opencc.OpenCC("hk2s")
+
+
 def _code_of(character: str) -> int:
     if dropped := _DROPPED.get(narrow(character)):
         return dropped
     form = comparable(character)
     if not form:
         return _MARK if unicodedata.category(character).startswith("P") else _SPACE
-    code = ord(form if len(form) == 1 else character)
+    code = ord(_from_hong_kong().convert(form)[0] if len(form) == 1 and form >= "\u3400" else form[0])
+    code = code if len(form) == 1 else ord(character)
     return code if code <= 0xFFFF else _PRIVATE_USE + code % _PRIVATE_CODES
 
 

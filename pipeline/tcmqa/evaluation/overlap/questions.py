@@ -3,17 +3,20 @@
 import re
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from tcmqa.core.text.opposites import NEGATIONS
 from tcmqa.evaluation.overlap.anchors import LEAD_INS
 from tcmqa.evaluation.overlap.forms import FIELD, LINE, Forms
-from tcmqa.evaluation.overlap.small_edits import NUMERALS, Match, edits_allowed, match_near
+from tcmqa.evaluation.overlap.small_edits import NUMERALS, Match, edits_allowed, match_near, says_the_same
 from tcmqa.evaluation.overlap.targets import Phrase, Target
 
 SHORT = 8  # characters of core, under which a question is often a part of another
 _LAST_WORDS = 4
 _FURTHEST_ASK = 3000
 _NEGATED = re.compile("(?:不|非|没|除了?)(?:属于?|包括|包含|符合|能|可|宜|会)?$")
-_NEGATES = re.compile(f"(?:中|时|说法|叙述|描述)?(?:[{NEGATIONS}]|哪不)")
+_NEGATES = re.compile(f"(?:[中时应宜所哪]|说法|叙述|描述)*[{NEGATIONS}]")
+_ASKS_THE_REVERSE = re.compile("除外|应除外|不是|不属|不包|不正确|错误的")
 _LEADS_ON = re.compile(
     "(?:正确|参考|标准)?答|选项|正确选项|请|呢|吗|这[道个一]?问?题|[本此该]题|一题|应|选|即|就|指|包括"
 )
@@ -52,24 +55,29 @@ def question_at(record: Record, target: Target, phrase: Phrase, near: int) -> Qu
     if not last:
         return None
     start, end = int(forms.places[match.start]), int(forms.places[last.end - 1]) + 1
-    following = int(forms.places[last.end]) if last.end < record.core_end else record.end
-    runs_on = following < record.end and not any(forms.gaps[end : following + 1])
-    if runs_on and not _starts_an_option(forms, end, following, target):
-        after = forms.core[last.end : last.end + 6]
-        if _NEGATES.match(after) or (after[0].isdigit() and forms.plain[following - 1].isdigit()):
-            return None
-        runs_on = after[0] >= "\u3400" and not _LEADS_ON.match(after)
-    else:
-        runs_on = False
-    if not runs_on and forms.core.startswith("除外", last.end) and forms.gaps[following] < LINE:
+    following = _place_of(record, last.end)
+    own_end = _with_own_ending(forms, end, following, ask or phrase)
+    after = "" if _starts_an_option(forms, end, following, target) else _next_words(record, last.end)
+    if after and _is_altered_after(forms, after, own_end, following):
         return None
+    runs_on = after >= "\u3400" and not any(forms.gaps[end : following + 1]) and not _LEADS_ON.match(after)
     edits = match.edits + (last.edits if ask else 0)
-    return Question(
-        start,
-        _with_own_ending(forms, end, following, ask or phrase),
-        edits,
-        not runs_on and _starts_afresh(record, match.start),
-    )
+    return Question(start, own_end, edits, not runs_on and _starts_afresh(record, match.start))
+
+
+def _next_words(record: Record, at: int) -> str:
+    return record.forms.core[at : min(at + 6, record.core_end)]
+
+
+def _place_of(record: Record, in_core: int) -> int:
+    return int(record.forms.places[in_core]) if in_core < record.core_end else record.end
+
+
+def _is_altered_after(forms: Forms, after: str, end: int, following: int) -> bool:
+    gap = forms.gaps[following]
+    if not gap:
+        return bool(_NEGATES.match(after)) or (after[0].isdigit() and forms.plain[following - 1].isdigit())
+    return max(forms.gaps[end : following + 1]) < LINE and bool(_ASKS_THE_REVERSE.match(forms.plain, following))
 
 
 def _ends_alike(ours: str, theirs: str) -> bool:
@@ -95,8 +103,9 @@ def _clause_before(record: Record, at: int) -> str:
 
 def _is_altered_before(record: Record, at: int, phrase: Phrase) -> bool:
     before = _clause_before(record, at)
-    if not before:
-        return False
+    if not before:  # but for a quotation mark, perhaps
+        start = int(record.forms.places[at])
+        return record.forms.gaps[start] < LINE and record.forms.plain.endswith(("不是", "不属于"), record.start, start)
     is_number = phrase.core[0].isdigit() or phrase.core[0] in NUMERALS
     touches = record.forms.places[at] - record.forms.places[at - 1] == 1
     if is_number and touches and (before[-1] in NUMERALS or before[-1].isdigit()):
@@ -119,8 +128,7 @@ def _ask_after(record: Record, case: Match, ask: Phrase) -> Match | None:
     forms = record.forms
     high = min(record.core_end, case.end + _FURTHEST_ASK)
     if not ask.core:  # such as 治疗应首选
-        end = int(forms.places[case.end - 1]) + 1
-        following = int(forms.places[case.end]) if case.end < record.core_end else record.end
+        end, following = int(forms.places[case.end - 1]) + 1, _place_of(record, case.end)
         if forms.plain[end:following].strip("的其是为有性"):
             return Match(case.end, case.end, 0)
         found = forms.plain.find(ask.plain, end, min(record.end, end + _FURTHEST_ASK))
@@ -132,6 +140,17 @@ def _ask_after(record: Record, case: Match, ask: Phrase) -> Match | None:
     while (at := forms.core.find(ask.core, at + 1, high)) >= 0:
         if _LABEL.fullmatch(forms.core, case.end, at) or _starts_a_line(record, at):
             return Match(at, at + len(ask.core), 0)
+    return _ask_with_a_slip(record, case.end, ask)
+
+
+def _ask_with_a_slip(record: Record, start: int, ask: Phrase) -> Match | None:
+    """One character more or less, as 方 for 方剂. Another in its place, as 配穴 for 主穴, is another question."""
+    forms = record.forms
+    for end in (start + len(ask.core) - 1, start + len(ask.core) + 1):
+        if start < end <= record.core_end and any(forms.gaps[forms.places[end - 1] + 1 : _place_of(record, end) + 1]):
+            theirs = forms.core[start:end]
+            if Indel.distance(ask.core, theirs) == 1 and says_the_same(ask.core, theirs):
+                return Match(start, end, 1)
     return None
 
 

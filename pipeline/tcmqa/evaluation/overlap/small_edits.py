@@ -1,18 +1,20 @@
 """Find a phrase with a few characters changed, unless the change makes it say something else."""
 
 import re
+from bisect import bisect_right
 from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from tcmqa.core.text.opposites import NEGATIONS, OPPOSITES, differ_by_opposite
+from tcmqa.core.text.opposites import NEGATIONS, OPPOSITES
 
 # From so many characters, one more edit is allowed. In a shorter phrase, every character of substance matters.
 _LENGTHS = (12, 24, 40, 80)
 NUMERALS = "一二三四五六七八九十百千万半两零"
 _MUST_STAY = re.compile(f"[^\u4e00-\u9fffa-z]|[{NUMERALS}{NEGATIONS}]")
-# One of these in place of another is no slip: 肝 for 肾, 白 for 黄, 日 for 月.
+_LATIN = re.compile("[a-z]")
+# One of these in place of another is no slip: 阴 for 阳, 肝 for 肾, 白 for 黄, 日 for 月.
 _CONTRASTING = set("甲乙丙丁戊心肝脾肺肾胃胆肠红白黄青黑紫淡岁年月周日天时分秒" + "".join(OPPOSITES))
 
 
@@ -23,7 +25,7 @@ class Match(NamedTuple):
 
 
 def edits_allowed(phrase: str) -> int:
-    return sum(len(phrase) >= length for length in _LENGTHS)
+    return bisect_right(_LENGTHS, len(phrase))
 
 
 def match_near(phrase: str, text: str, start: int, low: int, high: int) -> Match | None:
@@ -44,16 +46,15 @@ def match_near(phrase: str, text: str, start: int, low: int, high: int) -> Match
     if not spans or (edits := min(distances)) > allowed:
         return None
     first, end = spans[distances.index(edits)]
-    return Match(first, end, edits) if _says_the_same(phrase, text[first:end]) else None
+    return Match(first, end, edits) if says_the_same(phrase, text[first:end]) else None
 
 
-def _says_the_same(ours: str, theirs: str) -> bool:
-    if _MUST_STAY.findall(ours) != _MUST_STAY.findall(theirs) or differ_by_opposite(ours, theirs):
+def says_the_same(ours: str, theirs: str) -> bool:
+    if _MUST_STAY.findall(ours) != _MUST_STAY.findall(theirs):
         return False
-    for kind, start, end, their_start, their_end in Levenshtein.opcodes(ours, theirs):
-        gone, come = ours[start:end], theirs[their_start:their_end]
-        if kind == "replace" and _CONTRASTING.intersection(gone) and _CONTRASTING.intersection(come):
-            return False
-        if kind != "equal" and re.search("[a-z]", gone + come):  # mg for g, hyper for hypo
-            return False
-    return True
+    edits = [edit for edit in Levenshtein.opcodes(ours, theirs) if edit.tag != "equal"]
+    gone = "".join(ours[edit.src_start : edit.src_end] for edit in edits)
+    come = "".join(theirs[edit.dest_start : edit.dest_end] for edit in edits)
+    if _LATIN.search(gone + come):  # mg for g, hyper for hypo
+        return False
+    return _CONTRASTING.isdisjoint(gone) or _CONTRASTING.isdisjoint(come)

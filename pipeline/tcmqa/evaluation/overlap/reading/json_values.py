@@ -7,14 +7,12 @@ from typing import Any, NamedTuple, TextIO
 
 from tcmqa.core import limits
 from tcmqa.errors import InputError
-from tcmqa.evaluation.overlap.reading.records import Number
+from tcmqa.evaluation.overlap.reading.records import DECODER, SPEAKERS, Number
 
-DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, strict=False)
 READ_CHARACTERS = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff]*")
 _QUESTION_KEYS = {"question", "instruction", "prompt", "input", "query", "问题", "题目", "题干"}
 _RECORD_KEYS = {*_QUESTION_KEYS, "text", "content", "output", "answer", "response", "答案"}
-_SPEAKERS = {"system", "user", "human", "assistant", "gpt", "bot", "model", "tool", "function_call", "observation"}
 _TOO_LARGE = object()
 
 
@@ -140,7 +138,7 @@ def _is_dialogue(value: Any) -> bool:
 
 
 def _is_turn(value: Any) -> bool:
-    return isinstance(value, dict) and str(value.get("role") or value.get("from")).lower() in _SPEAKERS
+    return isinstance(value, dict) and str(value.get("role") or value.get("from")).lower() in SPEAKERS
 
 
 def _holds_records(value: Any) -> bool:

@@ -14,9 +14,9 @@ from tcmqa.core import limits
 from tcmqa.errors import InputError
 from tcmqa.evaluation.overlap.forms import FIELD_END
 from tcmqa.evaluation.overlap.reading import streams
-from tcmqa.evaluation.overlap.reading.json_values import DECODER, JsonValues
+from tcmqa.evaluation.overlap.reading.json_values import JsonValues
 from tcmqa.evaluation.overlap.reading.passages import Passages, numbered_lines
-from tcmqa.evaluation.overlap.reading.records import ID_COLUMN, Faults, Record, record_of, unescaped
+from tcmqa.evaluation.overlap.reading.records import DECODER, ID_COLUMN, Faults, Record, record_of, unescaped
 from tcmqa.evaluation.overlap.reading.streams import Stream
 
 _BATCH_BYTES = 4 * limits.MB

@@ -1,5 +1,6 @@
 """A training record as text, whatever its layout, and the count of those that are malformed."""
 
+import json
 import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt]))")
 _UNDECODED = re.compile("[\udc80-\udcff\ufffd]")
 # Numbers that would pass for an answer such as 3.
 ID_COLUMN = re.compile(r"(?i:(?:.*[_ ])?(?:id|idx|index|no|uid)|序号|编号|题号|)")
+SPEAKERS = {"system", "user", "human", "assistant", "gpt", "bot", "model", "tool", "function_call", "observation"}
 _TOKEN_IDS = ("input_ids", "token_ids")
 _FEW_BAD_CHARACTERS = 3
 _MOST_MALFORMED = 0.1
@@ -24,6 +26,9 @@ class Record(NamedTuple):
 
 class Number(str):
     """A JSON number as it is written, so that 1.50 stays so."""
+
+
+DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, strict=False)
 
 
 @dataclass
@@ -72,20 +77,36 @@ def text_of(value: Any) -> str:
     while pending:  # not by recursion, which a deep record would exhaust
         part = pending.pop()
         if isinstance(part, str):
-            texts.append(part)
+            if part.startswith(("{", "[")) and (inner := _parsed(part)):
+                pending.append(inner)
+            else:
+                texts.append(part)
         elif isinstance(part, dict):
             for key, inner in reversed(part.items()):
-                if not (isinstance(inner, Number | int) and ID_COLUMN.fullmatch(key)) and key not in _TOKEN_IDS:
+                if not _is_bookkeeping(key, inner):
                     pending.append(inner)
                 if not key.isascii() and len(key) > 4:  # {question: answer}
                     pending.append(key)
         elif isinstance(part, list | tuple):
             pending.extend(reversed(part))
         elif isinstance(part, bytes):
-            texts.append(part.decode(errors="ignore"))
+            pending.append(part.decode(errors="ignore"))
         elif isinstance(part, int | float) and not isinstance(part, bool):
             texts.append(str(part))
     return unescaped(FIELD_END.join(texts))
+
+
+def _is_bookkeeping(key: str, value: Any) -> bool:
+    if type(value) is str:
+        return value in SPEAKERS
+    return key in _TOKEN_IDS or (type(value) in (Number, int) and bool(ID_COLUMN.fullmatch(key)))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def record_of(value: Any, number: int, line: int, faults: Faults) -> Record:
@@ -97,7 +118,7 @@ def record_of(value: Any, number: int, line: int, faults: Faults) -> Record:
 
 
 def unescaped(text: str) -> str:
-    """JSON within a string, or in a line that is no JSON, still has its escapes. No line feed is added."""
+    """JSON amid other text, or in a line that is malformed, still has its escapes. No line feed is added."""
     return _ESCAPE.sub(_unescape, text) if "\\" in text else text
 
 
