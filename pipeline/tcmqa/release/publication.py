@@ -23,10 +23,12 @@ from tcmqa.core.storage.files import (
     write_json,
 )
 from tcmqa.core.storage.outputs import Built, Output
+from tcmqa.core.storage.workspace import workspace
 from tcmqa.corpus.all_items import corpus
 from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.errors import NewerFormatError, StorageError
-from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files, workspace
+from tcmqa.evaluation.audit.audit_stage import audit, audit_rules
+from tcmqa.evaluation.metrics.metrics_stage import metrics, table_files
 from tcmqa.evaluation.metrics.number_plan import PLAN_VERSION
 from tcmqa.evaluation.overlap.overlap_stage import overlaps
 from tcmqa.evaluation.predictions.stored_replies import predictions
@@ -34,13 +36,15 @@ from tcmqa.evaluation.scored_set import scored_set
 from tcmqa.evaluation.scores.hard_subsets import hard_subsets
 from tcmqa.evaluation.scores.model_scores import scores
 from tcmqa.evaluation.scores.per_item import reading_rules
+from tcmqa.evaluation.slices.model_slices import model_slices
+from tcmqa.evaluation.slices.named_slices import named_slices
 from tcmqa.extraction.extracted_records import extracted_records
 from tcmqa.formats import Rules
 from tcmqa.release.release_file import write_release
 from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.study.responses import responses
 from tcmqa_schemas.corpus import Example, LapsedId, Leftover, Problem
-from tcmqa_schemas.overlaps import TrainingFile
+from tcmqa_schemas.overlaps import Overlap, TrainingFile
 from tcmqa_schemas.results import (
     InputFile,
     MetricDefinition,
@@ -74,7 +78,20 @@ def rule_files(project: Project) -> list[InputFile]:
 
 
 @stage(
-    reads=[extracted_records, corpus, predictions, responses, scored_set, scores, hard_subsets, overlaps, metrics],
+    reads=[
+        extracted_records,
+        corpus,
+        predictions,
+        responses,
+        scored_set,
+        scores,
+        hard_subsets,
+        audit,
+        named_slices,
+        model_slices,
+        overlaps,
+        metrics,
+    ],
     config=["published_settings"],
     files=[rule_files, matching_rules],
     tables=[PublishedTable],
@@ -88,6 +105,9 @@ def release(
     scored_set: Built,
     scores: Built,
     hard_subsets: Built,
+    audit: Built,
+    named_slices: Built,
+    model_slices: Built,
     overlaps: Built,
     metrics: Built,
     published_settings: dict[str, Any],
@@ -103,15 +123,17 @@ def release(
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,
+        Overlap: [overlaps],
         TrainingFile: [overlaps],
         **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},
     }
-    files = table_files(corpus, predictions, scored_set, scores, hard_subsets)
+    files = table_files(corpus, predictions, scored_set, scores, hard_subsets, audit, named_slices, model_slices)
     for record, outputs in holders.items():
         files[record] = list(dict.fromkeys(path for built in outputs for path in built.paths(record)))
     derived = {
         "rules": asdict(matching_rules),
         "reading_rules": reading_rules(),
+        "audit_rules": audit_rules(),
         "number_plan": PLAN_VERSION,
         "encoder_revision": corpus.facts["encoder"],
     }
@@ -119,7 +141,7 @@ def release(
         names = _pointer_names(work)
         folder = work.results / "releases" / work.key
         if not _is_intact(folder):
-            with replacing(folder) as temporary, workspace(work, files) as db:
+            with replacing(folder) as temporary, workspace(work.cache, files) as db:
                 temporary.mkdir()
                 db.register("rule_files", as_table(InputFile, rule_files))
                 info = _info(work, published_settings | derived)
