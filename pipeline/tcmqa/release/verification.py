@@ -16,6 +16,7 @@ from tcmqa.release.lineage import resampling_of
 from tcmqa.release.release_file import table_digests
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.release.score_audit import TOLERANCE, rescore
+from tcmqa.release.training_hashes import check_training_files
 from tcmqa_schemas.audit import Alarm, ItemQuality, Suspect, Voice
 from tcmqa_schemas.results import PublishedNumber
 from tcmqa_schemas.tables import as_table
@@ -41,7 +42,8 @@ def verify(results: Results) -> Verification:
         for name, path, sha256 in files
         if not source_has_hash(path, sha256)
     ]
-    differences += _changed_responses(results)
+    training_files, changed = check_training_files(results)
+    differences += changed + _changed_responses(results)
     differences += spending_differences(results)
     with results.cursor() as db:
         stored = json.loads(results.info["digests"])
@@ -54,7 +56,7 @@ def verify(results: Results) -> Verification:
         computed = compute_numbers(db, resampling_of(results), results.settings.get("number_plan", 1))
     numbers = as_table(PublishedNumber, computed.tables[PublishedNumber])
     differences += _compare_numbers(results, numbers)
-    return Verification(len(numbers), len(files), differences, rescored.read_otherwise)
+    return Verification(len(numbers), len(files) + training_files, differences, rescored.read_otherwise)
 
 
 def _files(results: Results) -> Iterator[tuple[str, Path, str]]:

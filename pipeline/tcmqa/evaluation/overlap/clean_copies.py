@@ -10,6 +10,7 @@ from typing import IO, TextIO, cast
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tcmqa.core.limits import MB
 from tcmqa.core.storage.files import replacing
 from tcmqa.evaluation.overlap.findings import Hit
 from tcmqa.evaluation.overlap.reading import streams
@@ -18,6 +19,7 @@ from tcmqa.evaluation.overlap.reading.layouts import batches_of, parquet_file, r
 from tcmqa.evaluation.overlap.reading.passages import is_labelled, numbered_lines
 
 _BY_LINE, _BY_RECORD = 1, 2
+_ROW_GROUP_BYTES = 64 * MB
 _FIRST_COMMA = re.compile(r"\A\s*,\s*")
 
 
@@ -99,8 +101,13 @@ def _parquet(stream: streams.Stream, marks: Marks, data: IO[bytes]) -> int:
         has_data = file.num_row_groups and file.metadata.num_columns
         codec = file.metadata.row_group(0).column(0).compression if has_data else "SNAPPY"
         with pq.ParquetWriter(data, file.schema_arrow, compression=codec.replace("UNCOMPRESSED", "NONE")) as writer:
+            group: list[pa.RecordBatch] = []
+            size = 0
             for batch in batches_of(file):
                 kept = [not marks.has(read + row, _BY_RECORD) for row in range(1, len(batch) + 1)]
-                writer.write_batch(batch.filter(pa.array(kept, pa.bool_())))
-                read, removed = read + len(batch), removed + kept.count(False)
+                group.append(batch.filter(pa.array(kept, pa.bool_())))
+                read, removed, size = read + len(batch), removed + kept.count(False), size + batch.nbytes
+                if size >= _ROW_GROUP_BYTES or read == file.metadata.num_rows:
+                    writer.write_table(pa.Table.from_batches(group))
+                    group, size = [], 0
     return removed

@@ -81,7 +81,9 @@ class Matcher:
             for target in targets:
                 if seen := look(record, target, place):
                     found.append(seen)
-        return sorted(_without_twins(found), key=lambda seen: seen.start)
+        asked = {seen.target.item_id for seen in found if seen.kind != OPTIONS_ONLY}
+        found = [seen for seen in found if seen.kind != OPTIONS_ONLY or seen.target.item_id not in asked]
+        return sorted(_without_twins(found), key=lambda seen: seen.start) if found else found
 
 
 def _without_twins(found: list[Sighting]) -> list[Sighting]:

@@ -37,11 +37,22 @@ class FileHit(TableRow):
 
 
 @warning
-def training_files_are_read(built: Built) -> list[str]:
+def every_training_file_was_read(built: Built) -> list[str]:
     return [f"{row.model}: {row.path}: {row.reason}" for row in built.rows(TrainingFile) if row.reason]
 
 
-@stage(reads=[corpus], files=[training_data], tables=[Overlap, TrainingFile], checks=[training_files_are_read])
+@warning
+def every_item_was_sought(built: Built) -> list[str]:
+    unsought = built.facts.get("unsought", [])
+    return [f"{item_id} has too little text to be sought, and counts as unseen" for item_id in unsought]
+
+
+@stage(
+    reads=[corpus],
+    files=[training_data],
+    tables=[Overlap, TrainingFile],
+    checks=[every_training_file_was_read, every_item_was_sought],
+)
 def overlaps(work: Workbench, corpus: Built, training_data: list[NamedFile]) -> Output:
     """One row per record of a model's training data that holds an item's question and answer."""
     if not training_data:
@@ -49,7 +60,7 @@ def overlaps(work: Workbench, corpus: Built, training_data: list[NamedFile]) -> 
     # An item is sought whatever its status, so that a flag or an exclusion costs no scan.
     items = corpus.columns(Item, *ITEM_COLUMNS)
     version, matcher = digest(items), cache(lambda: Matcher(items))
-    rows, files, may_pass = [as_table(Overlap, [])], [], False
+    rows, files, unsought, may_pass = [as_table(Overlap, [])], [], [], False
     for file in training_data:
         if not file.stamp:
             files.append(_row(file, None, Condition(status=MISSING, reason=_NO_FILE)))
@@ -60,12 +71,16 @@ def overlaps(work: Workbench, corpus: Built, training_data: list[NamedFile]) -> 
             files.append(_row(file, None, Condition(status=UNREADABLE, reason=str(error))))
             may_pass = True
             continue
-        hits = scanned.table(FileHit)
-        files.append(replace(_row(file, sha256, Condition(**scanned.facts)), items=len(hits["item_id"].unique())))
+        hits, unsought = scanned.table(FileHit), scanned.facts["unsought"]
+        files.append(
+            replace(_row(file, sha256, Condition(**scanned.facts["condition"])), items=len(hits["item_id"].unique()))
+        )
         for column, value in (("model", file.model), ("path", file.name)):
             hits = hits.append_column(column, pa.repeat(value, len(hits)))
         rows.append(as_table(Overlap, hits))
-    return Output({Overlap: pa.concat_tables(rows), TrainingFile: files}, is_provisional=may_pass)
+    return Output(
+        {Overlap: pa.concat_tables(rows), TrainingFile: files}, {"unsought": unsought}, is_provisional=may_pass
+    )
 
 
 class _NotRead(Exception):
@@ -86,7 +101,7 @@ def _scanned(work: Workbench, file: NamedFile, items: str, matcher: Callable[[],
     def scanned() -> Output:
         found = scan_file(path, matcher(), file.name)
         hits = [FileHit(h.item_id, h.line, h.kind, h.record, h.edits, h.repeats) for h in found.hits if h.kind in SEEN]
-        return Output({FileHit: hits}, asdict(found.condition))
+        return Output({FileHit: hits}, {"condition": asdict(found.condition), "unsought": matcher().unsought})
 
     hashing = work.part(f"hash-{digest(file.location)}", file.stamp, lambda: _if_unchanged(path, file, hashed))
     sha256 = hashing.facts["sha256"]

@@ -13,7 +13,7 @@ from tcmqa.core.progress import track
 from tcmqa.errors import InputError
 from tcmqa.evaluation.overlap.findings import DAMAGED, HITS_KEPT, KINDS, SEEN, UNREADABLE, Condition, Findings, Hit
 from tcmqa.evaluation.overlap.matcher import Matcher
-from tcmqa.evaluation.overlap.pieces import Piece, in_batches, pieces_of
+from tcmqa.evaluation.overlap.pieces import Piece, in_batches
 from tcmqa.evaluation.overlap.reading import streams
 from tcmqa.evaluation.overlap.reading.layouts import records_in
 from tcmqa.evaluation.overlap.reading.records import Faults
@@ -65,7 +65,7 @@ def scan_file(path: Path, matcher: Matcher, name: str, on_hit: Callable[[Hit], N
     try:
         with streams.opened(path) as stream, track(f"MB of {name}", megabytes, megabytes >= _SLOW_FROM_MB) as advance:
             is_text, done = stream.layout == streams.TEXT, 0
-            for batch in in_batches(pieces_of(records_in(stream, faults), is_text)):
+            for batch in in_batches(records_in(stream, faults), is_text):
                 for place, group in groupby(
                     _hits(matcher, batch, is_text), attrgetter("line" if is_text else "record")
                 ):

@@ -21,7 +21,7 @@ _LONGEST_ASK = 40
 _SENTENCE_END = re.compile(r"[。\n]|(?<!\d)\.\s")
 _BLANK = re.compile(r"_{2,}|\(\s*\)")
 _SAYS_NOTHING = re.compile(
-    "说法|叙述|描述|论述|表述|陈述|关于|内容|各项|选项|一项|哪|不|恰当|正确|错误|确切|妥当?|对|错|中|者|项|列|述|何|"
+    "根据|症状|表现|[此该本]病?证?|剂|说法|叙述|描述|论述|表述|陈述|关于|内容|各项|选项|一项|哪|不|恰当|正确|错误|确切|妥当?|对|错|中|者|项|列|述|何|"
     "(?i:whichofthefollowing|statements?|is|are|not|(?:in)?correct|true|false)"
 )
 

@@ -40,11 +40,11 @@ class JsonValues:
     def _holder_or_record(self, key: "_Key | None") -> Iterator[Written]:
         opening = self._peek()
         value, end = self._decoded(4 * READ_CHARACTERS if opening in "[{" else None)
+        if key and key.name in _QUESTION_KEYS and opening in "[{" and (value is _TOO_LARGE or _is_column(value)):
+            raise self._fault("it is stored by column, so its records cannot be told; save it with orient='records'")
         if value is not _TOO_LARGE and not _holds_records(value):
             yield self._take({key.name: value} if key else value, end, key)
             return
-        if key and key.name in _QUESTION_KEYS and (value is _TOO_LARGE or _is_column(value)):
-            raise self._fault("it is stored by column, so its records cannot be told; save it with orient='records'")
         del value
         self._at += 1
         closing = "]" if opening == "[" else "}"
@@ -161,4 +161,4 @@ def _has_options(value: dict[str, Any]) -> bool:
     """An item under keys of its own: some text beside a few short texts."""
     lists = [inner for inner in value.values() if isinstance(inner, dict | list)]
     has_text = any(isinstance(inner, str) and not inner.isascii() for inner in value.values())
-    return has_text and all(len(inner) <= 10 and _is_column(inner) for inner in lists)
+    return has_text and all(len(inner) <= 10 and _is_column(inner) and not _asks(inner) for inner in lists)

@@ -20,6 +20,7 @@ from tcmqa.evaluation.overlap.reading.records import DECODER, ID_COLUMN, Faults,
 from tcmqa.evaluation.overlap.reading.streams import Stream
 
 _BATCH_BYTES = 4 * limits.MB
+_BATCH_ROWS = 256  # a dictionary may make long rows look short
 _LONGEST_HEADING = 24
 
 
@@ -27,7 +28,6 @@ def records_in(stream: Stream, faults: Faults) -> Iterator[Record]:
     if stream.layout == streams.PARQUET:
         yield from _parquet(stream, faults)
         return
-    # Held until the end, since dropping it closes the file.
     with stream.as_text(stream.data) as file:
         if stream.layout == streams.DELIMITED:
             yield from _delimited(file, stream.separator, faults)
@@ -118,14 +118,15 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _text(file: TextIO, faults: Faults) -> Iterator[Record]:
-    passages, number, last_line = Passages(), 0, 0
+    passages, number, last_line, last = Passages(), 0, 0, ""
     for line, text in numbered_lines(file):
         if line > last_line and passages.starts_with(text.lstrip("\ufeff")):
             number += 1
-        last_line = line
+        ends_its_line = text[-1] in "\r\n" and last + text != "\r\n"  # a long line's parts may cut a CRLF in two
+        last_line, last = line, text[-1]
         faults.check_encoding(line, text)
         if number:
-            yield Record(number, line, unescaped(text.rstrip("\r\n")) + ("\n" if text[-1] in "\r\n" else ""))
+            yield Record(number, line, unescaped(text.rstrip("\r\n")) + "\n" * ends_its_line)
 
 
 @contextmanager
@@ -137,7 +138,7 @@ def parquet_file(stream: Stream) -> Iterator[pq.ParquetFile]:
         try:
             # With a buffer, a row group is not read whole.
             yield pq.ParquetFile(source, buffer_size=limits.MB, pre_buffer=False)
-        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             if isinstance(error, OSError) and error.errno:
                 raise
             raise InputError("it is not a whole Parquet file: it is damaged, cut off or misnamed") from None
@@ -146,7 +147,7 @@ def parquet_file(stream: Stream) -> Iterator[pq.ParquetFile]:
 def batches_of(file: pq.ParquetFile, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     for at in range(file.num_row_groups):
         group = file.metadata.row_group(at)
-        rows = min(max(1, _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)), 1024)
+        rows = min(max(1, _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)), _BATCH_ROWS)
         yield from file.iter_batches(rows, [at], columns, use_threads=False)
 
 

@@ -65,8 +65,8 @@ class Faults:
             found.reason = f"{count:,} of {records:,} records are unreadable{searched}: {self.cause}"
         if self.lost or self.malformed > _MOST_MALFORMED * records:
             found.status = DAMAGED
-        elif not has_text:
-            found.status, found.reason = EMPTY, "it holds no text"
+        elif not has_text or not records:
+            found.status, found.reason = EMPTY, "it holds no record with text"
         return found
 
 

@@ -64,8 +64,7 @@ class Stream:
 def opened(path: Path) -> Iterator[Stream]:
     with path.open("rb") as raw:
         data = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        head = data.read(_HEAD_BYTES)
-        data.seek(0)
+        head = _head_of(data)
         suffix = Path(path.name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
         _refuse_other_kinds(head)
         if head.startswith(b"PAR1") or (suffix == ".parquet" and head):
@@ -76,6 +75,15 @@ def opened(path: Path) -> Iterator[Stream]:
         layout = _layout_of(start, suffix)
         separator = "\t" if suffix == ".tsv" else evenest_separator(start) if layout == DELIMITED else ","
         yield Stream(layout, raw, data, encoding, separator)
+
+
+def _head_of(data: IO[bytes]) -> bytes:
+    head = b""
+    with suppress(EOFError):  # gzip that is cut off is read as far as it goes, and fails there
+        while more := cast(io.BufferedIOBase, data).read1(_HEAD_BYTES - len(head)):
+            head += more
+    data.seek(0)
+    return head
 
 
 def _refuse_other_kinds(head: bytes) -> None:
@@ -108,7 +116,7 @@ def _layout_of(start: str, suffix: str) -> str:
     if not is_named_lines and suffix != ".json" and not _STARTS_AS_JSON.match(start):
         return TEXT
     first, *more = re.split(r"[\r\n]+", start.strip(), maxsplit=1)
-    if more and is_named_lines and not _OPENS_ON_SEVERAL_LINES.match(start):
+    if is_named_lines and not _OPENS_ON_SEVERAL_LINES.match(start):
         return JSON_LINES
     try:
         json.loads(first, strict=False)
