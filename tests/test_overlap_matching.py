@@ -41,7 +41,7 @@ def test_an_item_is_found_in_any_dress_and_no_other_with_it(dress):
 def test_question_and_answer_need_no_options(dress):
     for seed in range(8):
         for item in CHOICES:
-            assert seen(dress(item, random.Random(seed))) == {item.item_id} - {"all"}
+            assert seen(dress(item, random.Random(seed))) == {item.item_id}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from tcmqa.errors import UsageError
 from tcmqa.evaluation.overlap import overlap_stage
 from tcmqa.evaluation.overlap.overlap_stage import overlaps
 from tcmqa.evaluation.overlap.surveys import survey
-from tcmqa.evaluation.predictions.attempts import stale_models
+from tcmqa.evaluation.predictions.attempts import predict
+from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.release.named_releases import keep_release
 from tcmqa.release.results import Results
 from tcmqa.release.training_hashes import check_training_files
@@ -112,11 +113,12 @@ def test_a_release_has_places_and_hashes_but_no_text_or_outside_path(root, tmp_p
 def test_changing_training_data_asks_no_model_again(root, server):
     entry = f'[models.m]\nname = "m"\nbase_url = "{server.url}"\n'
     configure(root, entry)
-    publish(root).close()
+    predict(Project(root), "m")
+    before, requests = predictions(Project(root), "m"), len(server.requests)
     configure(root, entry + 'training_data = "train"\n')
-    requests = len(server.requests)
-    assert publish(root).value('SELECT count(*) FROM "overlaps"') == 1
-    assert (len(server.requests), stale_models(Project(root))) == (requests, [])
+    predict(Project(root), "m")
+    assert len(server.requests) == requests >= len(CHOICES)
+    assert predictions(Project(root), "m").fingerprint == before.fingerprint
 
 
 def test_the_command_goes_on_past_a_bad_file(root, tmp_path, monkeypatch):

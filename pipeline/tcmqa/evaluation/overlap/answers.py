@@ -20,7 +20,7 @@ _NEXT_QUESTION = re.compile("(?:第?[0-9]{1,4}题?|问题?|题目)[\u3400-\u9fff
 _INTRODUCES = "是为选案即用指于属"
 _CLOSES = "是为和与及或"
 _LETTERS = re.compile(f"{LETTER}+")
-_BEFORE_A_KEY = ("答", "答案", "答案是", "答案为", "选", "nswer")
+BEFORE_A_KEY = ("答", "答案", "答案是", "答案为", "选", "nswer")
 _HIDDEN = "\0"
 
 
@@ -50,7 +50,7 @@ class Surroundings:
         keys = [
             set(key[0])
             for key in _LETTERS.finditer(self._text)
-            if self._text.endswith(_BEFORE_A_KEY, 0, key.start())
+            if self._text.endswith(BEFORE_A_KEY, 0, key.start())
             or min(self._gaps[key.start()], self._gaps[key.end()]) >= LINE
         ]
         return bool(keys) and ours not in keys

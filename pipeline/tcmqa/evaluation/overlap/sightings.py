@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tcmqa.evaluation.overlap.anchors import WIDTH
-from tcmqa.evaluation.overlap.answers import ACROSS_FIELDS, NEAR, Surroundings
+from tcmqa.evaluation.overlap.answers import ACROSS_FIELDS, BEFORE_A_KEY, NEAR, Surroundings
 from tcmqa.evaluation.overlap.findings import KINDS, OPTIONS_ONLY, QUESTION_AND_ANSWER, QUESTION_ONLY, WHOLE_ITEM
 from tcmqa.evaluation.overlap.forms import LINE
 from tcmqa.evaluation.overlap.questions import SHORT, Question, Record, question_at
@@ -117,12 +117,14 @@ def _judged(record: Record, target: Target, question: Question) -> Sighting | No
 
 def _answer_suffices(record: Record, target: Target, question: Question, around: Surroundings) -> bool:
     """Whether the question and its answer tell the item, without its other options."""
-    if target.needs_options:
-        return False
+    gaps = record.forms.gaps
+    first = min(around.found[answer][0] for answer in target.answers)
+    follows = abs(first - question.end) <= _STRAIGHT_AFTER
+    if target.needs_options:  # 以上都是 ends many lists of options, so it must be given as the answer
+        is_given = first == question.end or record.forms.plain.endswith(BEFORE_A_KEY, 0, first)
+        return follows and is_given and question.is_whole and not target.is_stock
     if len(target.question.core) >= SHORT and not target.is_stock:
         return True
-    gaps = record.forms.gaps
-    follows = abs(min(around.found[answer][0] for answer in target.answers) - question.end) <= _STRAIGHT_AFTER
     if not target.is_stock:  # a few words in the midst of a text are a topic, and no question
         ends_its_line = max(gaps[question.end : question.end + 4]) >= LINE
         return question.is_whole and (follows or ends_its_line or len(around.found) > len(target.answers))

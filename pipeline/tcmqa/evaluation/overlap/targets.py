@@ -18,6 +18,7 @@ from tcmqa.formats.registry import decode_answer
 ITEM_COLUMNS = ("item_id", "format", "question", "options", "answer")
 _SHORTEST_CASE = 20
 _LONGEST_ASK = 40
+_LONGEST_REFERENCE = len("None of the above.")
 _SENTENCE_END = re.compile(r"[。\n]|(?<!\d)\.\s")
 _BLANK = re.compile(r"_{2,}|\(\s*\)")
 _SAYS_NOTHING = re.compile(
@@ -123,4 +124,4 @@ def _is_stock(question: Phrase) -> bool:
 
 
 def _refers_to_others(option: str) -> bool:
-    return movable_options([option]) == 0
+    return len(option) <= _LONGEST_REFERENCE and movable_options([option]) == 0
