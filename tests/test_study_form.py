@@ -19,7 +19,8 @@ from support import items
 from tcmqa.core.project import Project
 from tcmqa.study import people
 from tcmqa.study.database import response_rows
-from tcmqa.study.phrases import LANGUAGES, words
+from tcmqa.core.language import LANGUAGES
+from tcmqa.study.phrases import words
 
 ENGLISH = words("en")
 SUBMIT, PAUSE, CONTINUE = "button[value=answer]", "button[value=pause]", "button.primary"

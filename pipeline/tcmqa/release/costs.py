@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
+from tcmqa.core.language import _, joined
 from tcmqa.core.project import Folders
 from tcmqa.errors import StorageError
 from tcmqa.evaluation.metrics.spending_tables import spending_rows
@@ -57,7 +58,7 @@ def missing_counts(results: Results) -> list[str]:
     for row in _rows_if_there(results, "spending"):
         if all(row["model"] != costs.model for costs in models):
             never_counted[row["model"]] += row["requests"]
-    notes = [f"{model}: none of its {count:,} requests has a count of tokens" for model, count in never_counted.items()]
+    notes = [_("{model}: none of its {count:,} requests has a count of tokens", model=model, count=count) for model, count in never_counted.items()]
     return [*filter(None, map(_left_out_of_sums, models)), *notes]
 
 
@@ -65,12 +66,13 @@ def _left_out_of_sums(costs: ModelCosts) -> str | None:
     replies, requests = costs.value("uncounted_replies") or 0, costs.value("uncounted_requests") or 0
     lacking = []
     if replies:
-        lacking.append(f"{replies:,.0f} of its {costs.numbers['all']['uncounted_replies']['n']:,} replies")
+        lacking.append(_("{some:,.0f} of its {all:,} replies", some=replies, all=costs.numbers["all"]["uncounted_replies"]["n"]))
     if requests > replies:
-        lacking.append(f"{requests:,.0f} of the {costs.value('spent_requests'):,.0f} requests of all its runs")
+        lacking.append(_("{some:,.0f} of the {all:,.0f} requests of all its runs", some=requests, all=costs.value("spent_requests")))
     if not lacking:
         return None
-    return f"{costs.model}: {' and '.join(lacking)} have no count of tokens, so its sums leave them out"
+    both = joined(_(" and "), lacking)
+    return _("{model}: {lacking} have no count of tokens, so its sums leave them out", model=costs.model, lacking=both)
 
 
 def cost_changes(before: Results, after: Results) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tcmqa.core.language import _, joined
 from tcmqa.evaluation.audit.audit_stage import alarm_text
 from tcmqa.evaluation.audit.ballots import read_ballots, read_printed
 from tcmqa.evaluation.audit.key_audit import audit_keys
@@ -10,7 +11,7 @@ from tcmqa.release.results import Results
 from tcmqa_schemas.audit import Alarm, Suspect
 from tcmqa_schemas.tables import as_records
 
-NOTHING_CAN_BE_TOLD = (
+NOTHING_CAN_BE_TOLD = _(
     "Nothing can be told of the keys: that takes three unrelated models, or raters, that are clearly above chance"
 )
 
@@ -29,7 +30,7 @@ def alarms_of(results: Results) -> list[PlacedAlarm]:
 
 
 def alarm_warnings(results: Results) -> list[str]:
-    return [f"Key alarm: {found.text}. Its items count until you decide" for found in alarms_of(results)]
+    return [_("Key alarm: {alarm}. Its items count until you decide", alarm=found.text) for found in alarms_of(results)]
 
 
 def top_suspects(results: Results) -> list[Suspect]:
@@ -59,10 +60,11 @@ def key_verdict(results: Results, task: str | None = None) -> str | None:
     """
     (found,) = results.rows(query, task)
     if found["items"] == (found["unheard"] or 0):
-        return f"{NOTHING_CAN_BE_TOLD}."
-    alarms = {0: "No file's key raises an alarm", 1: "One file or stretch raises an alarm"}
-    verdict = alarms.get(found["alarms"], f"{found['alarms']} files or stretches raise an alarm")
-    verdict += f", and the vote clearly disputes {found['top']:,} of {found['items']:,} keys."
-    if found["unheard"]:
-        verdict += f" For {found['unheard']:,} of them it has fewer than three voices, which is too few to tell."
-    return verdict
+        return _("{sentence}.", sentence=NOTHING_CAN_BE_TOLD)
+    alarms = {0: _("No file's key raises an alarm"), 1: _("One file or stretch raises an alarm")}
+    alarmed = alarms.get(found["alarms"]) or _("{alarms} files or stretches raise an alarm", **found)
+    verdict = _("{alarmed}, and the vote clearly disputes {top:,} of {items:,} keys.", alarmed=alarmed, **found)
+    if not found["unheard"]:
+        return verdict
+    unheard = _("For {unheard:,} of them it has fewer than three voices, which is too few to tell.", **found)
+    return joined(" ", [verdict, unheard])

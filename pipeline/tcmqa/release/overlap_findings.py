@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tcmqa.core.language import _, joined, stored
 from tcmqa.evaluation.slices.slice_names import SEEN
 from tcmqa.release.results import Results
 from tcmqa_schemas.overlaps import OK
@@ -13,11 +14,13 @@ class Exposure(NamedTuple):
     items: int
 
     @property
-    def text(self) -> str:
+    def sentence(self) -> str:
+        facts = self._asdict()
         if self.seen is None:
-            return f"what {self.model} has seen cannot be told, since some of its training data was not read"
-        count = f"{self.seen:,}" if self.seen else "none"
-        return f"the training data of {self.model} holds {count} of the {self.items:,} items"
+            return _("What {model} has seen cannot be told, since some of its training data was not read.", **facts)
+        if not self.seen:
+            return _("The training data of {model} holds none of the {items:,} items.", **facts)
+        return _("The training data of {model} holds {seen:,} of the {items:,} items.", **facts)
 
 
 def exposures(results: Results, task: str | None = None) -> list[Exposure]:
@@ -38,11 +41,11 @@ def exposures(results: Results, task: str | None = None) -> list[Exposure]:
 
 def overlap_warnings(results: Results) -> list[str]:
     found = exposures(results)
-    warnings = [
-        f"Overlap: {exposure.text}" + (". Go by its score on the unseen ones" if exposure.seen else "")
+    warnings: list[str] = [
+        joined(" ", [exposure.sentence, _("Go by its score on the unseen ones.")]) if exposure.seen else exposure.sentence
         for exposure in found
         if exposure.seen != 0
     ]
     for file in results.rows("FROM training_files WHERE reason IS NOT NULL ORDER BY ALL") if found else ():
-        warnings.append(f"{file['model']}: {file['path']}: {file['reason']}")
+        warnings.append(joined(": ", [file["model"], file["path"], stored(file["reason"])]))
     return warnings

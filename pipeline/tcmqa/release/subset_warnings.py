@@ -1,5 +1,6 @@
 """Items that have too many answers to be in the practitioners' subset."""
 
+from tcmqa.core.language import _, joined
 from tcmqa.release.results import Results
 
 _ORIGINS_NAMED = 5
@@ -22,10 +23,12 @@ def subset_warnings(results: Results) -> list[str]:
         return []
     origins = [f"{row['origin']} ({row['answers']:,})" for row in results.rows(_ORIGINS, raters)]
     if len(origins) > _ORIGINS_NAMED:
-        origins[_ORIGINS_NAMED:] = [f"{len(origins) - _ORIGINS_NAMED} more"]
-    items = "1 item has" if len(surplus) == 1 else f"{len(surplus):,} items have"
-    return [
-        f"{items} too many answers and left the practitioners' subset, which takes items with exactly {raters} "
-        f"(first: {surplus[0]['item_id']}). The answers come from {', '.join(origins)}. Move the surplus study or "
-        "response file out of the project, or set [study] raters"
-    ]
+        origins[_ORIGINS_NAMED:] = [_("{count} more", count=len(origins) - _ORIGINS_NAMED)]
+    items = _("1 item has") if len(surplus) == 1 else _("{count:,} items have", count=len(surplus))
+    warning = _(
+        "{items} too many answers and left the practitioners' subset, which takes items with exactly {raters} "
+        "(first: {first}). The answers come from {origins}. Move the surplus study or "
+        "response file out of the project, or set [study] raters",
+        items=items, raters=raters, first=surplus[0]["item_id"], origins=joined(", ", origins),
+    )
+    return [warning]

@@ -9,7 +9,8 @@ from fastapi.responses import HTMLResponse
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.study import access
 from tcmqa.study.domains import DOMAINS, MOST_DOMAINS, RATINGS
-from tcmqa.study.phrases import LANGUAGES, choose_language, words
+from tcmqa.core.language import LANGUAGES
+from tcmqa.study.phrases import choose_language, words
 
 _SESSION, _LANGUAGE = "tcmqa_session", "tcmqa_language"
 _templates = jinja2.Environment(

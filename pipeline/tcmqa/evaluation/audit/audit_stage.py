@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import duckdb
 
 from tcmqa.core.code_version import code_hash
+from dataclasses import asdict
+from tcmqa.core.language import _, joined, stored
 from tcmqa.core.stage import Workbench, stage, warning
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.workspace import TableFiles, workspace
@@ -29,12 +31,14 @@ def audit_rules() -> str:
 
 
 def alarm_text(alarm: Alarm, path: str, has_pages: bool) -> str:
-    place = f", lines {alarm.first_line} to {alarm.last_line}"
-    if has_pages:
-        place = (
-            f", from page {alarm.first_page} line {alarm.first_line} to page {alarm.last_page} line {alarm.last_line}"
-        )
-    return f"{path}{'' if alarm.is_whole_file else place}: {alarm.detail}"
+    facts = asdict(alarm) | {"path": path}
+    if alarm.is_whole_file:
+        place = path
+    elif has_pages:
+        place = _("{path}, from page {first_page} line {first_line} to page {last_page} line {last_line}", **facts)
+    else:
+        place = _("{path}, lines {first_line} to {last_line}", **facts)
+    return joined(": ", [place, stored(alarm.detail)])
 
 
 @warning

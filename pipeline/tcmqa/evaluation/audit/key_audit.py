@@ -82,8 +82,8 @@ def _suspects(ballots: Ballots, votes: Votes) -> list[Suspect]:
 
 def _how_it_fits(stretch: Stretch, fit: Fit, rest: np.ndarray) -> str:
     items = stretch.items
-    told = f"its key agrees with the vote on {fit.agrees[items].mean():.0%} of {len(items)} items"
-    told += f", where chance gives {fit.chance[items].mean():.0%}"
+    agreement, chance = fit.agrees[items].mean(), fit.chance[items].mean()
+    told = f"its key agrees with the vote on {agreement:.0%} of {len(items)} items, where chance gives {chance:.0%}"
     return f"{told} and the other items {rest.mean():.0%}" if len(rest) else told
 
 
@@ -104,9 +104,13 @@ def _alarm(stretch: Stretch, shift: Shift | None, detail: str) -> Alarm:
 
 
 def _explained(shift: Shift, agreement: float) -> str:
-    if shift.questions:
-        count, side = abs(shift.questions), "late" if shift.questions > 0 else "early"
-        moved = f"each answer seems to be printed {count} question{'s' * (count > 1)} too {side}"
+    distance = "1 question" if abs(shift.questions) == 1 else f"{abs(shift.questions)} questions"
+    if shift.questions > 0:
+        moved = f"each answer seems to be printed {distance} too late"
+    elif shift.questions < 0:
+        moved = f"each answer seems to be printed {distance} too early"
+    elif shift.letters > 0:
+        moved = "each answer seems to be one letter too late"
     else:
-        moved = f"each answer seems to be one letter too {'late' if shift.letters > 0 else 'early'}"
+        moved = "each answer seems to be one letter too early"
     return f"Shifted, it agrees on {agreement:.0%}: {moved}"

@@ -19,7 +19,7 @@ from tcmqa.web.export import data
 from tcmqa.web.export.lm_eval_task import write_lm_eval_task
 from tcmqa.web.export.table_formats import as_markdown, markdown_text, write_tables
 from tcmqa.web.report.board import boards
-from tcmqa.web.report.report_pages import sections_of
+from tcmqa.web.report.sections import sections_of
 
 _OUR_FILES = {"README.md", CONFIG_NAME, EXPORT_MARKER, "synonyms.csv"}
 _OURS = _OUR_FILES | {"sources", "responses", "outputs", "tables", "lm_eval"}

@@ -7,7 +7,8 @@ from pathlib import Path
 from tcmqa.readers.tabular.safe_csv import write_csv
 from tcmqa.release.results import Results
 from tcmqa.web.report.board import boards
-from tcmqa.web.report.report_pages import sections_of
+from tcmqa.web.report.plain_tables import plain_rows
+from tcmqa.web.report.sections import sections_of
 from tcmqa.web.report.tables import Cell, Table, as_text
 
 _LATEX = {
@@ -23,9 +24,8 @@ def write_tables(results: Results, folder: Path) -> None:
     for board in boards(results):
         for table in (table for section in sections_of(board, results) for table in section.tables):
             name = marker + (table.name if board.page == "index" else f"{board.page}-{table.name}")
-            # CSV is for further work, so it has fractions at full precision.
-            exact = ([cell["value"] if isinstance(cell, dict) else cell for cell in row] for row in table.rows)
-            write_csv(folder / f"{name}.csv", table.columns, exact)
+            header, *rows = plain_rows(table)
+            write_csv(folder / f"{name}.csv", header, rows)
             (folder / f"{name}.md").write_text(as_markdown(table), encoding="utf-8")
             (folder / f"{name}.tex").write_text(as_latex(table), encoding="utf-8")
     query = "SELECT p.*, signature FROM published p JOIN numbers USING (metric_id) ORDER BY p.model, p.metric_id"
@@ -42,7 +42,7 @@ def _with_header(table: Table) -> list[Sequence[Cell]]:
 
 
 def _is_numeric(table: Table) -> list[bool]:
-    return [any(isinstance(row[at], dict) for row in table.rows) for at in range(len(table.columns))]
+    return [table.is_numeric(at) for at in range(len(table.columns))]
 
 
 def as_markdown(table: Table) -> str:

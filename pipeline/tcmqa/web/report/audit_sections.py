@@ -1,5 +1,9 @@
 """The report's sections on whether the keys and the items are sound."""
 
+from tcmqa.core.language import _, joined, stored
+from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
+from tcmqa.web.report.board import domain_name, task_name
+from tcmqa.web.report import curves, figures
 from tcmqa.evaluation.slices.slice_names import UNSUSPECTED
 from tcmqa.release.key_findings import alarms_of, key_verdict
 from tcmqa.release.results import Results
@@ -16,31 +20,32 @@ _SUSPECTS = f"""
     ORDER BY rank LIMIT {_LISTED}
 """
 _QUALITY = {
-    "Reliability (α)": "reliability",
-    "Smallest detectable difference": "detectable_difference",
-    "Mean difficulty": "mean_difficulty",
-    "Mean discrimination": "mean_discrimination",
-    "Favour weaker models": "negative_discrimination",
-    "Have an unchosen option": "unchosen_options",
+    _("Reliability (α)"): "reliability",
+    _("Smallest detectable difference"): "detectable_difference",
+    _("Mean difficulty"): "mean_difficulty",
+    _("Mean discrimination"): "mean_discrimination",
+    _("Favour weaker models"): "negative_discrimination",
+    _("Have an unchosen option"): "unchosen_options",
 }
 
 
 def key_audit(board: Board, results: Results) -> Section:
     task = None if board.is_macro else board.task
     verdict = key_verdict(results, task)
-    how = (
+    how = _(
         "Models and raters vote on each item, weighted by their accuracy. Their opinion sends an item to a person and "
         "changes no score, since they may share a mistake. Leaving out what they dispute flatters them all."
     )
     if not verdict or not results.value("FROM suspects LIMIT 1"):
-        return Section("keys", "Key audit", how, [], when_empty=verdict)
-    more = {"Score on all items": column(board), "Places gained": column(board, "rank_change", UNSUSPECTED)}
-    without = ranking(board, UNSUSPECTED, "unsuspected", more, "Without alarmed items and disputed keys")
+        return Section("keys", _("Key audit"), how, [], when_empty=verdict)
+    more = {_("Score on all items"): column(board), _("Places gained"): column(board, "rank_change", UNSUSPECTED)}
+    without = ranking(board, UNSUSPECTED, "unsuspected", more, _("Without alarmed items and disputed keys"))
     if ranked := ranked_on(board, UNSUSPECTED):
         moved = sum(bool(value_of(board.of(model, "rank_change", UNSUSPECTED))) for model in ranked)
-        verdict += f" Without those items, {moved or 'none'} of the {len(ranked)} ranked models would change place."
+        moves = _("Without those items, {moved} of the {ranked} ranked models would change place.", moved=moved, ranked=len(ranked))
+        verdict = joined(" ", [verdict, moves])
     tables = [_agreement(board, results), _alarms(board, results), without, _suspects(results, task), _voices(results)]
-    return Section("keys", "Key audit", how, tables, when_empty=verdict, finding=verdict)
+    return Section("keys", _("Key audit"), how, tables, when_empty=verdict, finding=verdict)
 
 
 def _tasks(board: Board, results: Results) -> list[str]:
@@ -48,45 +53,46 @@ def _tasks(board: Board, results: Results) -> list[str]:
 
 
 def _agreement(board: Board, results: Results) -> Table:
-    metrics = {"Key agrees with the vote": "key_agreement", "Disputed keys": "top_suspects"}
+    metrics = {_("Key agrees with the vote"): "key_agreement", _("Disputed keys"): "top_suspects"}
     rows: list[list[Cell]] = [
         [task, *(board.numbers.get((None, None, task, metric, "all")) for metric in metrics.values())]
         for task in _tasks(board, results)
     ]
-    return Table("key_agreement", ["Task", *metrics], rows)
+    return Table("key_agreement", [_("Task"), *metrics], rows)
 
 
 def _alarms(board: Board, results: Results) -> Table:
+    kinds = {"shifted": _("shifted"), "foreign": _("foreign")}
     rows: list[list[Cell]] = [
-        [alarm.kind, *(board.numbers.get((None, None, task, m, alarm.slice)) for m in ("items", "key_agreement")), text]
+        [kinds[alarm.kind], *(board.numbers.get((None, None, task, m, alarm.slice)) for m in ("items", "key_agreement")), text]
         for alarm, text in alarms_of(results)
         for task in _tasks(board, results)
     ]
-    return Table("alarms", ["Key", "Items", "Agrees", "Where, and why"], rows, "Alarms")
+    return Table("alarms", [_("Key"), _("Items"), _("Agrees"), _("Where, and why")], rows, _("Alarms"))
 
 
 def _suspects(results: Results, task: str | None) -> Table:
     rows: list[list[Cell]] = [
         [
-            s["item_id"],
+            ItemLink(s["item_id"]),
             s["key"],
             s["answer"],
-            f"{s['agreeing']} of {s['voices']}",
-            f"{s['path']} p.{s['page']} l.{s['line']}",
+            _("{some} of {all}", some=s["agreeing"], all=s["voices"]),
+            _("{path} p.{page} l.{line}", path=s["path"], page=s["page"], line=s["line"]),
         ]
         for s in results.rows(_SUSPECTS, task)
     ]
-    columns = ["Item", "Key", "Likelier", "Voices for it", "Printed at"]
-    return Table("suspects", columns, rows, "The most suspect keys", is_folded=True, is_a_list=True)
+    columns = [_("Item"), _("Key"), _("Likelier"), _("Voices for it"), _("Printed at")]
+    return Table("suspects", columns, rows, _("The most suspect keys"), is_folded=True, is_a_list=True)
 
 
 def _voices(results: Results) -> Table:
     rows: list[list[Cell]] = [
-        [v["speaker"], v["protocol"], f"{v['weight']:.2f}", v["voice"] if v["voice"] != v["speaker"] else None]
+        [v["speaker"], v["protocol"], Amount(v["weight"], f"{v['weight']:.2f}"), v["voice"] if v["voice"] != v["speaker"] else None]
         for v in results.rows("FROM voices WHERE protocol != 'study' ORDER BY weight DESC, speaker, protocol")
     ]
-    columns = ["Model", "Protocol", "Weight", "One voice with"]
-    return Table("voices", columns, rows, "The models’ weights", is_folded=True, is_a_list=True)
+    columns = [_("Model"), _("Protocol"), _("Weight"), _("One voice with")]
+    return Table("voices", columns, rows, _("The models’ weights"), is_folded=True, is_a_list=True)
 
 
 def item_quality(board: Board, results: Results) -> Section:
@@ -94,17 +100,17 @@ def item_quality(board: Board, results: Results) -> Section:
         [task, *(board.numbers.get((None, None, task, metric, "all")) for metric in _QUALITY.values())]
         for task in _tasks(board, results)
     ]
-    how = (
+    how = _(
         "The models are the examinees, so with few of them these are rough. Reliability is how alike another set of "
         "such items would order them. A true gap of the smallest detectable size is found 8 times in 10. The table "
         "item_quality has each item."
     )
-    section = Section("quality", "Item quality", how, [Table("item_quality", ["Task", *_QUALITY], rows)])
+    section = Section("quality", _("Item quality"), how, [Table("item_quality", [_("Task"), *_QUALITY], rows)])
     gaps = [number["value"] for row in rows if isinstance(number := row[2], dict)]
     if len(gaps) > 1:
         section.finding = (
-            f"The tasks tell apart models that differ by {100 * min(gaps):.1f} to {100 * max(gaps):.1f} points."
+            _("The tasks tell apart models that differ by {least:.1f} to {most:.1f} points.", least=100 * min(gaps), most=100 * max(gaps))
         )
     elif gaps:
-        section.finding = f"It takes a true gap of about {100 * gaps[0]:.1f} points to tell two models apart reliably."
+        section.finding = _("It takes a true gap of about {gap:.1f} points to tell two models apart reliably.", gap=100 * gaps[0])
     return section

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from tcmqa.core.config.settings import PRACTITIONERS
+from tcmqa.core.language import Message, _
+from tcmqa.core.language.catalogues import STUDY, translations
+from tcmqa.study.domains import DOMAINS
 from tcmqa.core.storage.files import digest
 from tcmqa.evaluation.metrics.comparisons import ALL_TASKS
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
@@ -63,6 +66,16 @@ def value_of(number: ResultRow | None, otherwise: float = 0) -> float:
 def label_of(slice_: str) -> str:
     """The 3 of `consensus=3`."""
     return slice_.partition("=")[2]
+
+
+def domain_name(domain: str) -> Message:
+    """The study app's name for it."""
+    english = DOMAINS.get(domain, domain)
+    return Message(lambda language: translations(STUDY, language).get(english, english))
+
+
+def task_name(task: str) -> str:
+    return _("all tasks") if task == ALL_TASKS else task
 
 
 def _about(model: ResultRow) -> ResultRow:

@@ -1,17 +1,21 @@
 """The report's section on tokens and cost. It is the same on every page, since a request may serve several."""
 
+from tcmqa.core.language import _, joined, stored
+from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
+from tcmqa.web.report.board import domain_name, task_name
+from tcmqa.web.report import curves, figures
 from tcmqa.inference.spending.tally import money
 from tcmqa.release.costs import ModelCosts, costs_of, missing_counts
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report.board import Board, label_of
 from tcmqa.web.report.tables import Cell, Section, Table
 
-_HOW = (
+_HOW = _(
     "Tokens as the server or the engine counted them, over all tasks and protocols. A request that serves several is "
     "counted once, and output includes thinking. Over all runs, a model also spends on retries, trial requests, "
     "extraction and replies that are no longer used. Money is tokens at the configured price, with no discounts."
 )
-_TOKENS = ["Input tokens", "Output tokens"]
+_TOKENS = [_("Input tokens"), _("Output tokens")]
 
 
 def cost(board: Board, results: Results) -> Section:
@@ -22,23 +26,29 @@ def cost(board: Board, results: Results) -> Section:
         for name in costs.numbers
         if name != "all"
     ]
-    columns = [*_TOKENS, "Cost", "Currency", "Replies not counted"]
+    columns = [*_TOKENS, _("Cost"), _("Currency"), _("Replies not counted")]
     tables = [
         Table(
             "cost",
-            ["Model", *columns, "Price per million, in / out"],
+            [_("Model"), *columns, _("Price per million, in / out")],
             [[costs.model, *_of_replies(costs, "all"), costs.written_price] for costs in models],
-            "The published replies",
+            _("The published replies"),
         ),
-        Table("cost-by-protocol", ["Model", "Protocol", *columns], by_protocol, "Each protocol alone", is_folded=True),
+        Table(
+            "cost-by-protocol",
+            [_("Model"), _("Protocol"), *columns],
+            by_protocol,
+            _("Each protocol alone"),
+            is_folded=True,
+        ),
         Table(
             "spending",
-            ["Model", "Requests", *_TOKENS, "Spent", "Currency", "Budget", "Requests not counted"],
+            [_("Model"), _("Requests"), *_TOKENS, _("Spent"), _("Currency"), _("Budget"), _("Requests not counted")],
             [_over_all_runs(costs) for costs in models],
-            "Over all runs",
+            _("Over all runs"),
         ),
     ]
-    return Section("cost", "Tokens and cost", _HOW, tables, notes=missing_counts(results))
+    return Section("cost", _("Tokens and cost"), _HOW, tables, notes=missing_counts(results))
 
 
 def _of_replies(costs: ModelCosts, slice_: str) -> list[Cell]:
@@ -50,7 +60,7 @@ def _of_replies(costs: ModelCosts, slice_: str) -> list[Cell]:
 def _over_all_runs(costs: ModelCosts) -> list[Cell]:
     numbers = costs.numbers["all"]
     sums = [numbers.get(metric) for metric in ("spent_requests", "spent_input_tokens", "spent_output_tokens", "spent")]
-    budget = None if costs.budget is None else money(costs.budget)
+    budget = None if costs.budget is None else Amount(costs.budget, money(costs.budget))
     return [costs.model, *sums, costs.currency, budget, _unless_zero(numbers.get("uncounted_requests"))]
 
 

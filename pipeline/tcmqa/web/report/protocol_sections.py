@@ -3,11 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+from tcmqa.core.language import _, joined, stored
+from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
+from tcmqa.web.report.board import domain_name, task_name
+from tcmqa.web.report import curves, figures
 from tcmqa.core.config.protocols import DIRECT
 from tcmqa.evaluation.metrics.protocol_moves import against
 from tcmqa.web.report.board import Board, label_of
 from tcmqa.web.report.model_sections import ModelColumn, column, columns_of
-from tcmqa.web.report.protocol_figure import scores_by_protocol
 from tcmqa.web.report.tables import Figure, Section, Table, interval, per_model
 
 
@@ -15,13 +18,13 @@ def between_protocols(board: Board) -> Section:
     """One table for each other protocol."""
     others = _other_protocols(board)
     tables = [_moves(board, *sorted((other, board.protocol), key=_default_first)) for other in others]
-    draw = partial(scores_by_protocol, board, others)
-    how = (
+    draw = partial(figures.scores_by_protocol, board, others)
+    how = _(
         "The same models and items, asked in other ways. A move whose interval holds 0 may be chance. Ranks are "
         "those of each leaderboard; places gained count only the models that are ranked under both protocols."
     )
-    figure = Figure("protocols", "Each model's score under each protocol", draw)
-    return Section("protocols", "Is it the prompt?", how, tables, [figure])
+    figure = Figure("protocols", _("Each model's score under each protocol"), draw)
+    return Section("protocols", _("Is it the prompt?"), how, tables, [figure])
 
 
 def _other_protocols(board: Board) -> list[str]:
@@ -37,29 +40,29 @@ def _moves(board: Board, start: str, end: str) -> Table:
     before, after = replace(board, protocol=start), replace(board, protocol=end)
     move = column(after, "macro_difference" if board.is_macro else "difference", against(start))
     columns: dict[str, ModelColumn] = {
-        f"Under {start}": column(before),
-        f"Under {end}": column(after),
-        "Move": move,
-        "95% interval": lambda model: interval(cell) if isinstance(cell := move(model), dict) else None,
-        f"Rank of all, {start}": column(before, "rank"),
-        f"Rank of all, {end}": column(after, "rank"),
-        "Places gained": column(after, "rank_change", against(start)),
+        _("Under {protocol}", protocol=start): column(before),
+        _("Under {protocol}", protocol=end): column(after),
+        _("Move"): move,
+        _("95% interval"): lambda model: interval(cell) if isinstance(cell := move(model), dict) else None,
+        _("Rank of all, {protocol}", protocol=start): column(before, "rank"),
+        _("Rank of all, {protocol}", protocol=end): column(after, "rank"),
+        _("Places gained"): column(after, "rank_change", against(start)),
     }
     in_both = [model for model in board.ranked if move(model)]
-    return per_model(f"from_{start}_to_{end}", in_both, columns, caption=f"From {start} to {end}")
+    return per_model(f"from_{start}_to_{end}", in_both, columns, caption=_("From {start} to {end}", start=start, end=end))
 
 
 def samples(board: Board) -> Section:
     measures = {
-        "Mean of samples": "accuracy",
-        "Majority vote": "accuracy_majority",
-        "Tied votes": "majority_tie",
-        "Pairs that agree": "sample_agreement",
-        "All agree": "samples_unanimous",
+        _("Mean of samples"): "accuracy",
+        _("Majority vote"): "accuracy_majority",
+        _("Tied votes"): "majority_tie",
+        _("Pairs that agree"): "sample_agreement",
+        _("All agree"): "samples_unanimous",
     }
     sampled = [model for model in board.models if board.of(model, "accuracy_majority")]
-    how = (
+    how = _(
         "Each item is asked several times, and its score is their mean. The majority vote scores the answer that "
         "most samples give. Low agreement means that one run's score owes much to luck."
     )
-    return Section("samples", "Repeated samples", how, [per_model("samples", sampled, columns_of(board, measures))])
+    return Section("samples", _("Repeated samples"), how, [per_model("samples", sampled, columns_of(board, measures))])

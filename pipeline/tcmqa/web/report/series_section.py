@@ -2,13 +2,17 @@
 
 from functools import partial
 
+from tcmqa.core.language import _, joined, stored
+from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
+from tcmqa.web.report.board import domain_name, task_name
+from tcmqa.web.report import curves, figures
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report import figures
 from tcmqa.web.report.board import Board
-from tcmqa.web.report.figures import Series
+from tcmqa.web.report.curves import Series
 from tcmqa.web.report.tables import Cell, Figure, Section, Table, interval
 
-_COLUMNS = ["Series", "Step", "Model", "Score", "95% interval", "Coverage"]
+_COLUMNS = [_("Series"), _("Step"), _("Model"), _("Score"), _("95% interval"), _("Coverage")]
 _MOST_OPEN_ROWS = 40
 
 
@@ -18,13 +22,13 @@ def checkpoints(board: Board, results: Results) -> Section:
     every_series = [_series(board, name) for name in names]
     rows = [row for series in every_series for row in _rows(board, series)]
     table = Table("checkpoints", _COLUMNS, rows, is_folded=len(rows) > _MOST_OPEN_ROWS)
-    figure = Figure("checkpoints", "Score by training step", partial(figures.by_step, board, every_series))
-    how = (
+    figure = Figure("checkpoints", _("Score by training step"), partial(curves.by_step, board, every_series))
+    how = _(
         "Each line follows one training run, with 95% intervals; a dashed line is the model that it started from. "
         "The best of many checkpoints owes part of its lead to chance, so confirm it on other items."
     )
     notes = [note for series in every_series for note in _notes(series, models)]
-    return Section("checkpoints", "Checkpoints", how, [table], [figure], notes=notes)
+    return Section("checkpoints", _("Checkpoints"), how, [table], [figure], notes=notes)
 
 
 def _series(board: Board, name: str) -> Series:
@@ -41,20 +45,20 @@ def _series(board: Board, name: str) -> Series:
 def _rows(board: Board, series: Series) -> list[list[Cell]]:
     def row(step: str, model: ResultRow) -> list[Cell]:
         score, coverage = board.of(model), None if model["rank"] else board.of(model, "coverage")
-        return [series.name, step, model["model"], score, score and interval(score), coverage]
+        return [series.name, step, model["model"], score, interval(score), coverage]
 
-    start = [row("base", series.base)] if series.base else []
+    start = [row(_("base"), series.base)] if series.base else []
     return [*start, *(row(str(model["step"]), model) for model in series.checkpoints)]
 
 
 def _notes(series: Series, models: list[ResultRow]) -> list[str]:
     drawn = {model["model"] for model in (*series.checkpoints, series.base) if model}
     lacking = sorted(m["step"] for m in models if m.get("series") == series.name and m["model"] not in drawn)
-    notes = []
+    notes: list[str] = []
     if lacking:
-        notes.append(f"{series.name} has no score here at step {', '.join(map(str, lacking))}.")
+        notes.append(_("{series} has no score here at step {steps}.", series=series.name, steps=joined(", ", map(str, lacking))))
     if not all(model["rank"] for model in series.checkpoints):
-        notes.append(f"The hollow points of {series.name} lack replies to some items, and are left off its line.")
+        notes.append(_("The hollow points of {series} lack replies to some items, and are left off its line.", series=series.name))
     if not series.base:
-        notes.append(f"The base of {series.name} is not scored here. Add it, to see what the training changed.")
+        notes.append(_("The base of {series} is not scored here. Add it, to see what the training changed.", series=series.name))
     return notes

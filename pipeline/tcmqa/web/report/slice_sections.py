@@ -1,5 +1,9 @@
 """The report's sections on other sets of items: those that the models have in common, and the maintainer's own."""
 
+from tcmqa.core.language import _, joined, stored
+from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
+from tcmqa.web.report.board import domain_name, task_name
+from tcmqa.web.report import curves, figures
 from tcmqa.evaluation.slices.slice_names import COMMON, COMMON_COVERAGE, NAMED
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report.board import Board, label_of, value_of
@@ -16,43 +20,45 @@ def ranked_on(board: Board, slice_: str) -> list[ResultRow]:
 
 
 def ranking(board: Board, slice_: str, name: str, more: dict[str, ModelColumn], caption: str = "") -> Table:
-    def could_rank(model: ResultRow) -> str | None:
+    def could_rank(model: ResultRow) -> RankRange | None:
         best, worst = (value_of(board.of(model, end, slice_)) for end in ("rank_best", "rank_worst"))
-        return f"{best:.0f}–{worst:.0f}" if best != worst else None
+        return RankRange(int(best), int(worst)) if best else None
 
     columns: dict[str, ModelColumn] = {
-        "Rank": column(board, "rank", slice_),
-        "Score": column(board, None, slice_),
-        "95% interval": lambda model: interval(board.of(model, None, slice_) or {"ci_low": None}),
-        "Could rank": could_rank,
+        _("Rank"): column(board, "rank", slice_),
+        _("Score"): column(board, None, slice_),
+        _("95% interval"): lambda model: interval(board.of(model, None, slice_)),
+        _("Could rank"): could_rank,
     }
     return per_model(name, ranked_on(board, slice_), columns | more, caption=caption)
 
 
 def common_items(board: Board) -> Section:
-    more = {"Rank on all items": column(board, "rank"), "Coverage": column(board, "coverage")}
-    how = (
-        f"A model that lacks some replies, but has at least {COMMON_COVERAGE:.0%} of them, is ranked here with the "
-        "complete ones, on the items that all of them answered."
+    more = {_("Rank on all items"): column(board, "rank"), _("Coverage"): column(board, "coverage")}
+    how = _(
+        "A model that lacks some replies, but has at least {share:.0%} of them, is ranked here with the "
+        "complete ones, on the items that all of them answered.", share=COMMON_COVERAGE
     )
-    section = Section("common", "Common items", how, [ranking(board, COMMON.label, "common", more)])
+    section = Section("common", _("Common items"), how, [ranking(board, COMMON.label, "common", more)])
     if ranked := ranked_on(board, COMMON.label):
-        size = board.corpus("items", COMMON.of(board.protocol))
-        items = f"the {size['value']:,.0f} items" if size else "the items"
-        first = " and ".join(rank["model"] for rank in ranked if rank["value"] == 1)
-        section.finding = f"On {items} that these {len(ranked)} models all answered, the first place goes to {first}."
+        first = joined(", ", [rank["model"] for rank in ranked if rank["value"] == 1])
+        section.finding = _(
+            "On the items that these {count} models all answered, the first place goes to {first}.", count=len(ranked), first=first
+        )
+        if size := board.corpus("items", COMMON.of(board.protocol)):
+            section.finding = joined(" ", [section.finding, _("They are {count:,.0f} items.", count=size["value"])])
     return section
 
 
 def own_slices(board: Board, results: Results) -> Section:
     names, tables, notes, leaders = board.slices(NAMED), [], [], []
     for at, name in enumerate(names, 1):
-        size = f"{value_of(board.corpus('items', name)):,.0f} items"
+        caption = _("{slice}: {count:,.0f} items", slice=label_of(name), count=value_of(board.corpus("items", name)))
         tables.append(
-            ranking(board, name, f"slice_{at}", {"Score on all items": column(board)}, f"{label_of(name)}: {size}")
+            ranking(board, name, f"slice_{at}", {_("Score on all items"): column(board)}, caption)
         )
         notes.append(f"{label_of(name)}: `{results.settings['slices'][label_of(name)]['where']}`")
         if first := [rank["model"] for rank in ranked_on(board, name) if rank["value"] == 1]:
-            leaders.append(f"On {label_of(name)}, the first place goes to {' and '.join(first)}.")
-    how = "Sets of items that the maintainer chose. One that was chosen after seeing the scores proves little."
-    return Section("slices", "Own slices", how, tables, notes=notes, finding=" ".join(leaders))
+            leaders.append(_("On {slice}, the first place goes to {first}.", slice=label_of(name), first=joined(", ", first)))
+    how = _("Sets of items that the maintainer chose. One that was chosen after seeing the scores proves little.")
+    return Section("slices", _("Own slices"), how, tables, notes=notes, finding=joined(" ", leaders))

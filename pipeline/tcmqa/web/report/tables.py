@@ -4,11 +4,43 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from tcmqa.core.language import _
 from tcmqa.inference.spending.tally import money
 from tcmqa.release.results import ResultRow
+from tcmqa.web.charts.canvas import Chart
 
-# A cell is a published number, plain text, or empty.
-Cell = ResultRow | str | None
+_SIGNED = ("difference", "macro_difference", "channel_gap", "hard_gap", "seen_gap")
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The 95% interval of a published number."""
+
+    number: ResultRow
+    is_drawn: bool = False
+
+
+@dataclass(frozen=True)
+class RankRange:
+    best: int
+    worst: int
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A figure that is no published number, such as a model's size; or words that stand in a column of figures."""
+
+    value: float | None
+    text: str
+
+
+@dataclass(frozen=True)
+class ItemLink:
+    item_id: str
+
+
+# A row is a published number.
+Cell = ResultRow | Interval | RankRange | Amount | ItemLink | str | None
 
 
 @dataclass
@@ -23,15 +55,30 @@ class Table:
     def __post_init__(self) -> None:
         """Columns and rows without a single value are dropped."""
         self.rows = [row for row in self.rows if self.is_a_list or any(isinstance(cell, dict) for cell in row)]
-        kept = [at for at in range(len(self.columns)) if any(row[at] for row in self.rows)]
+        kept = [at for at in range(len(self.columns)) if any(row[at] and as_text(row[at]) for row in self.rows)]
         self.columns, self.rows = [self.columns[at] for at in kept], [[row[at] for at in kept] for row in self.rows]
+
+    @property
+    def name_column(self) -> int:
+        """Which stays in sight when the table is scrolled."""
+        return self.columns.index("Model") if "Model" in self.columns else 0
+
+    def holds(self, column: int, kind: type | tuple[type, ...]) -> bool:
+        return any(isinstance(row[column], kind) for row in self.rows)
+
+    def is_numeric(self, column: int) -> bool:
+        return self.holds(column, (dict, Amount))
+
+    def is_reference(self, row: list[Cell]) -> bool:
+        """Such a row is no model's, and stays below the others."""
+        return row[self.name_column] in ("Practitioners (majority)", "Chance", "Items")
 
 
 @dataclass
 class Figure:
     name: str
     description: str
-    draw: Callable[[], Any]
+    chart: Callable[[], Chart]
 
 
 @dataclass
@@ -41,7 +88,7 @@ class Section:
     how_to_read: str
     tables: list[Table]
     figures: list[Figure] = field(default_factory=list)
-    when_empty: str | None = None  # how to get the data; without it, an empty section is left out
+    when_empty: str | None = None  # how to get the data, for the list of what the release lacks
     notes: list[str] = field(default_factory=list)
     finding: str | None = None  # what it shows, in a sentence
 
@@ -49,12 +96,16 @@ class Section:
         self.tables = [table for table in self.tables if table.rows]
         self.figures = self.figures if self.tables else []
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.tables and not self.finding
+
 
 def per_model(
     name: str, models: Iterable[ResultRow], columns: dict[str, Callable[[ResultRow], Cell]], **options: Any
 ) -> Table:
     rows: list[list[Cell]] = [[model["model"], *(cell(model) for cell in columns.values())] for model in models]
-    return Table(name, ["Model", *columns], rows, **options)
+    return Table(name, [_("Model"), *columns], rows, **options)
 
 
 def written(number: ResultRow, value: float | None = None) -> str:
@@ -63,8 +114,7 @@ def written(number: ResultRow, value: float | None = None) -> str:
     if number["metric"] == "coverage" and value < 1:
         value = min(value, 0.999)  # not rounded up to all
     if number["unit"] == "share":
-        is_gap = number["metric"] in ("difference", "macro_difference", "channel_gap", "hard_gap", "seen_gap")
-        sign = "+" if is_gap or number["metric"].startswith("position_bias") else ""
+        sign = "+" if number["metric"] in _SIGNED or number["metric"].startswith("position_bias") else ""
         return f"{100 * value:{sign}z.1f}"
     if number["metric"] == "rank_change":
         return f"{value:+.0f}" if value else "0"
@@ -79,11 +129,24 @@ def written(number: ResultRow, value: float | None = None) -> str:
     return f"{value:,.1f}" if abs(value) >= 10 else f"{value:z.2f}"
 
 
-def interval(number: ResultRow) -> str:
-    if number["ci_low"] is None:
-        return ""
-    return f"{written(number, number['ci_low'])} to {written(number, number['ci_high'])}"
+def interval(number: ResultRow | None, is_drawn: bool = False) -> Interval | None:
+    return Interval(number, is_drawn) if number and number["ci_low"] is not None else None
+
+
+def size_of(model: ResultRow) -> Amount | None:
+    return Amount(model["parameters"], f"{model['parameters']:.3g}") if model["parameters"] else None
 
 
 def as_text(cell: Cell) -> str:
-    return written(cell) if isinstance(cell, dict) else cell or ""
+    match cell:
+        case dict():
+            return written(cell)
+        case Interval(number):
+            return _("{low} to {high}", low=written(number, number["ci_low"]), high=written(number, number["ci_high"]))
+        case RankRange(best, worst):
+            return f"{best}–{worst}" if best != worst else ""
+        case Amount():
+            return cell.text
+        case ItemLink():
+            return cell.item_id
+    return cell or ""
