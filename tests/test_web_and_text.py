@@ -7,7 +7,7 @@ import pytest
 from support import publish
 from tcmqa.errors import InputError
 from tcmqa.readers.pages.document_lines import read_file
-from tcmqa.web.viewer.sheets import sheets_of
+from tcmqa.release.sheets import Sheets
 
 
 def read(tmp_path, name, content):
@@ -110,6 +110,6 @@ def test_a_saved_page_goes_to_items_and_the_viewer(root):
     (root / "sources" / "quiz_files" / "frame.html").write_text("<p>广告", encoding="utf-8")
     results = publish(root)
     assert results.rows("SELECT status FROM documents ORDER BY path") == [{"status": "ok"}, {"status": "skipped"}]
-    [copy] = results.rows("SELECT *, 'quiz.html' AS path, 'quiz.html' AS answer_path FROM item_sources")
-    [sheet] = sheets_of(results, copy)
-    assert [line["text"] for line in sheet["lines"] if line["kind"]] == ["1.开窍于目的是", "答案：B"]
+    [copy] = results.rows("FROM item_sources")
+    [sheet] = Sheets(results).of_copy(copy)
+    assert [line.text for line in sheet.lines if line.marks][:: len(sheet.lines) - 1] == ["1.开窍于目的是", "答案：B"]

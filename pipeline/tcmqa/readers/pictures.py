@@ -1,78 +1,97 @@
-"""A page of a PDF or of photos as a picture, with boxes highlighted."""
+"""A page of a PDF or of photos as a picture, and where things are in that picture."""
 
-import io
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from PIL import Image
 
 from tcmqa.core.storage.photo_folders import is_photo
 from tcmqa.core.worker import Worker
 from tcmqa.errors import InputError
+from tcmqa.readers.pages.line import Box, Glyph
+from tcmqa.readers.pages.photo_files import LONG_SIDE_POINTS, photo_pages
 
 _LONG_SIDE_PIXELS = 1500
 _PATIENCE_SECONDS = 30
-_COLOURS = {"question": (1, 0.89, 0.48), "answer": (0.56, 0.83, 1)}
+
+
+@dataclass(frozen=True)
+class PageLayout:
+    to_fractions: tuple[float, ...]  # the matrix from the points of a line's box to fractions of the picture
+    glyphs: list[Glyph]  # of its text layer
+
+    def in_picture(self, box: Box) -> Box:
+        a, b, c, d, e, f = self.to_fractions
+        corners = (box[:2], box[2:])
+        x0, x1 = sorted(min(max(a * x + c * y + e, 0), 1) for x, y in corners)
+        y0, y1 = sorted(min(max(b * x + d * y + f, 0), 1) for x, y in corners)
+        return x0, y0, x1, y1
 
 
 class PageRenderer:
-    """In a child process, so that a page that crashes the PDF library costs only its picture."""
+    """In a child process, so that a page that crashes the PDF library costs only its picture.
+
+    `files` are one PDF, or the photos of one paper.
+    """
 
     def __init__(self) -> None:
         self._worker, self._lock = Worker(), threading.Lock()
-        threading.Thread(target=self._warm_up, daemon=True).start()
+        weakref.finalize(self, self._worker.close)
 
-    def _warm_up(self) -> None:
+    def picture(self, files: list[Path], page: int) -> Image.Image:
+        return self._ask(_photo_picture if is_photo(files[0]) else _pdf_picture, files, page)
+
+    def layout(self, files: list[Path], page: int) -> PageLayout:
+        return self._ask(_photo_layout if is_photo(files[0]) else _pdf_layout, files, page)
+
+    def _ask(self, function: Callable[[list[Path], int], Iterator[Any]], files: list[Path], page: int) -> Any:
         with self._lock:
-            list(self._worker.stream(_load_library))
-
-    def png(self, files: list[Path], page: int, marks: list[dict[str, Any]]) -> bytes:
-        """Of one PDF, or of the photos of one paper."""
-        render, source = (_render_photo, files) if is_photo(files[0]) else (_render_pdf, files[0])
-        with self._lock:
-            return b"".join(self._worker.stream(render, source, page, marks, patience=_PATIENCE_SECONDS))
+            [result] = self._worker.stream(function, files, page, patience=_PATIENCE_SECONDS)
+        return result
 
 
-def _load_library() -> Iterator[str]:
-    import pymupdf
-
-    yield pymupdf.__name__
-
-
-def _render_photo(files: list[Path], number: int, marks: list[dict[str, Any]]) -> Iterator[bytes]:
-    from PIL import Image, ImageChops, ImageDraw
-
-    from tcmqa.readers.pages.photo_files import LONG_SIDE_POINTS, photo_pages
-
+def _photo(files: list[Path], number: int, long_side: int) -> Image.Image:
     pages = photo_pages(files)
     if not 1 <= number <= len(pages):
         raise InputError(f"the photos have no page {number}")
-    picture = pages[number - 1].picture(_LONG_SIDE_PIXELS)
-    tint, zoom = Image.new("RGB", picture.size, "white"), _LONG_SIDE_PIXELS / LONG_SIDE_POINTS
-    for mark in marks:
-        if "x0" in mark:
-            box = [mark[edge] * zoom for edge in ("x0", "y0", "x1", "y1")]
-            ImageDraw.Draw(tint).rectangle(box, tuple(round(255 * share) for share in _COLOURS[mark["kind"]]))
-    png = io.BytesIO()
-    ImageChops.multiply(picture, tint).save(png, "PNG", compress_level=1)
-    yield png.getvalue()
+    return pages[number - 1].picture(long_side)
 
 
-def _render_pdf(file: Path, number: int, marks: list[dict[str, Any]]) -> Iterator[bytes]:
+def _photo_picture(files: list[Path], number: int) -> Iterator[Image.Image]:
+    yield _photo(files, number, _LONG_SIDE_PIXELS)
+
+
+def _photo_layout(files: list[Path], number: int) -> Iterator[PageLayout]:
+    width, height = _photo(files, number, LONG_SIDE_POINTS).size
+    yield PageLayout((1 / width, 0, 0, 1 / height, 0, 0), [])
+
+
+@contextmanager
+def _pdf_page(file: Path, number: int) -> Iterator[Any]:
     import pymupdf
 
-    with pymupdf.open(file) as document:
+    with pymupdf.open(file, filetype="pdf") as document:
         if not 1 <= number <= len(document):
             raise InputError(f"{file.name} has no page {number}")
-        page = document[number - 1]
-        for mark in marks:  # in memory only; the file is never written to
-            with suppress(ValueError):
-                highlight = page.add_rect_annot(
-                    pymupdf.Rect(mark["x0"] - 1, mark["y0"] - 1, mark["x1"] + 1, mark["y1"] + 1)
-                )
-                highlight.set_border(width=0)
-                highlight.set_colors(stroke=_COLOURS[mark["kind"]], fill=_COLOURS[mark["kind"]])
-                highlight.update(blend_mode=pymupdf.PDF_BM_Multiply)
+        yield document[number - 1]
+
+
+def _pdf_picture(files: list[Path], number: int) -> Iterator[Image.Image]:
+    with _pdf_page(files[0], number) as page:
         zoom = _LONG_SIDE_PIXELS / max(page.rect.width, page.rect.height)
-        yield page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).tobytes("png")
+        pixels = page.get_pixmap(matrix=(zoom, 0, 0, zoom, 0, 0))
+        yield Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples)
+
+
+def _pdf_layout(files: list[Path], number: int) -> Iterator[PageLayout]:
+    from tcmqa.readers.pages.glyphs import page_glyphs
+
+    with _pdf_page(files[0], number) as page:
+        to_fractions = tuple(page.rotation_matrix * (1 / page.rect.width, 0, 0, 1 / page.rect.height, 0, 0))
+        page.set_rotation(0)  # in memory only
+        yield PageLayout(to_fractions, page_glyphs(page))

@@ -1,7 +1,7 @@
 """A line of a document."""
 
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import pyarrow as pa
 
@@ -12,6 +12,11 @@ from tcmqa_schemas.tables import TableRow, table
 
 Box = tuple[float, float, float, float]
 FULL = 0.88  # of its column
+
+
+class Glyph(NamedTuple):
+    character: str
+    box: Box  # as a line's: on the page without its rotation
 
 
 @table("lines")
