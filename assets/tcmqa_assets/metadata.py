@@ -13,6 +13,7 @@ from tcmqa.core.storage.outputs import Built
 from tcmqa.corpus.all_items import corpus
 from tcmqa.readers.documents.catalogue import Listed, documents
 from tcmqa_schemas.corpus import ItemSource
+from tcmqa_schemas.spans import SPANS
 from tcmqa_schemas.tables import BOXES, TableRow, public_columns
 
 PREVIEW_ROWS = 5
@@ -26,7 +27,7 @@ def column_schema(record: type[TableRow]) -> dg.TableSchema:
 
 
 def previewed_columns(record: type[TableRow]) -> list[str]:
-    return [column.name for column in public_columns(record) if column.type != BOXES]
+    return [column.name for column in public_columns(record) if column.type not in (BOXES, SPANS)]
 
 
 def as_text_table(rows: Sequence[dict[str, Any]], width: int = _PREVIEW_CHARACTERS) -> dg.MetadataValue:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import pyarrow as pa
 
+from tcmqa_schemas.spans import SPANS
 from tcmqa_schemas.tables import BOXES, PRIVATE, TableRow, table
 
 ItemId = Annotated[str, "The item's id, a hash of its question and options"]
@@ -21,6 +22,7 @@ Difficulty = Annotated[str | None, "The difficulty that its source prints"]
 Hints = Annotated[str | None, "What the prompt needs besides the question, as JSON"]
 Warnings = Annotated[list[str], "What a person should look at"]
 Tags = Annotated[list[Any], "Its bank's other columns, by name", pa.map_(pa.string(), pa.string())]
+Spans = Annotated[list[Any], "The characters that it was made from, by role, line and field", SPANS]
 IsOcr = Annotated[bool, "Whether it was read from a picture"]
 
 
@@ -48,6 +50,7 @@ class Leftover(TableRow):
     line: LineNumber
     reason: Annotated[str, "What it was taken for, or unclaimed"]
     text: Annotated[str, "The line"]
+    spans: Spans = field(default_factory=list)
 
 
 @table("rejections")
@@ -62,6 +65,7 @@ class Rejection(TableRow):
     stage: Annotated[str, "extraction, schema, examples or recognition"]
     source_id: SourceId = None
     remedy: Annotated[str | None, "A setting of its source that would recover it"] = None
+    spans: Spans = field(default_factory=list)
 
 
 @table("items")
@@ -105,6 +109,7 @@ class ItemSource(TableRow):
     answer_page: Annotated[int | None, "The page of its answer"]
     answer_line: Annotated[int | None, "The line of its answer"]
     answer_boxes: Annotated[list[Any], "Where its answer stands", BOXES]
+    spans: Spans
     extractor: Annotated[str, "What read it"]
     ocr: IsOcr
     task: TaskName

@@ -1,6 +1,6 @@
 """Where the parts of an item are printed."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -23,6 +23,11 @@ class PrintedSpan(NamedTuple):
     box: tuple[float, float, float, float] | None = None
     before: int = 0  # how many visible characters the box holds before the span
     after: int = 0
+
+
+def read_spans(stored: list[Any] | None) -> list[PrintedSpan]:
+    """As Arrow gives them back. An older release has none."""
+    return [PrintedSpan(**span) for span in stored or ()]
 
 
 SPANS = pa.list_(

@@ -72,7 +72,9 @@ def recognition_items(
             places.append(_place_of(outcome, place))
         elif outcome:
             rejections.append(
-                Rejection(place.document_id, place.page, place.line, outcome, place.item_id, "recognition")
+                Rejection(
+                    place.document_id, place.page, place.line, outcome, place.item_id, "recognition", spans=place.spans
+                )
             )
     items = [item for item in outcomes.values() if isinstance(item, Item)]
     aliases = [Alias(item.item_id, item.item_id, LETTERS[: len(item.options)]) for item in items]

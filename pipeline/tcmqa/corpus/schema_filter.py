@@ -19,6 +19,7 @@ from tcmqa.extraction.verifier.copied_keys import Keyed, copied_key_doubts
 from tcmqa.extraction.verifier.verdict import verdict
 from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa_schemas.corpus import DocumentOutcome, Rejection
+from tcmqa_schemas.spans import ANSWER, read_spans
 from tcmqa_schemas.tables import PRIVATE, TableRow, as_records, as_table, table
 
 EXAM_TASK = "exam"
@@ -171,4 +172,7 @@ def rejection_of(record: Record, reason: str, step: str = "schema") -> Rejection
     options = [f"{letter}. {option}" for letter, option in zip(LETTERS, record.options, strict=False)]
     text = "\n".join([record.question, *options])[:4000]
     step = "extraction" if record.problem else step
-    return Rejection(record.document_id, record.page, record.line, reason, text, step, record.source_id, record.remedy)
+    has_own_answer = record.answer_document_id == record.document_id
+    spans = [span for span in read_spans(record.spans) if span.role != ANSWER or (has_own_answer and span.is_exact)]
+    place = record.document_id, record.page, record.line
+    return Rejection(*place, reason, text, step, record.source_id, record.remedy, spans)

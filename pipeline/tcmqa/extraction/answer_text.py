@@ -4,7 +4,7 @@ It is read as a whole, since its first letter alone may be half a list, or be ta
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _LABELLED_OPTION = re.compile(rf"(?:^|(?<=[\s,、;和与及)]))[(\[【]?({LETTER
 _LIST_GOES_ON = re.compile(rf"(?:选?项)?\s?[、,和与及]\s?\(?{LETTER}(?![A-Za-z])")
 _ALTERNATIVE = re.compile(r"(?:选?项)?\s*(?:或|/|or\b|\?)")
 _CLAUSE_END = re.compile(r"[。;,()【】\[\]〕〉]|\s|$")
+_WITHOUT_PUNCTUATION = re.compile(r"[^\s()\[\]【】〔〕〈〉,、;.。:-](?:.*[^\s()\[\]【】〔〕〈〉,、;.。:-])?", re.DOTALL)
 _CIRCLED = str.maketrans(conventions.CIRCLED_LETTERS, LETTERS)
 _REMARK_CHARACTERS = 40
 _LONGEST_ANSWER = 400
@@ -58,6 +59,28 @@ def settled(answer: Answer, choices: Choices) -> Answer:
         return answer.refused(f"its printed answer cannot be read as one choice: {shown}")
     is_disputed = patterns.DISPUTED.search(remark[:_REMARK_CHARACTERS].partition("。")[0])
     return replace(answer, letters=letters, doubt=f"a note disputes its key: {shown}" if is_disputed else None)
+
+
+def naming_part(folded: str, letters: str, choices: Choices) -> tuple[int, int] | None:
+    """The start and end of what names these options in a printed answer, without brackets and remarks."""
+    text = folded.translate(_CIRCLED)
+    for start, end in _possible_names(text):
+        if word := _WITHOUT_PUNCTUATION.search(text, start, end):
+            if letters in (parse_letters(word[0]), letter_list(word[0])):
+                return word.span()
+    start = len(text) - len(text.lstrip())
+    said = text.strip()[:_LONGEST_ANSWER]
+    read, remark = _read(said, choices)
+    word = _WITHOUT_PUNCTUATION.search(text, start, start + len(said) - len(remark))
+    return word.span() if word and read == letters else None
+
+
+def _possible_names(text: str) -> Iterator[tuple[int, int]]:
+    yield 0, len(text)
+    if corrected := patterns.CORRECTED_TO.search(text):
+        yield corrected.span(1)
+    if value := patterns.ANSWER_LETTERS.match(text, len(text) - len(text.lstrip())):
+        yield value.span("letters")
 
 
 def _read(text: str, choices: Choices) -> tuple[str | None, str]:

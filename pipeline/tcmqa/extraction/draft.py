@@ -6,7 +6,7 @@ from tcmqa.extraction import markers
 from tcmqa.extraction.answer_text import Choices
 from tcmqa.extraction.markers import Marker
 from tcmqa.extraction.proposal import Answer, Proposal
-from tcmqa.extraction.spans import Paper
+from tcmqa.extraction.spans import Paper, Span
 
 
 @dataclass(slots=True, eq=False)
@@ -24,6 +24,7 @@ class Draft:
     problem: str | None = None
     doubts: list[str] = field(default_factory=list)
     remedy: str | None = None
+    case_spans: list[Span] = field(default_factory=list)  # which may be another question's
 
     @property
     def choices(self) -> Choices:
@@ -56,4 +57,5 @@ def draft_of(paper: Paper, proposal: Proposal) -> Draft:
         printed_order=order,
         lines=sorted({span.line for span in spans}),
         explanation=[paper.text(proposal.explanation)] if proposal.explanation else [],
+        case_spans=proposal.case,
     )

@@ -20,11 +20,19 @@ def take_marked_answers(paper: Paper, drafts: list[Draft], is_vouched_for: bool)
     usual = max(found, key=len)
     for draft, letters in usual.items():
         if is_vouched_for:
-            give(draft, Answer(letters, draft.lines[1:] or draft.lines))
+            give(
+                draft,
+                Answer(letters, draft.lines[1:] or draft.lines, spans=_option_spans(draft, letters), is_mark=True),
+            )
             if any(other.get(draft, letters) != letters for other in found):
                 draft.hold("its options are marked in two ways that disagree")
         elif not draft.answer and 2 * len(usual) > len(unanswered):
             draft.remedy = "marked_answers = true"
+
+
+def _option_spans(draft: Draft, letters: str) -> list[Span]:
+    options = [draft.proposal.options[draft.printed_order[LETTERS.index(letter)]] for letter in letters]
+    return [span for option in options for span in (option.marker, *option.text)]
 
 
 def _marked(paper: Paper, drafts: list[Draft], kind: Emphasis) -> dict[Draft, str]:

@@ -8,8 +8,9 @@ from tcmqa.core.text.normal_forms import fold
 from tcmqa.extraction import patterns
 from tcmqa.extraction.answer_text import concluded_answer, settled
 from tcmqa.extraction.draft import Draft
+from tcmqa.extraction.item_spans import traced
 from tcmqa.extraction.proposal import Answer, Evidence, Option
-from tcmqa.extraction.spans import Paper
+from tcmqa.extraction.spans import Paper, Span
 
 _TRAILING = re.compile(rf"(?<=[\s?:。是为])({LETTER}{{1,5}})$")
 _MORE_LETTERS = re.compile(rf"[{LETTERS}\s,、。]+")
@@ -31,21 +32,21 @@ def take_own_answers(paper: Paper, drafts: list[Draft]) -> None:
                 draft.answer = None
             give(draft, _read(paper, draft, evidence))
     _take_ticked(paper, drafts)
-    _take_bracketed(drafts)
-    _take_trailing(drafts)
+    _take_bracketed(paper, drafts)
+    _take_trailing(paper, drafts)
 
 
 def _read(paper: Paper, draft: Draft, evidence: Evidence) -> Answer:
     lines = [span.line for span in (evidence.label, *evidence.text)]
     if evidence.fault:
-        return Answer(None, lines, evidence.fault)
+        return Answer(None, lines, evidence.fault, spans=evidence.text)
     if evidence.is_mark:
         marked = {_option_at(draft, span.line, span.start) for span in evidence.text}
-        return Answer(parse_letters("".join(marked)), lines)
+        return Answer(parse_letters("".join(marked)), lines, spans=evidence.text, is_mark=True)
     printed = ""
     for part in map(paper.fold, evidence.text):
         printed += part if _MORE_LETTERS.fullmatch(part) else f" {part}"
-    return settled(Answer.unread(printed, lines), draft.choices)
+    return settled(Answer.unread(printed, lines, evidence.text), draft.choices)
 
 
 def _option_at(draft: Draft, line: int, column: int) -> str:
@@ -68,13 +69,29 @@ def _take_ticked(paper: Paper, drafts: list[Draft]) -> None:
     with_own = set(have_own_options(drafts))
     for draft in drafts:
         letters = ""
+        ticks: list[Span] = []
         for at, (letter, place) in enumerate(zip(LETTERS, draft.printed_order, strict=False)):
+            option = draft.proposal.options[place]
             if tick := patterns.TICK.search(fold(draft.options[at]), 1):
+                ticks += _printed_at(paper, option.text, tick, 0)
                 draft.options[at] = draft.options[at][: tick.start()]
-            if tick or _has_leading_tick(paper, draft.proposal.options[place]):
+                letters += letter
+            elif _has_leading_tick(paper, option):
+                ticks.append(Span(option.marker.line, 0, option.marker.start))
                 letters += letter
         if draft in with_own and 0 < len(letters) < len(draft.options):
-            give(draft, Answer(letters, draft.lines[1:] or draft.lines))
+            give(draft, Answer(letters, draft.lines[1:] or draft.lines, spans=ticks, is_mark=True))
+
+
+def _printed_at(paper: Paper, spans: list[Span], match: re.Match[str], group: int) -> list[Span]:
+    """Where a match in the text of these spans is printed. That text has lost its line breaks, and perhaps its ends."""
+    printed = traced(paper, spans)
+    said, before = "".join(match[0].split()), "".join(match.string[: match.start()].split())
+    places = list(re.finditer(r"\s*".join(map(re.escape, said)), fold(printed.text)))
+    if len(places) != "".join(match.string.split()).count(said) or before.count(said) >= len(places):
+        return []
+    place, wanted = places[before.count(said)], match[group].strip()
+    return printed.part(place.start() + place[0].find(wanted[0]), place.start() + place[0].rfind(wanted[-1]) + 1).spans
 
 
 def _has_leading_tick(paper: Paper, option: Option) -> bool:
@@ -82,7 +99,7 @@ def _has_leading_tick(paper: Paper, option: Option) -> bool:
     return 0 < start <= 2 and bool(patterns.LEADING_TICK.match(paper.folded[line]))
 
 
-def _take_bracketed(drafts: list[Draft]) -> None:
+def _take_bracketed(paper: Paper, drafts: list[Draft]) -> None:
     """`（ A ）` is an answer; `维生素（A）` and `酶（ACE）` are one only in a paper that answers that way."""
     stems = [fold(draft.stem) for draft in drafts]
     found = [list(patterns.BRACKETED_SMALL_LETTERS.finditer(stem)) for stem in stems]
@@ -102,12 +119,15 @@ def _take_bracketed(drafts: list[Draft]) -> None:
             continue
         if len(candidates) > 1 or not letters:
             draft.reject("it is unclear which bracket in the question holds the answer")
-        give(draft, Answer(letters, [draft.proposal.start]))
+        give(
+            draft,
+            Answer(letters, [draft.proposal.start], spans=_printed_at(paper, draft.proposal.question, bracket, 1)),
+        )
         blank = "" if bracket in at_edge else "（　）"
         draft.stem = (draft.stem[: bracket.start()] + blank + draft.stem[bracket.end() :]).strip()
 
 
-def _take_trailing(drafts: list[Draft]) -> None:
+def _take_trailing(paper: Paper, drafts: list[Draft]) -> None:
     """Letters that end nearly every question of a section are its answers, as are any after a question mark."""
     sections: dict[int, list[Draft]] = {}
     for draft in drafts:
@@ -119,14 +139,17 @@ def _take_trailing(drafts: list[Draft]) -> None:
         for draft, match in found:
             if is_convention or match.string[: match.start()].rstrip().endswith("?"):
                 draft.stem = draft.stem[: match.start()].strip()
-                draft.answer = Answer(parse_letters(match[1]), [draft.proposal.start])
+                spans = _printed_at(paper, draft.proposal.question, match, 1)
+                draft.answer = Answer(parse_letters(match[1]), [draft.proposal.start], spans=spans)
 
 
-def take_concluded_answers(drafts: list[Draft]) -> None:
+def take_concluded_answers(paper: Paper, drafts: list[Draft]) -> None:
     """`故选B` in an item's own explanation is its answer, if no other is printed."""
     uses = Counter(draft.proposal.explanation[0] for draft in drafts if draft.proposal.explanation)
     for draft in drafts:
         spans = draft.proposal.explanation
         if not draft.answer and spans and uses[spans[0]] == 1:
-            letters = concluded_answer(fold("".join(draft.explanation)))
-            draft.answer = Answer(letters, [span.line for span in spans]) if letters else None
+            explanation = fold("".join(draft.explanation))
+            if (letters := concluded_answer(explanation)) and (conclusion := patterns.CONCLUSION.search(explanation)):
+                place = _printed_at(paper, spans, conclusion, 1)
+                draft.answer = Answer(letters, [span.line for span in spans], spans=place)

@@ -7,15 +7,18 @@ from tcmqa.core.config import SourceSpec
 from tcmqa.core.text.normal_forms import join_wrapped
 from tcmqa.extraction import own_answers, question_text
 from tcmqa.extraction.draft import Draft, draft_of
+from tcmqa.extraction.item_spans import answer_spans, text_spans
 from tcmqa.extraction.key_join import join_keys
+from tcmqa.extraction.line_places import placed, placed_line
 from tcmqa.extraction.marked_answers import take_marked_answers
-from tcmqa.extraction.proposal import EXPLANATION, Answer, KeyEntry, Reading, Stray
+from tcmqa.extraction.proposal import EXPLANATION, KeyEntry, Reading, Stray
 from tcmqa.extraction.record import UNCLAIMED, PlacedBox, Record
 from tcmqa.extraction.spans import Paper, Span
 from tcmqa.extraction.table_parts import row_drafts
 from tcmqa.extraction.verifier.disputes import doubt_disputed_keys
 from tcmqa.extraction.verifier.places import check_places
 from tcmqa_schemas.corpus import Leftover
+from tcmqa_schemas.spans import QUESTION
 
 
 @dataclass
@@ -41,7 +44,7 @@ def paper_records(paper: Paper, reading: Reading, key_files: list[KeyFile], spec
     in_order = sorted([*drafts, *rows], key=lambda draft: draft.proposal.start)
     unused = join_keys(in_order, reading.keys, [key_file.entries for key_file in key_files])
     take_marked_answers(paper, drafts, spec.marked_answers)
-    own_answers.take_concluded_answers(drafts)
+    own_answers.take_concluded_answers(paper, drafts)
     for file in (KeyFile(paper, reading.keys), *key_files):
         doubt_disputed_keys(in_order, file.paper, file.entries)
     unclaimed = check_places(paper, drafts, reading.aside)
@@ -79,7 +82,8 @@ def _record(draft: Draft, files: list[Paper]) -> Record:
     record.boxes = _boxes(paper, draft.lines)
     record.warnings = list(proposal.warnings)
     record.problem, record.doubts, record.remedy = draft.problem, list(draft.doubts), draft.remedy
-    _set_answer(record, draft.answer, files)
+    record.spans = text_spans(paper, draft)
+    _set_answer(record, draft, files)
     return record
 
 
@@ -88,7 +92,7 @@ def _with_key(row: Record, draft: Draft, files: list[Paper]) -> Record:
     record.explanation = record.explanation or join_wrapped(draft.explanation) or None
     if (answer := draft.answer) and (answer.file or answer.lines != draft.lines):
         record.remedy = None
-        _set_answer(record, answer, files)
+        _set_answer(record, draft, files)
         if answer.doubt and answer.letters:
             record.doubts.append(answer.doubt)
         elif answer.doubt:
@@ -96,14 +100,14 @@ def _with_key(row: Record, draft: Draft, files: list[Paper]) -> Record:
     return record
 
 
-def _set_answer(record: Record, answer: Answer | None, files: list[Paper]) -> None:
-    if answer:
+def _set_answer(record: Record, draft: Draft, files: list[Paper]) -> None:
+    if answer := draft.answer:
         source = files[answer.file]
         printed = source.lines[answer.lines[-1]]
         record.answer = answer.letters
         record.answer_document_id = source.document_id
         record.answer_page, record.answer_line = printed.page, printed.number
-        record.answer_boxes = _boxes(source, answer.lines)
+        record.place_answer(answer_spans(source, answer, draft))
         record.ocr |= printed.ocr
         record.doubts += filter(None, [printed.doubt])
 
@@ -122,16 +126,20 @@ def _strays(paper: Paper, strays: list[Stray], unclaimed: list[Span]) -> list[Re
             unread.difference_update(lines)
             first, text = paper.lines[lines[0]], "\n".join(paper.texts[line] for line in lines)
             records.append(Record(paper.document_id, first.page, first.number, "llm", text, problem=stray.reason))
+            records[-1].spans = [span for line in lines for span in placed_line(paper.lines[line], QUESTION)]
     return records
 
 
 def _leftovers(paper: Paper, reading: Reading, unclaimed: list[Span]) -> list[Leftover]:
     in_items = {span.line for proposal in reading.proposals for span in (*proposal.case, *proposal.question)}
     aside = {at: role for at, role in reading.aside.items() if role != EXPLANATION and at not in in_items}
-    left = [(line, line.furniture, line.text) for line in paper.all_lines if line.furniture]
-    left += [(paper.lines[at], role, paper.lines[at].text) for at, role in aside.items()]
-    left += [(paper.lines[span.line], UNCLAIMED, paper.text([span])) for span in unclaimed]
-    rows = [Leftover(paper.document_id, line.page, line.number, reason, text) for line, reason, text in left]
+    whole = [(line, line.furniture) for line in paper.all_lines if line.furniture]
+    whole += [(paper.lines[at], role) for at, role in aside.items()]
+    left = [(line, reason, line.text, placed_line(line, QUESTION)) for line, reason in whole]
+    for span in unclaimed:
+        line = paper.lines[span.line]
+        left.append((line, UNCLAIMED, paper.text([span]), placed(line, span.start, span.end, QUESTION)))
+    rows = [Leftover(paper.document_id, line.page, line.number, why, text, spans) for line, why, text, spans in left]
     return sorted(rows, key=lambda row: (row.page, row.line))
 
 

@@ -96,14 +96,18 @@ class Answer:
     doubt: str | None = None
     file: int = 0  # 0 is the paper, then its key files in order
     printed: str = ""  # folded; where it is one question's, it is read again once the options are known
+    spans: list[Span] = field(default_factory=list)  # from its start on; a remark may follow it
+    is_mark: bool = False  # its spans are signs or marked options, rather than names for options
 
     @classmethod
-    def unread(cls, printed: str, lines: list[int]) -> "Answer":
+    def unread(cls, printed: str, lines: list[int], spans: list[Span]) -> "Answer":
         """It is read once the options are known. The doubt stands only if nothing is printed."""
-        return cls(None, lines, "its printed answer cannot be read as one choice: (blank)", printed=printed)
+        return cls(
+            None, lines, "its printed answer cannot be read as one choice: (blank)", printed=printed, spans=spans
+        )
 
     def refused(self, doubt: str) -> "Answer":
-        return Answer(None, self.lines, doubt, self.file)
+        return Answer(None, self.lines, doubt, self.file, spans=self.spans)
 
 
 @dataclass(slots=True)

@@ -39,6 +39,7 @@ def carry_cases(drafts: list[Draft]) -> None:
             if not draft.case:
                 draft.case = "\n".join(filter(None, (previous.case, previous.stem)))
                 draft.lines = previous.lines + draft.lines
+                draft.case_spans = previous.case_spans + previous.proposal.question
 
 
 def unpack_group_headers(drafts: list[Draft]) -> None:
@@ -56,6 +57,7 @@ def unpack_group_headers(drafts: list[Draft]) -> None:
             if draft.case or has_own_patient(fold(draft.stem)) or comparable(first.stem)[:12] in comparable(draft.stem):
                 continue
             draft.case, draft.lines = case, first.lines + draft.lines
+            draft.case_spans = first.proposal.question
             if not case:
                 draft.hold(NEEDS_A_CASE)
 

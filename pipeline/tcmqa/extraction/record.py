@@ -5,6 +5,7 @@ from typing import Annotated
 
 from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa_schemas import corpus
+from tcmqa_schemas.spans import ANSWER, PrintedSpan
 from tcmqa_schemas.tables import BOXES, TableRow, table
 
 PlacedBox = tuple[int, float, float, float, float]
@@ -42,6 +43,14 @@ class Record(TableRow):
     doubts: Annotated[list[str], "Why it may not be what its author meant"] = field(default_factory=list)
     remedy: Annotated[str | None, "A setting of its source that would settle the problem or doubt"] = None
     tags: corpus.Tags = field(default_factory=list)
+    spans: corpus.Spans = field(default_factory=list)
+
+    def place_answer(self, spans: list[PrintedSpan]) -> None:
+        """Its answer's line and boxes are those of these spans."""
+        self.spans = [span for span in self.spans if span.role != ANSWER] + spans
+        self.answer_boxes = [(span.page, *span.box) for span in spans if span.box]
+        if spans:
+            self.answer_page, self.answer_line = spans[0].page, spans[0].line
 
     @property
     def is_choice(self) -> bool:

@@ -21,7 +21,7 @@ def key_entries(cells: list[KeyCell]) -> list[KeyEntry]:
 
 
 def _key_entry(cell: KeyCell) -> KeyEntry:
-    entry = KeyEntry(cell.number, Answer.unread(fold(cell.printed), [cell.line]))
+    entry = KeyEntry(cell.number, Answer.unread(fold(cell.printed), [cell.line], cell.spans))
     entry.is_correction, entry.explanation = cell.is_correction, [cell.explanation] if cell.explanation else []
     kind = patterns.SECTION_KIND.search(fold(cell.section))
     entry.section_kind = kind.lastgroup if kind else None

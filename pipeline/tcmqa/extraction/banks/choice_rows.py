@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from tcmqa.core.text.columns import cell_id, cell_text, split_list, structured
@@ -18,8 +19,17 @@ _LETTER_WITH_TEXT = re.compile(rf"\(?([{LETTERS}])[.、):\s]\s*(.+)", re.DOTALL)
 _LETTER_RANGE = re.compile(rf"([{LETTERS}])\s?[-~—–]\s?([{LETTERS}])")
 _NAMED_OPTION = re.compile(rf"(?i:选项|option|choice)[ _]?([{LETTERS}{LETTERS.lower()}])|([{LETTERS}])选?项")
 _POSITIONS = re.compile(r"[0-9](?:\s?[,、;|]\s?[0-9])*")
-_STARTS_WITH_LETTERS = re.compile(rf"[{LETTERS}](?:[ ,、]?[{LETTERS}])*(?=[。.]?(?:\s|$))|$")
-_IS_CORRECT = ("correct", "isCorrect", "is_correct", "isRight", "is_right", "isAnswer", "is_answer")
+STARTS_WITH_LETTERS = re.compile(rf"[{LETTERS}](?:[ ,、]?[{LETTERS}])*(?=[。.]?(?:\s|$))|$")
+IS_CORRECT = ("correct", "isCorrect", "is_correct", "isRight", "is_right", "isAnswer", "is_answer")
+
+
+class AnswerSource(Enum):
+    COLUMN = auto()  # of answers or of corrections
+    ACCEPTED = auto()  # a column of accepted answers
+    CLOSING = auto()  # after the options, in their cell
+    BRACKET = auto()  # at the end of the question
+    FLAGS = auto()  # of options that say whether they are correct
+    MARKS = auto()  # such as an option's colour
 
 
 @dataclass(slots=True)
@@ -28,6 +38,8 @@ class ChoiceRow:
     record: Record
     positions: str | None = None  # an answer such as `2` or `1,3`
     is_spelled: bool = False  # whether its answer is, or may be, an option's text
+    answer_source: AnswerSource = AnswerSource.COLUMN
+    case: tuple[StatedRow, str] | None = None  # what was put before its question, and the row that holds it
 
     @property
     def has_answer(self) -> bool:
@@ -45,8 +57,8 @@ def read_choice(row: ChoiceRow) -> None:
     answer = structured(corrected(cell_text(fields.get("correction"))) or fields.get("answer"))
     if printed := _printed(answer):
         _read_answer(row, printed, answer)
-    for letters in (closing, _flagged_options(fields.get("options"))):
-        agree_on(row, letters)
+    agree_on(row, closing, AnswerSource.CLOSING)
+    agree_on(row, _flagged_options(fields.get("options")), AnswerSource.FLAGS)
     _take_accepted(row, structured(fields.get("accepted")))
     if disputes_the_key(remark := cell_text(fields.get("remark"))):
         record.doubts.append(f"a note disputes its key: {remark[:60]}")
@@ -56,17 +68,17 @@ def _take_accepted(row: ChoiceRow, accepted: Any) -> None:
     """Each of several accepted answers got the mark by itself, so together they are no key."""
     listed = [cell_text(answer) for answer in accepted] if isinstance(accepted, list) else split_list(accepted)
     if len(listed) == 1:
-        agree_on(row, parse_letters(listed[0]))
+        agree_on(row, parse_letters(listed[0]), AnswerSource.ACCEPTED)
     elif listed and row.record.answer != parse_letters("".join(listed)):
         row.record.problem = f"several answers are accepted: {', '.join(listed)[:40]}"
 
 
-def agree_on(row: ChoiceRow, letters: str | None) -> None:
+def agree_on(row: ChoiceRow, letters: str | None, source: AnswerSource) -> None:
     """Take an answer that the row gives in another way."""
     if not letters:
         return
     if not row.has_answer:
-        row.record.answer = letters
+        row.record.answer, row.answer_source = letters, source
     elif row.record.answer not in (None, letters):
         row.record.doubts.append(f"its row gives two different answers: {row.record.answer} and {letters}")
 
@@ -86,11 +98,7 @@ def _take_closing_answer(fields: dict[str, Any], record: Record) -> str | None:
         folded = fold(text)
         for label in patterns.LABEL.finditer(folded):
             is_apart = label.start() and (folded[label.start() - 1].isspace() or label[0][0] in "【[")
-            if (
-                is_apart
-                and label.lastgroup == "answer"
-                and (letters := _STARTS_WITH_LETTERS.match(folded, label.end()))
-            ):
+            if is_apart and label.lastgroup == "answer" and (letters := STARTS_WITH_LETTERS.match(folded, label.end())):
                 fields[name], rest = text[: label.start()].strip(), text[letters.end() :].lstrip("。. \t\n")
                 heading = patterns.LABEL.match(fold(rest))
                 if rest and not (heading and heading.lastgroup == "explanation"):
@@ -107,7 +115,7 @@ def _flagged_options(options: Any) -> str | None:
         return None
     letters = ""
     for letter, option in zip(LETTERS, options, strict=False):
-        if any(option.get(name) in (True, "true") for name in _IS_CORRECT):
+        if any(option.get(name) in (True, "true") for name in IS_CORRECT):
             label = cell_text(option.get("label") or option.get("key") or option.get("letter") or option.get("id"))
             letters += parse_letters(label) or letter
     return parse_letters(letters)

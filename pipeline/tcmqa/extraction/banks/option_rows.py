@@ -36,5 +36,6 @@ def _adds_nothing_else(row: StatedRow, first: StatedRow) -> bool:
 
 def _add_option(first: StatedRow, row: StatedRow) -> None:
     first.fields["options"] += "\n" + row.fields["options"]
+    first.option_rows.append(row)
     if first.row.shown and (cells := first.cells_of("options") + row.cells_of("options")):
         first.row.shown[first.plan["options"]] = joined(cells, "\n")

@@ -9,7 +9,7 @@ from tcmqa.core.text.columns import cell_text
 from tcmqa.core.text.letters import LETTERS, parse_letters
 from tcmqa.core.text.normal_forms import fold
 from tcmqa.extraction import question_text
-from tcmqa.extraction.banks.choice_rows import ChoiceRow, agree_on
+from tcmqa.extraction.banks.choice_rows import AnswerSource, ChoiceRow, agree_on
 from tcmqa.readers.markup.shown_text import Emphasis, joined
 
 _CLOSING_BRACKET = re.compile(rf"[(\[【]\s*([{LETTERS}](?:[\s,、]?[{LETTERS}]){{0,9}})\s*[)\]】][\s。.?:]{{0,9}}$")
@@ -21,7 +21,7 @@ def take_bracketed_answers(rows: list[ChoiceRow]) -> None:
     found = [(row, letters) for row in rows if (letters := _in_closing_bracket(row.record.question))]
     if 2 * len(found) > len(rows):
         for row, letters in found:
-            agree_on(row, letters)
+            agree_on(row, letters, AnswerSource.BRACKET)
     for row, _ in found:
         row.record.question = question_text.without_printed_answer(row.record.question, row.record.answer or "")
 
@@ -40,7 +40,7 @@ def take_marked_answers(rows: list[ChoiceRow]) -> None:
             row.record.doubts.append(f"the same option is marked in every row: {letters}")
         elif not row.has_answer and len(set(marks.values())) > 1:
             row.record.doubts.append(f"its options are marked in different ways: {letters}")
-        agree_on(row, letters)
+        agree_on(row, letters, AnswerSource.MARKS)
 
 
 def _marked_options(row: ChoiceRow) -> dict[str, str]:

@@ -38,7 +38,7 @@ def _before_digit(number: re.Match[str]) -> bool:
 
 
 def add_cases_and_pictures(rows: list[ChoiceRow]) -> None:
-    previous = ""
+    previous, holder = "", None
     for row in rows:
         record, fields = row.record, row.stated.fields
         case = text_of(fields.get("case"))
@@ -48,8 +48,11 @@ def add_cases_and_pictures(rows: list[ChoiceRow]) -> None:
                 record.doubts.append("its case is said to be above, and the row above has none")
         elif _NO_CASE.fullmatch(fold(case)):
             case = ""
+        else:
+            holder = row.stated
         previous = case
         if case and record.question and comparable(case) not in comparable(record.question):
             record.question = f"{case}\n{record.question}"
+            row.case = (holder or row.stated, case)
         if record.question and not _NO_PICTURE.fullmatch(fold(cell_text(fields.get("picture"))[:40])):
             record.question += PICTURE

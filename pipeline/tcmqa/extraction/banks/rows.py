@@ -19,6 +19,7 @@ from tcmqa.extraction.banks.other_answers import (
 )
 from tcmqa.extraction.banks.placeholders import drop_placeholders
 from tcmqa.extraction.banks.questions import add_cases_and_pictures, strip_numbers
+from tcmqa.extraction.banks.row_spans import choice_spans, open_spans
 from tcmqa.extraction.banks.spreadsheet_damage import spreadsheet_damage
 from tcmqa.extraction.banks.stated_items import text_of
 from tcmqa.extraction.banks.stated_rows import StatedRow, stated_rows
@@ -65,23 +66,29 @@ def _check_for_questions(stated: list[StatedRow]) -> None:
 
 def row_records(document_id: str, stated: Iterable[StatedRow], spec: SourceSpec, extractor: str) -> list[Record]:
     """One record for each row of a bank, or of a document's tables."""
-    records, choices = [], []
+    records, choices, others = [], [], []
     for row in stated:
         record = _described(Record(document_id, row.row.page, row.row.line, extractor), row, spec)
         records.append(record)
         try:
             if row.row.problem:
                 record.question, record.problem = row.row.values["text"], row.row.problem
+                others.append((row, record))
             elif record.format is None or record.format in CHOICE_FORMATS:
                 choices.append(ChoiceRow(row, record))
                 read_choice(choices[-1])
             else:
+                others.append((row, record))
                 _as_open(record, row.fields, spec)
         except InputError as error:
             record.question, record.problem = record.question or cell_text(row.fields.get("question")), str(error)
     for record, number in zip(records, strip_numbers(records), strict=True):
         record.number = number
     _settle(choices, spec)
+    for choice in choices:
+        choice.record.spans = choice_spans(choice)
+    for row, record in others:
+        record.spans = open_spans(row, record)
     return records
 
 

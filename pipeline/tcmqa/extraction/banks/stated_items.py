@@ -21,7 +21,7 @@ _ANY_CASE = LETTERS + LETTERS.lower()
 _PREFIX = re.compile(rf"(?:[(\[【]([{_ANY_CASE}])[)\]】]|([{_ANY_CASE}])\s?[.、:)]|(?P<spaced>[{LETTERS}])\s)\s*")
 _NEXT_LETTER = re.compile(rf"[{LETTERS}](?![A-Za-z])(?:$|[、,和与及均都皆两])")
 _AFTER_OWN_LETTER = re.compile("[型族类群级组区期波超点链]|细胞|淋巴|蛋白|抗[原体]|受体")
-_LABEL_KEYS, _TEXT_KEYS = ("label", "key", "letter", "id"), ("text", "value", "content", "option", "选项内容", "内容")
+LABEL_KEYS, _TEXT_KEYS = ("label", "key", "letter", "id"), ("text", "value", "content", "option", "选项内容", "内容")
 
 
 def question_and_options(fields: dict[str, Any]) -> tuple[str, list[str]]:
@@ -64,7 +64,7 @@ def _from_structure(given: dict[str, Any] | list[Any]) -> list[str]:
         if isinstance(given.get("label"), list) and isinstance(given.get("text"), list):
             labels, texts = given["label"], given["text"]
     elif all(isinstance(part, dict) for part in given):
-        labels = [next((part[key] for key in _LABEL_KEYS if key in part), None) for part in given]
+        labels = [next((part[key] for key in LABEL_KEYS if key in part), None) for part in given]
         texts = [next((part[key] for key in _TEXT_KEYS if key in part), None) for part in given]
     elif all(isinstance(part, tuple | list) and len(part) == 2 for part in given):  # a Parquet map
         labels, texts = [part[0] for part in given], [part[1] for part in given]

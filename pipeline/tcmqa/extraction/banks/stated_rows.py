@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import Any
 
 from tcmqa.core.text.columns import Columns, cell_id, cell_text
@@ -15,7 +15,8 @@ from tcmqa.readers.markup.shown_text import Shown
 from tcmqa.readers.tabular import Row
 from tcmqa.readers.tabular.grids import is_unnamed
 
-_ITEM_FIELDS = ("case", "question", "sub_question", "options", "option_before_first", *LETTERS, "answer", "correction")
+OPTION_FIELDS = ("options", "option_before_first", *LETTERS)
+_ITEM_FIELDS = ("case", "question", "sub_question", *OPTION_FIELDS, "answer", "correction")
 _NO_TAGS = ("id", "explanation", "picture", "accepted", "format", "entity_types", "asks_for", "hard")
 
 
@@ -24,7 +25,11 @@ class StatedRow:
     row: Row
     plan: dict[str, Any]  # the column, or columns, of each field
     fields: dict[str, Any]
+    printed: dict[str, Any]  # by column, as its file shows them
     tags_of_its_group: dict[str, str] = dataclasses.field(default_factory=dict)
+    path: str = ""  # of a nested question within its row, such as `questions.2.`
+    group: "StatedRow | None" = None  # what it is nested in
+    option_rows: list["StatedRow"] = dataclasses.field(default_factory=list)  # that hold its further options
 
     @property
     def tags(self) -> dict[str, str]:
@@ -46,26 +51,29 @@ class StatedRow:
         return [column for given in planned for column in ([given] if isinstance(given, str) else given)]
 
 
-def stated_rows(row: Row, columns: Columns) -> Iterator[StatedRow]:
+def stated_rows(row: Row, columns: Columns, path: str = "", group: StatedRow | None = None) -> Iterator[StatedRow]:
     """One, or one for each question that is nested under a case."""
     if row.problem:
-        yield StatedRow(row, {}, {})
+        yield StatedRow(row, {}, {}, row.values)
         return
     stated = _stated(row, columns)
+    stated.path, stated.group = path, group
     own = stated.columns_of("options", "answer")
     is_an_item = all(stated.fields.get(field) for field in ("question", "answer", "options"))
-    nested = [value for name, value in row.values.items() if name not in own and _holds_questions(value, columns)]
+    nested = [name for name, value in row.values.items() if name not in own and _holds_questions(value, columns)]
     nested = [] if is_an_item else nested
     if not nested:
         yield stated
-    for values in chain.from_iterable(nested):
-        for inner in stated_rows(Row(row.line, values, row.page), columns):
-            yield _within(stated, inner)
+    for name in nested:
+        for position, values in enumerate(row.values[name], 1):
+            inner_row = Row(row.line, values, row.page, part=row.part)
+            for inner in stated_rows(inner_row, columns, f"{path}{name}.{position}.", stated):
+                yield _within(stated, inner)
 
 
 def _stated(row: Row, columns: Columns) -> StatedRow:
     values = row.as_shown
-    stated = StatedRow(row, columns.plan(values), columns.fields(values))
+    stated = StatedRow(row, columns.plan(values), columns.fields(values), values)
     fields = stated.fields
     if row.shown and isinstance(stated.plan.get("id"), str):  # replies name the stored 7, not the 007 that is shown
         fields["id"] = cell_id(row.values.get(stated.plan["id"]))

@@ -1,7 +1,7 @@
 """A document's table with an item in each row. It is read as a bank is."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from tcmqa.core.config import SourceSpec
@@ -14,8 +14,10 @@ from tcmqa.extraction.banks.stated_items import question_and_options
 from tcmqa.extraction.banks.stated_rows import StatedRow, stated_rows
 from tcmqa.extraction.banks.table_keys import starts_a_key
 from tcmqa.extraction.banks.table_rows import TableLine, printed_number
+from tcmqa.extraction.line_places import placed
 from tcmqa.extraction.record import Record
 from tcmqa.readers.tabular.grids import COLUMN_LETTERS, Cells, header_names, is_header, repeated_column
+from tcmqa_schemas.spans import ANSWER, PrintedSpan
 
 _NUMBERS = Columns({"number": NUMBER_COLUMNS})
 
@@ -25,6 +27,8 @@ class ItemTable:
     rows: list[tuple[TableLine, StatedRow]]
     taken: set[int]
     end: int  # the first of the given rows that is not part of it
+    names: list[str]  # of its columns
+    body: list[TableLine]  # with the rows that only add an option
 
 
 def item_table(rows: list[TableLine], start: int, columns: Columns, spec: SourceSpec) -> ItemTable | None:
@@ -47,7 +51,7 @@ def item_table(rows: list[TableLine], start: int, columns: Columns, spec: Source
     stated = [(row, each) for row, each in stated if id(each) in items]
     if not any(_has_options(each) for _, each in stated):
         return None
-    return ItemTable(stated, {row.at for row in (*rows[start : start + height], *body)}, end)
+    return ItemTable(stated, {row.at for row in (*rows[start : start + height], *body)}, end, names, body)
 
 
 def _is_header(row: TableLine, columns: Columns) -> bool:
@@ -63,7 +67,8 @@ def _is_heading(row: TableLine) -> bool:
 
 
 def _stated(row: TableLine, names: list[str], columns: Columns) -> StatedRow:
-    return next(stated_rows(Cells(row.line.number, row.cells, row.shown).under(names, row.line.page), columns))
+    cells = Cells(row.line.number, row.cells, row.shown).under(names, row.line.page)
+    return next(stated_rows(replace(cells, part=row.line.part), columns))
 
 
 def _has_options(stated: StatedRow) -> bool:
@@ -75,16 +80,29 @@ def _has_options(stated: StatedRow) -> bool:
 def item_records(document_id: str, tables: list[ItemTable], spec: SourceSpec) -> list[Record]:
     rows = [row for table in tables for row in table.rows]
     records = row_records(document_id, [stated for _, stated in rows], spec, "table")
+    lines = {(r.line.page, r.line.number, r.line.part): (r, table.names) for table in tables for r in table.body}
     for (row, stated), record in zip(rows, records, strict=True):
         record.number = printed_number(_NUMBERS.fields(stated.row.values).get("number") or "") or record.number
         record.ocr = row.line.ocr
         record.boxes = [(row.line.page, *row.line.box)] if row.line.box else []
+        record.spans = [
+            each for span in record.spans for each in _in_its_line(span, *lines[span.page, span.line, span.part])
+        ]
         if record.answer:
-            record.answer_boxes = record.boxes
+            record.place_answer([span for span in record.spans if span.role == ANSWER])
         else:
             record.answer_document_id = record.answer_page = record.answer_line = None
     _doubt_cut_rows(records)
     return records
+
+
+def _in_its_line(span: PrintedSpan, row: TableLine, names: list[str]) -> list[PrintedSpan]:
+    """A document shows a row as one line, so a place in a cell becomes one in that line."""
+    cell = dict(zip(names, row.spans, strict=False))[str(span.field)]
+    start, end = cell.start + span.start, cell.start + span.end
+    if row.line.text[start:end] != span.text:
+        return placed(row.line, cell.start, cell.end, span.role, span.option, is_exact=False)
+    return placed(row.line, start, end, span.role, span.option, span.is_exact)
 
 
 def _doubt_cut_rows(records: list[Record]) -> None:

@@ -1,7 +1,7 @@
 """A table of answers: numbers and answers in columns, perhaps several pairs side by side, or in rows."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile, zip_longest
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from tcmqa.core.text.columns import Columns
@@ -10,6 +10,7 @@ from tcmqa.core.text.normal_forms import name_key
 from tcmqa.extraction.banks.column_names import KEY_COLUMNS
 from tcmqa.extraction.banks.key_notes import corrected, disputes_the_key
 from tcmqa.extraction.banks.table_rows import TableLine, printed_number
+from tcmqa.extraction.spans import Span
 
 _KEY = Columns(KEY_COLUMNS)
 _OLD_ANSWERS = ("原答案", "原公布答案")
@@ -24,6 +25,7 @@ class KeyCell:
     is_correction: bool = False
     explanation: str = ""
     section: str = ""
+    spans: list[Span] = field(default_factory=list, compare=False)
 
 
 @dataclass
@@ -35,7 +37,7 @@ class KeyTable:
 
 class _Cell(NamedTuple):
     text: str
-    line: int
+    span: Span
 
 
 class _Group(NamedTuple):
@@ -59,7 +61,7 @@ def _in_columns(rows: list[TableLine], start: int) -> KeyTable | None:
     read: list[list[list[KeyCell]]] = []  # by row and group
     while table.end < len(rows) and not starts_a_key(rows[table.end]):
         row = rows[table.end]
-        cells = [_Cell(text, row.at) for text in row.cells + [""] * (len(header.cells) - len(row.cells))]
+        cells = _cells(row, len(header.cells))
         entries = [_entries(cells, group, header.cells) for group in groups]
         if row.fits(header) and None not in entries:
             read.append([found or [] for found in entries])
@@ -69,6 +71,11 @@ def _in_columns(rows: list[TableLine], start: int) -> KeyTable | None:
     down = [cell for at in range(len(groups)) for row_entries in read for cell in row_entries[at]]
     table.cells = min(down, across, key=_restarts)
     return table if table.taken else None
+
+
+def _cells(row: TableLine, at_least: int) -> list[_Cell]:
+    cells = list(map(_Cell, row.cells, row.spans))
+    return cells + [_Cell("", Span(row.at, 0, 0))] * (at_least - len(cells))
 
 
 def _restarts(cells: list[KeyCell]) -> int:
@@ -100,8 +107,9 @@ def _in_rows(rows: list[TableLine], start: int) -> KeyTable | None:
     if any(len(row.cells) != len(top.cells) for row in known):
         return None
     table = KeyTable(taken={row.at for row in known}, end=start + len(block))
-    for texts in list(zip_longest(*(row.cells for row in block), fillvalue=""))[skipped:]:
-        entries = _entries([_Cell(text, row.at) for text, row in zip(texts, block, strict=True)], groups[0], names)
+    width = max(len(row.cells) for row in block)
+    for column in list(zip(*(_cells(row, width) for row in block), strict=True))[skipped:]:
+        entries = _entries(list(column), groups[0], names)
         if entries is None:
             return None
         table.cells += entries
@@ -166,13 +174,15 @@ def _entries(cells: list[_Cell], group: _Group, names: list[str]) -> list[KeyCel
     explanation, section = "\n".join(filled("explanation")), next(iter(filled("section")), "")
     entries = {}
     for at in corrections[-1:] or group.places.get("answer", []):
-        if printed := _with_overflow(cells, at, names) + remarks:
-            entries[printed] = KeyCell(cells[at].line, number, printed, bool(corrections), explanation, section)
+        own = _with_overflow(cells, at, names)
+        if printed := ",".join(cell.text for cell in own) + remarks:
+            line, spans = own[0].span.line, [cell.span for cell in own]
+            entries[printed] = KeyCell(line, number, printed, bool(corrections), explanation, section, spans)
     return list(entries.values())
 
 
-def _with_overflow(cells: list[_Cell], at: int, names: list[str]) -> str:
+def _with_overflow(cells: list[_Cell], at: int, names: list[str]) -> list[_Cell]:
     """In a CSV file, `A,C` without quotation marks spills into columns that have no name."""
     following = zip(cells[at + 1 :], names[at + 1 :], strict=False)
     spilled = takewhile(lambda pair: not pair[1] and parse_letters(pair[0].text), following)
-    return ",".join([cells[at].text, *(cell.text for cell, _ in spilled)])
+    return [cells[at], *(cell for cell, _ in spilled)]

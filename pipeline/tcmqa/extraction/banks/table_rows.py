@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from tcmqa.core.text.normal_forms import fold
+from tcmqa.extraction.spans import Span
 from tcmqa.readers.markup.shown_text import Shown
 from tcmqa.readers.pages import Line
 
@@ -24,6 +25,15 @@ class TableLine(NamedTuple):
             found.append(Shown(cell, whole.marks[start : start + len(cell)], self.line.doubt).stripped())
             start += len(cell) + 1
         return found
+
+    @property
+    def spans(self) -> list[Span]:
+        """Each cell's text in the line."""
+        spans, start = [], 0
+        for cell in self.line.cells or self.line.text.split("\t"):
+            spans.append(Span(self.at, start + len(cell) - len(cell.lstrip()), start + len(cell)))
+            start += len(cell) + 1
+        return spans
 
     def fits(self, header: "TableLine") -> bool:
         """Text with tabs has lost the empty cells at its ends, so a shorter row must start with its number."""

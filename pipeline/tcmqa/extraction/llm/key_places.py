@@ -11,6 +11,7 @@ from tcmqa.extraction.llm.passage import NotThereError, Passage, lines_named, qu
 from tcmqa.extraction.llm.prompt import SeenKey
 from tcmqa.extraction.proposal import Answer, KeyEntry
 from tcmqa.extraction.spans import Paper, Span
+from tcmqa.extraction.traced_text import Traced, characters_of
 
 _NUMERAL = f"(?:{patterns.NUMERAL.pattern})"
 _NUMBERS = re.compile(
@@ -20,6 +21,7 @@ _RANGE = re.compile(rf"({_NUMERAL})\s?题?\s?{patterns.DASH}\s?第?\s?({_NUMERAL
 _ENTRY_PART = re.compile(rf"{_NUMERAL}|(?<![A-Za-z]){LETTER}+(?![A-Za-z])")
 _UNSURE = re.compile(r"[?或/]|\bor\b")
 _REMARK = re.compile(r"\W?\s?(?:。|[(\[【]?[^\W\d]{2,4}[:】\]])")
+_CELL = re.compile(r"[^\s,、;]+")
 _LONGEST_RANGE = 200
 
 
@@ -63,10 +65,15 @@ def find_entries(paper: Paper, chunk: range, seen: SeenKey) -> dict[tuple[Span, 
         is_apart = at not in odd_gaps and at - 1 not in odd_gaps
         if not is_apart or not _is_plain(pair.link, usual) or not _NUMBERS.fullmatch(pair.numbers[0]):
             continue
-        place = passage.spans(*pair.answer.span())[0]
-        for number, printed in _answers(pair).items():
+        spans = passage.spans(*pair.answer.span())
+        place = spans[0]
+        for number, printed in _answers(
+            pair, Traced.joined(Traced.at(span.line, span.start, paper.fold(span)) for span in spans)
+        ).items():
             if number not in mentioned:
-                entries[place, number] = KeyEntry(number, Answer(None, [place.line], printed=printed))
+                entries[place, number] = KeyEntry(
+                    number, Answer(None, [place.line], printed=printed.text, spans=printed.spans)
+                )
     return entries
 
 
@@ -125,14 +132,14 @@ def _numbers(text: str) -> list[int]:
     return numbers
 
 
-def _answers(pair: _Pair) -> dict[int, str]:
+def _answers(pair: _Pair, printed: Traced) -> dict[int, Traced]:
     """Several numbers share an answer, or have one each; where it could be either, none is taken."""
-    numbers, printed = _numbers(pair.numbers[0]), pair.answer[0].replace("\n", "")
+    numbers = _numbers(pair.numbers[0])
     is_range = bool(re.search(patterns.DASH, pair.numbers[0].strip("-— ")))
     says_all = bool(re.search("[均都]", pair.link))
-    if len(numbers) == 1 or pair.is_grouped or says_all or (len(printed) == 1 and not is_range):
+    if len(numbers) == 1 or pair.is_grouped or says_all or (len(printed.text) == 1 and not is_range):
         return dict.fromkeys(numbers, printed)
-    cells = re.findall(r"[^\s,、;]+", printed)
-    cells = cells if len(cells) == len(numbers) else list("".join(cells))
+    cells = printed.matches(_CELL)
+    cells = cells if len(cells) == len(numbers) else characters_of(cells)
     has_one_each = len(cells) == len(numbers) and (is_range or re.search("分别|依次", pair.link))
     return dict(zip(numbers, cells, strict=True)) if has_one_each else {}

@@ -12,6 +12,7 @@ from tcmqa.extraction.proposal import Answer, KeyEntry
 from tcmqa.extraction.rules.key_text import ENTRY, corrections, key_answer, matched_entries, row_entries
 from tcmqa.extraction.rules.line_roles import is_key_text
 from tcmqa.extraction.rules.token import Kind, Token, following, kind_at
+from tcmqa.extraction.traced_text import Traced
 
 _STARTS_WITH_LETTERS = re.compile(
     rf"[(\[【]?({LETTER}(?:[,、]?{LETTER}){{0,9}}|#)(?:[)\]】]|(?=[\s。.,;:(\[【]|解析|$))[\s。.,;:]*"
@@ -22,6 +23,8 @@ _ENCLOSED_NUMBER = re.compile("[①-⒛㉑-㉟㊱-㊿]")
 _FIRST_PART = re.compile(r"[(<]1[)>]")
 _ANY_PART = re.compile(r"[(<]\d")
 _GROUP_OPENING = re.compile(r"(\d+)[.、]\s*\($")
+_TYPE_BEFORE_A_RANGE = re.compile(r"\([ABX]\)(?=\s*\d+\s?[-~—–])")
+_LETTER = re.compile(LETTER)
 _GROUP_TOKENS = 60
 
 
@@ -180,7 +183,9 @@ class _KeyReader:
         heads = [int(number) for number in re.findall(r"\d+", numbers[1])]
         if not answers or (len(heads) < 2 and not numbers.start(1) and not self._inside):
             return None
-        self._emit([top.line, bottom.line], row_entries(heads, answers[1].strip(), bottom.line))
+        self._emit(
+            [top.line, bottom.line], row_entries(heads, bottom.traced.part(*answers.span(1)).stripped(), bottom.line)
+        )
         return position + 2
 
     def _as_stream(self, position: int) -> int | None:
@@ -200,23 +205,17 @@ class _KeyReader:
         while end < len(self._tokens) and self._continues_stream(end):
             end += 1
         self._section = first.style or self._section
-        parts = [
-            token.folded_text if token.kind is Kind.KEY_TEXT else token.folded for token in self._tokens[position:end]
-        ]
-        parts = [re.sub(r"\([ABX]\)(?=\s*\d+\s?[-~—–])", "", part) for part in parts]
-        parts = [
-            part if part[-1:].isdecimal() and after[:1].isdigit() else part + " "
-            for part, after in zip(parts, [*parts[1:], ""], strict=True)
-        ]
+        parts = _stream_parts(self._tokens[position:end])
         lines = [token.line for token in self._tokens[position:end]]
-        text, ends = "".join(parts), list(accumulate(map(len, parts)))
+        key, ends = Traced.joined(parts), list(accumulate(len(part.text) for part in parts))
+        text = key.text
         if unnumbered and not re.search(r"\d", text):
-            letters = re.findall(LETTER, text)
-            entries = [KeyEntry(n, Answer(letter, lines[:1]), is_counted=True) for n, letter in enumerate(letters, 1)]
+            answers = [Answer(letter.text, lines[:1], spans=letter.spans) for letter in key.matches(_LETTER)]
+            entries = [KeyEntry(number, answer, is_counted=True) for number, answer in enumerate(answers, 1)]
         else:
             entries = []
             for match in ENTRY.finditer(text):
-                found = matched_entries(match, lines[bisect_right(ends, match.start("letters"))])
+                found = matched_entries(key, match, lines[bisect_right(ends, match.start("letters"))])
                 entries += self._with_group(found, text[max(match.start() - 12, 0) : match.start()])
         self._emit(lines, entries)
         return end
@@ -268,20 +267,19 @@ class _KeyReader:
                 return False
         pattern = patterns.ANSWER_VALUE if token.kind is Kind.KEY else _STARTS_WITH_LETTERS
         value = pattern.match(token.folded, token.offset)
-        printed = (value[1] or "") if value else ""
+        printed = token.traced.part(*value.span(1)) if value and value[1] else Traced("")
         rest = token.printed[value.end() :].lstrip(" \t。.,，;；") if value else ""
         if rest.startswith(("或", "/")):
-            printed = ""
-        if (
-            token.last
-            and token.last > token.number
-            and (match := ENTRY.match(f"{token.number}-{token.last} {printed}"))
-        ):
-            entries = matched_entries(match, token.line)
+            printed = Traced("")
+        as_range = Traced.joined([Traced(f"{token.number}-{token.last} "), printed])
+        if token.last and token.last > token.number and (match := ENTRY.match(as_range.text)):
+            entries = matched_entries(as_range, match, token.line)
         else:
             entries = [KeyEntry(token.number, key_answer(printed, token.line))]
             entries[0].group = self._group if _ANY_PART.match(token.folded) or token.style == "bracketed" else None
-            entries[0].answer.printed = token.folded_text if printed or token.kind is Kind.KEY else ""
+            if printed.text or token.kind is Kind.KEY:
+                answer = entries[0].answer
+                answer.printed, answer.spans = token.folded_text, token.traced.part(token.offset).spans
         label = patterns.LABEL.match(rest.replace("：", ":")) or patterns.BARE_EXPLANATION.match(rest)
         self._emit([token.line], entries, rest[label.end() :] if label else rest)
         return True
@@ -299,8 +297,20 @@ class _KeyReader:
         return bool(entries)
 
 
+def _stream_parts(tokens: list[Token]) -> list[Traced]:
+    """Each ends with a space, unless a number goes on in the next."""
+    parts = [t.traced.part(t.offset).stripped() if t.kind is Kind.KEY_TEXT else t.traced for t in tokens]
+    parts = [part.replaced(_TYPE_BEFORE_A_RANGE, lambda _: "") for part in parts]
+    for part, after in zip(parts, [*parts[1:], Traced("")], strict=True):
+        if not (part.text[-1:].isdecimal() and after.text[:1].isdigit()):
+            part.text += " "
+    return parts
+
+
 def _as_usual_key_text(token: Token) -> None:
     """`1.b` and `①B`, which only within a key are sure to be answers."""
-    usual = _ENCLOSED_NUMBER.sub(lambda number: f"{numeral_value(number[0])}.", token.folded).upper()
+    numbered = token.traced.replaced(_ENCLOSED_NUMBER, lambda number: f"{numeral_value(number[0])}.")
+    usual = numbered.text.upper()
     if usual != token.folded and is_key_text(usual, single=True):
         token.kind, token.offset, token.folded, token.style = Kind.KEY_TEXT, 0, usual, None
+        token.respelled = Traced(usual, numbered.origins)

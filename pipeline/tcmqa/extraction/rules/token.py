@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from tcmqa.extraction.proposal import KeyEntry, Option
 from tcmqa.extraction.spans import Span
+from tcmqa.extraction.traced_text import Traced
 
 
 class Kind(Enum):
@@ -41,6 +42,7 @@ class Token:
     entries: list[KeyEntry] | None = None
     lines: list[int] | None = None  # where it spans several
     label_parts: list[Span] = field(default_factory=list)  # of a label or number, on other lines
+    respelled: Traced | None = None  # where `folded` no longer lines up with what is printed
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
         return Span(self.line, self.start + start, self.start + (len(self.printed) if end is None else end))
@@ -60,6 +62,11 @@ class Token:
     @property
     def folded_text(self) -> str:
         return self.folded[self.offset :].strip()
+
+    @property
+    def traced(self) -> Traced:
+        """Its folded text."""
+        return self.respelled or Traced.at(self.line, self.start, self.folded)
 
     def demote(self) -> None:
         self.kind, self.offset = Kind.TEXT, 0

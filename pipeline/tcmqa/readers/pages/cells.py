@@ -44,7 +44,7 @@ class _OptionRow:
         row = self.column.rows[self.at]
         if row[0].grid:
             whole = reduce(lambda left, right: joined(left, "  ", right), self.cells)
-            row[0] = replace(row[0], text=whole.text, marks=whole.marks, doubt=whole.doubt)
+            row[0] = replace(row[0], text=whole.text, marks=whole.marks, doubt=whole.doubt, joined_from=whole.pieces)
         else:
             row[:] = self.cells
 

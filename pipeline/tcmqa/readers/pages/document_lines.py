@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 from tcmqa.core import limits
 from tcmqa.core.progress import track
@@ -15,7 +16,7 @@ from tcmqa.core.storage.photo_folders import is_photo
 from tcmqa.core.worker import Worker
 from tcmqa.errors import InputError, MissingProgram, TcmqaError
 from tcmqa.readers.documents.catalogue import OLD_WORD_SUFFIXES, WEB_SUFFIXES, Document, catalogue, documents
-from tcmqa.readers.pages.line import Line, Pages
+from tcmqa.readers.pages.line import Line, Pages, Piece
 from tcmqa.readers.pages.plain import read_plain
 from tcmqa.readers.pages.sheet_lines import read_sheets
 from tcmqa.readers.pages.web_page import read_web_page
@@ -42,7 +43,11 @@ def read_document(pages: Built, document: Document) -> Pages:
     part = pages.parts[document.document_id]
     if "failure" in part.facts:
         raise InputError(part.facts["failure"])
-    return Pages(part.facts["pages"], part.rows(Line), [(page, problem) for page, problem in part.facts["problems"]])
+    lines = part.rows(Line)
+    for line in lines:
+        stored: list[Any] = line.pieces
+        line.pieces = [Piece(**piece) for piece in stored]
+    return Pages(part.facts["pages"], lines, [(page, problem) for page, problem in part.facts["problems"]])
 
 
 def _is_read(part: Built | None) -> bool:

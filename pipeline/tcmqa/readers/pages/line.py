@@ -1,5 +1,6 @@
 """A line of a document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -19,6 +20,24 @@ class Glyph(NamedTuple):
     box: Box  # as a line's: on the page without its rotation
 
 
+class Piece(NamedTuple):
+    """Characters of a line that are printed in one run. A table's row or a wrapped cell is joined from several."""
+
+    start: int
+    end: int
+    page: int
+    box: Box | None
+    characters: Sequence[Box]  # from OCR, a box for each visible one
+
+
+_EDGES = pa.list_(pa.float32())
+_PIECES = pa.list_(
+    pa.struct(
+        [*((name, pa.int32()) for name in ("start", "end", "page")), ("box", _EDGES), ("characters", pa.list_(_EDGES))]
+    )
+)
+
+
 @table("lines")
 class Line(TableRow):
     """A line of a document"""
@@ -36,6 +55,10 @@ class Line(TableRow):
     )
     marks: Annotated[str, "An Emphasis for each character of the text; empty if it has none"] = ""
     doubt: Annotated[str | None, "Why its text may not be what the page shows"] = None
+    pieces: Annotated[list[Piece], "Its runs of text; empty where its box says it all", _PIECES] = field(
+        default_factory=list
+    )
+    part: Annotated[int, "Which of the lines with its page and number it is, from 0"] = 0
 
     @property
     def width(self) -> int:
@@ -67,6 +90,13 @@ class Segment:
     table: int | None = None
     cells: tuple[str, ...] = ()
     parts: tuple["Segment", ...] = ()  # for a row of a ruled grid: its cells' text, where it is printed
+    page: int = 0
+    characters: tuple[Box, ...] = ()  # from OCR, where each visible one is printed
+    joined_from: tuple[Piece, ...] = ()
+
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        return self.joined_from or (Piece(0, len(self.text), self.page, self.box, self.characters),)
 
     @property
     def height(self) -> float:
@@ -85,3 +115,10 @@ class Pages:
     count: int
     lines: list[Line]
     problems: list[tuple[int, str]]  # pages that could not be read, and why
+
+    def __post_init__(self) -> None:
+        """A paragraph with line breaks gives several lines of one number."""
+        seen: dict[tuple[int, int], int] = {}
+        for line in self.lines:
+            line.part = seen.get((line.page, line.number), 0)
+            seen[line.page, line.number] = line.part + 1

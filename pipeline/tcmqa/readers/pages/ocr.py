@@ -96,7 +96,18 @@ def _segment(reading: Reading, corners: np.ndarray, printed: np.ndarray) -> Segm
     across, down = corners[1] - corners[0]
     is_slanted = len(reading.text) > 3 and abs(math.atan2(down, across)) > _SLANT
     text = repair(reading.text)
-    return Segment(*_outline(corners), text, _outline(printed), slanted=is_slanted, doubt=doubt_of(reading), ocr=True)
+    segment = Segment(
+        *_outline(corners), text, _outline(printed), slanted=is_slanted, doubt=doubt_of(reading), ocr=True
+    )
+    if len(reading.extents) == len("".join(text.split())):
+        segment.characters = tuple(_outline(_stretch(printed, *extent)) for extent in reading.extents)
+    return segment
+
+
+def _stretch(corners: np.ndarray, start: float, end: float) -> np.ndarray:
+    """The corners of a part of a line, between two fractions of its length."""
+    left, right = corners[[0, 3]], corners[[1, 2]]
+    return np.concatenate([left + (right - left) * start, left + (right - left) * end])
 
 
 def _outline(corners: np.ndarray) -> Box:

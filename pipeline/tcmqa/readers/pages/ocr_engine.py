@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from tcmqa.readers.pages.ocr_characters import character_extents
+
 _SHORTEST_SIDE = 736  # pixels; the detector would enlarge a smaller picture, a narrow one enormously
 
 
@@ -15,6 +17,7 @@ class Reading:
     text: str
     confidence: float  # the mean over its characters
     weakest: float  # that of its least sure letter or digit
+    extents: tuple[tuple[float, float], ...] = ()  # of each visible character, in fractions of the line
 
 
 @cache
@@ -38,12 +41,19 @@ def read_lines(picture: Image.Image, lines: np.ndarray) -> list[Reading]:
         return []
     engine = _engine()
     engine.return_word_box = True  # for each character's confidence
-    result = engine.recognize_txt([_cut_out(picture, corners) for corners in lines])
+    cut_out = [_cut_out(picture, corners) for corners in lines]
+    result = engine.recognize_txt(cut_out)
     readings = []
-    for text, score, details in zip(result.txts, result.scores, result.word_results, strict=True):
+    for pixels, text, score, details in zip(cut_out, result.txts, result.scores, result.word_results, strict=True):
         sure = [value for character, value in zip(text, details.confs, strict=False) if character.isalnum()]
-        readings.append(Reading(text.strip(), float(score), min(sure, default=1.0)))
+        readings.append(Reading(text.strip(), float(score), min(sure, default=1.0), _extents(pixels, text, details)))
     return readings
+
+
+def _extents(pixels: np.ndarray, text: str, details: Any) -> tuple[tuple[float, float], ...]:
+    visible = "".join(text.split())
+    centres = [(column + 0.5) / details.line_txt_len for word in details.word_cols for column in word]
+    return tuple(character_extents(pixels, visible, centres)) if visible and len(centres) == len(visible) else ()
 
 
 def _cut_out(picture: Image.Image, corners: np.ndarray) -> np.ndarray:

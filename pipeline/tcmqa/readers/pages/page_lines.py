@@ -13,6 +13,9 @@ from tcmqa.readers.pages.tables import read_grids
 
 def in_lines(pages: list[ReadPage]) -> Pages:
     """Each page's text in reading order, and then its furniture."""
+    for number, page in enumerate(pages, 1):
+        for segment in page.segments:
+            segment.page = number
     read_grids(pages)
     furniture = find_furniture([(page.segments, page.height) for page in pages])
     bodies = _bodies(pages, furniture)
@@ -53,4 +56,5 @@ def _line(page: int, number: int, segment: Segment, fill: float, furniture: str 
         cells=list(segment.cells),
         marks=segment.marks,
         doubt=segment.doubt,
+        pieces=list(segment.pieces) if segment.joined_from or segment.characters else [],
     )

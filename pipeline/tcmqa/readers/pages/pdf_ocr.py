@@ -46,4 +46,6 @@ def pasted_text(page: Any, layer: TextLayer, box: Box) -> list[Segment]:
 
 def _on_page(segment: Segment, shift: Any, layer: TextLayer) -> Segment:
     x0, y0, x1, y1 = moved(segment.box, shift)
-    return replace(segment, x0=x0, y0=y0, x1=x1, y1=y1, box=moved(segment.box, shift * ~layer.upright))
+    to_page = shift * ~layer.upright
+    characters = tuple(moved(box, to_page) for box in segment.characters)
+    return replace(segment, x0=x0, y0=y0, x1=x1, y1=y1, box=moved(segment.box, to_page), characters=characters)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tcmqa.core.text.normal_forms import join_wrapped
 from tcmqa.readers.pages.geometry import union
-from tcmqa.readers.pages.line import Emphasis, Segment, Strip
+from tcmqa.readers.pages.line import Emphasis, Piece, Segment, Strip
 
 
 def joined(first: Segment, separator: str, second: Segment) -> Segment:
@@ -12,6 +12,8 @@ def joined(first: Segment, separator: str, second: Segment) -> Segment:
     if first.marks or second.marks:
         marks = first.marks.ljust(len(first.text) + len(separator), Emphasis.NONE)
         marks += second.marks.ljust(len(second.text), Emphasis.NONE)
+    shift = len(first.text) + len(separator)
+    moved = (Piece(p.start + shift, p.end + shift, p.page, p.box, p.characters) for p in second.pieces)
     return replace(
         first,
         x1=second.x1,
@@ -20,6 +22,7 @@ def joined(first: Segment, separator: str, second: Segment) -> Segment:
         marks=marks,
         doubt=first.doubt or second.doubt,
         ocr=first.ocr or second.ocr,
+        joined_from=(*first.pieces, *moved),
     )
 
 

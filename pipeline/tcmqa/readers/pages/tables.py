@@ -188,6 +188,7 @@ def _without_cut_row(table: _Table, rows: list[_Row]) -> list[_Row]:
     table.rows[-1] = [_Content(upper.cell, upper.lines + lower.lines) for upper, lower in zip(start, end, strict=True)]
     whole, line = _row_line(table.rows[-1], table.number), table.last_line
     line.text, line.cells, line.marks, line.doubt = whole.text, whole.cells, whole.marks, whole.doubt
+    line.joined_from = whole.pieces
     return rows[:at] + rows[at + 1 :]
 
 
@@ -207,7 +208,7 @@ def _table_lines(table: _Table, rows: list[_Row]) -> list[Segment]:
 
 def _row_line(row: _Row, table: int) -> Segment:
     wholes = [content.whole for content in row]
-    blank = replace(next(filter(None, wholes)), text="", marks="")
+    blank = replace(next(filter(None, wholes)), text="", marks="", characters=(), joined_from=())
     cells = [replace(whole, text=whole.text.replace("\t", " ")) if whole else blank for whole in wholes]
     line = reduce(lambda left, right: joined(left, "\t", right), cells)
     top = max(content.cell.row for content in row)

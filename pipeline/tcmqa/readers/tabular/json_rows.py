@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,14 @@ def json_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[Ro
     if _is_one_per_line(path, encoding, columns):
         return _lines(path, encoding)
     limits.check_size(path, limits.JSON_BYTES)
-    return _document(decode(path.read_bytes(), encoding), columns)
+    return _with_parts(_document(decode(path.read_bytes(), encoding), columns))
+
+
+def _with_parts(rows: Iterator[Row]) -> Iterator[Row]:
+    for _, on_one_line in groupby(rows, lambda row: row.line):
+        for part, row in enumerate(on_one_line):
+            row.part = part
+            yield row
 
 
 def _start_of(path: Path) -> bytes:

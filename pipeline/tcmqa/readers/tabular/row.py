@@ -13,6 +13,7 @@ class Row:
     page: int = 1  # the sheet
     problem: str | None = None  # why it could not be read; `values` then holds its text
     shown: dict[str, Shown] | None = None  # in a workbook or document, what a person sees of each value
+    part: int = 0  # which of the rows on its line it is, in JSON without line breaks
 
     @property
     def as_shown(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The spans that a release stores. One that has none gives whole lines, which are never exact."""
 
 from tcmqa.release.results import ResultRow, Results
-from tcmqa_schemas.spans import ANSWER, QUESTION, PrintedSpan
+from tcmqa_schemas.spans import ANSWER, QUESTION, PrintedSpan, read_spans
 
 
 def whole_line(role: str, page: int, line: int) -> PrintedSpan:
@@ -11,7 +11,7 @@ def whole_line(role: str, page: int, line: int) -> PrintedSpan:
 
 def spans_of_copy(copy: ResultRow) -> list[PrintedSpan]:
     if copy.get("spans"):
-        return [PrintedSpan(**span) for span in copy["spans"]]
+        return read_spans(copy["spans"])
     spans = _lines_or_boxes(QUESTION, copy["page"], copy["line"], copy["boxes"])
     if copy["answer_document_id"]:
         spans += _lines_or_boxes(ANSWER, copy["answer_page"], copy["answer_line"], copy["answer_boxes"])
@@ -38,7 +38,7 @@ def left_out_by_line(results: Results, document_id: str) -> dict[tuple[int, int]
 def spans_of_place(there: list[ResultRow], page: int, line: int, text: str) -> list[PrintedSpan]:
     """Several things may be left out of one line, and then the text tells them apart."""
     named = [row for row in there if row["text"] == text] or [row for row in there if text in row["text"]] or there
-    stored = [PrintedSpan(**span) for row in named[:1] for span in row.get("spans") or ()]
+    stored = read_spans(named[0].get("spans")) if named else []
     is_certain = len({row["text"] for row in named}) == 1
     spans = [span._replace(role=QUESTION, is_exact=span.is_exact and is_certain) for span in stored]
     return spans or [whole_line(QUESTION, page, line)]
