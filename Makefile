@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint schema test-slow test-vllm bench-damage bench-extraction bench-inference bench-keys bench-overhead bench-overlap bench-scale bench-study bench-viewer
+.PHONY: demo test pytest lint messages schema test-slow test-vllm bench-damage bench-extraction bench-inference bench-keys bench-overhead bench-overlap bench-scale bench-site bench-study bench-viewer
 
 demo: $(VENV)/.installed
 	$(BIN)/tcmqa demo
@@ -49,7 +49,7 @@ $(LM_EVAL_VENV)/bin/lm_eval:
 	$(PYTHON) -m venv $(LM_EVAL_VENV)
 	$(LM_EVAL_VENV)/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 'lm-eval[hf]==0.4.13'
 
-bench-extraction bench-overhead bench-overlap bench-scale bench-viewer: bench-%: $(VENV)/.installed
+bench-extraction bench-overhead bench-overlap bench-scale bench-site bench-viewer: bench-%: $(VENV)/.installed
 	@$(BIN)/python benchmarks/$*.py
 
 # For example: make bench-damage ARGS="--seed 7 --show 10"
@@ -65,3 +65,6 @@ bench-study: $(VENV)/.installed
 schema: $(VENV)/.installed
 	$(BIN)/python -c 'import json, tcmqa.core.config as c; print(json.dumps(c.Config.model_json_schema(), ensure_ascii=False, indent=1))' \
 		> schemas/tcmqa_schemas/config.schema.json
+
+messages: $(VENV)/.installed
+	$(BIN)/python tools/update_messages.py

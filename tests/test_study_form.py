@@ -16,10 +16,10 @@ from harness import start_server
 from study_client import Client
 from study_support import make_study, work
 from support import items
+from tcmqa.core.language import LANGUAGES
 from tcmqa.core.project import Project
 from tcmqa.study import people
 from tcmqa.study.database import response_rows
-from tcmqa.core.language import LANGUAGES
 from tcmqa.study.phrases import words
 
 ENGLISH = words("en")

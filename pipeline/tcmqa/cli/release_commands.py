@@ -71,13 +71,35 @@ def export(
     with common.open_results(project, release) as results:
         withheld, unlicensed = export_release(results, folder), unlicensed_sources(results)
     say(f"Exported to {folder}; its README.md says how to load it.")
+    _say_what_is_passed_on(withheld, unlicensed, "export")
+
+
+@app.command()
+def site(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", show_default="results/site")] = None,
+    project: ProjectOption = None,
+    release: ReleaseOption = "latest",
+) -> None:
+    """Write the release as static files, in which any reader can go from a number to its page."""
+    from tcmqa.release.public import unlicensed_sources
+    from tcmqa.web.site.folder import write_site
+
+    folder = folder or common.root_of(project) / "results" / "site"
+    with common.open_results(project, release) as results, common.progress_bars():
+        written, unlicensed = write_site(results, folder), unlicensed_sources(results)
+    size = f"{written.files:,} files, {written.size / 1e6:,.1f} MB"
+    say(f"Wrote {size}. Open {folder / 'index.html'}, or upload the whole folder.")
+    _say_what_is_passed_on(written.withheld_items, unlicensed, "write the site")
+
+
+def _say_what_is_passed_on(withheld: int, unlicensed: list[str], again: str) -> None:
     if withheld:
         say(f"The text of {withheld:,} items is left out, as their sources are not for redistribution.", "yellow")
     if unlicensed:
         named = ", ".join(unlicensed[:10]) + (f" and {len(unlicensed) - 10} more" if unlicensed[10:] else "")
         say(
             f"Warning: it holds text of sources with no licence: {named}. Before you pass it on, give each a "
-            '`license` or `redistribute = false` under [sources."…"], run, and export again.',
+            f'`license` or `redistribute = false` under [sources."…"], run, and {again} again.',
             "yellow",
         )
 

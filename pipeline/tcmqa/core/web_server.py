@@ -35,11 +35,11 @@ ErrorPage = Callable[[Request, int], Response]
 _Respond = Callable[[Request], Awaitable[Response]]
 
 
-def _plain_error(request: Request, status: int) -> Response:
+def plain_error(request: Request, status: int) -> Response:
     return PlainTextResponse(_EXPLAINED.get(status, f"{HTTPStatus(status).phrase}."), status)
 
 
-def new_app(error_page: ErrorPage = _plain_error) -> FastAPI:
+def new_app(error_page: ErrorPage = plain_error) -> FastAPI:
     """One that loads nothing from elsewhere, refuses large requests unread, and words every error for a person."""
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
 

@@ -58,7 +58,10 @@ def missing_counts(results: Results) -> list[str]:
     for row in _rows_if_there(results, "spending"):
         if all(row["model"] != costs.model for costs in models):
             never_counted[row["model"]] += row["requests"]
-    notes = [_("{model}: none of its {count:,} requests has a count of tokens", model=model, count=count) for model, count in never_counted.items()]
+    notes = [
+        _("{model}: none of its {count:,} requests has a count of tokens", model=model, count=count)
+        for model, count in never_counted.items()
+    ]
     return [*filter(None, map(_left_out_of_sums, models)), *notes]
 
 
@@ -66,9 +69,17 @@ def _left_out_of_sums(costs: ModelCosts) -> str | None:
     replies, requests = costs.value("uncounted_replies") or 0, costs.value("uncounted_requests") or 0
     lacking = []
     if replies:
-        lacking.append(_("{some:,.0f} of its {all:,} replies", some=replies, all=costs.numbers["all"]["uncounted_replies"]["n"]))
+        lacking.append(
+            _("{some:,.0f} of its {all:,} replies", some=replies, all=costs.numbers["all"]["uncounted_replies"]["n"])
+        )
     if requests > replies:
-        lacking.append(_("{some:,.0f} of the {all:,.0f} requests of all its runs", some=requests, all=costs.value("spent_requests")))
+        lacking.append(
+            _(
+                "{some:,.0f} of the {all:,.0f} requests of all its runs",
+                some=requests,
+                all=costs.value("spent_requests"),
+            )
+        )
     if not lacking:
         return None
     both = joined(_(" and "), lacking)

@@ -42,7 +42,9 @@ def exposures(results: Results, task: str | None = None) -> list[Exposure]:
 def overlap_warnings(results: Results) -> list[str]:
     found = exposures(results)
     warnings: list[str] = [
-        joined(" ", [exposure.sentence, _("Go by its score on the unseen ones.")]) if exposure.seen else exposure.sentence
+        joined(" ", [exposure.sentence, _("Go by its score on the unseen ones.")])
+        if exposure.seen
+        else exposure.sentence
         for exposure in found
         if exposure.seen != 0
     ]

@@ -1,4 +1,4 @@
-"""What of a release may be passed on. The report and the export take text from here and from nowhere else.
+"""What of a release may be passed on. The report, the export and the site take text by these rules alone.
 
 A release's own file holds the text of every source, for its maintainer. Whatever is not allowed below stays in it.
 """
@@ -12,7 +12,7 @@ from tcmqa.release.release_warnings import input_warnings, model_warnings
 from tcmqa.release.results import PREDICTIONS, Results
 
 # A key gives its paper explanations, and is quoted in doubts about it. So a closed key closes those too.
-_QUOTABLE = """
+QUOTABLE = """
     SELECT document_id FROM documents paper WHERE redistribute AND NOT EXISTS (
         FROM documents key WHERE NOT key.redistribute AND (
             key.reason = 'the answers to ' || paper.path
@@ -21,9 +21,9 @@ _QUOTABLE = """
     )
 """
 # An item is open if every copy of it is. One that is built from a case also shows the labels of its task's others.
-_OPENNESS = f"""
+OPENNESS = f"""
     WITH printed AS (
-        SELECT item_id, bool_and(redistribute) AS is_open, bool_and(document_id IN ({_QUOTABLE})) AS has_open_keys
+        SELECT item_id, bool_and(redistribute) AS is_open, bool_and(document_id IN ({QUOTABLE})) AS has_open_keys
         FROM item_sources JOIN documents USING (document_id) GROUP BY item_id
     ), open_tasks AS (
         SELECT task FROM items JOIN printed USING (item_id) GROUP BY task HAVING bool_and(is_open)
@@ -48,7 +48,7 @@ _REPLY_FACTS = {
     **dict.fromkeys(("model", "protocol", "item_id", "rotation", "sample", "option_order", "finish"), _ALWAYS),
     **dict.fromkeys(("letter_logprobs", "input_tokens", "output_tokens", "shard", "shard_row"), _ALWAYS),
 }
-_CLOSED_EXAMPLES = f"SELECT example_id FROM examples WHERE document_id NOT IN ({_QUOTABLE})"
+_CLOSED_EXAMPLES = f"SELECT example_id FROM examples WHERE document_id NOT IN ({QUOTABLE})"
 _SHOWS_CLOSED_EXAMPLES = f"""
     SELECT (protocol, item_id) FROM (SELECT protocol, item_id, unnest(examples) AS example_id FROM prompts)
     WHERE example_id IN ({_CLOSED_EXAMPLES})
@@ -57,7 +57,7 @@ _SHOWS_CLOSED_EXAMPLES = f"""
 
 def _allowed(table: str, fields: dict[str, str]) -> str:
     columns = ", ".join(f"CASE WHEN {condition} THEN t.{name} END AS {name}" for name, condition in fields.items())
-    return f"(SELECT {columns}, NOT is_open AS withheld FROM {table} t JOIN ({_OPENNESS}) USING (item_id))"
+    return f"(SELECT {columns}, NOT is_open AS withheld FROM {table} t JOIN ({OPENNESS}) USING (item_id))"
 
 
 # To stand in a query for the table `items`.
@@ -76,13 +76,20 @@ def has_closed_examples(results: Results) -> bool:
     return results.has_table("examples") and bool(results.rows(_CLOSED_EXAMPLES))
 
 
+def asked_with_closed_examples(results: Results) -> set[tuple[str, str]]:
+    """Each as its protocol and item."""
+    query = f"SELECT DISTINCT protocol, item_id FROM prompts WHERE (protocol, item_id) IN ({_SHOWS_CLOSED_EXAMPLES})"
+    rows = results.rows(query) if has_closed_examples(results) else []
+    return {(row["protocol"], row["item_id"]) for row in rows}
+
+
 def documents(results: Results) -> list[dict[str, Any]]:
     query = "SELECT path, sha256, status, license, credit FROM documents WHERE status != 'skipped' ORDER BY path"
     return results.rows(query)
 
 
 def warnings_on_input(results: Results) -> list[str]:
-    query = f"SELECT path FROM documents WHERE document_id IN ({_QUOTABLE})"
+    query = f"SELECT path FROM documents WHERE document_id IN ({QUOTABLE})"
     return input_warnings(results, quotable={row["path"] for row in results.rows(query)})
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from itertools import groupby
 
 from tcmqa.core.config.protocols import REASONING
+from tcmqa.core.language import _, joined, stored
 from tcmqa.core.plugins import IN_PROCESS_ENGINES
 from tcmqa.core.text.letters import LETTER
 from tcmqa.evaluation.slices.slice_names import COMMON, NAMED
@@ -12,7 +13,6 @@ from tcmqa.release.key_findings import alarm_warnings
 from tcmqa.release.left_out import ReasonCount, reason_counts, remedies, source_header
 from tcmqa.release.overlap_findings import overlap_warnings
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
-from tcmqa.core.language import _, joined, stored
 from tcmqa.release.subset_warnings import subset_warnings
 
 _ONE_LETTER = 0.8
@@ -85,16 +85,22 @@ def _reply_warnings(results: Results) -> list[str]:
         if row["empty"]:
             warnings.append(_empty_replies(row, engines[row["model"]]))
         if row["thought"]:
-            warnings.append(_(
-                "{model} thought in {thought} of its replies although told not to; only what follows "
-                "the thought is read, and its score is not comparable with those of models that answer at once", **row
-            ))
+            warnings.append(
+                _(
+                    "{model} thought in {thought} of its replies although told not to; only what follows "
+                    "the thought is read, and its score is not comparable with those of models that answer at once",
+                    **row,
+                )
+            )
         sees_chat_template = engines[row["model"]] in IN_PROCESS_ENGINES  # and so whether it opens a thought
         if row["rambling"] > _OFTEN_UNREADABLE * row["replies"] and not sees_chat_template:
-            warnings.append(_(
-                "{model}: {rambling} of its replies start with no letter and are cut off. They may be "
-                "thoughts, whose letters are then scored; read some, and consider the reasoning protocol", **row
-            ))
+            warnings.append(
+                _(
+                    "{model}: {rambling} of its replies start with no letter and are cut off. They may be "
+                    "thoughts, whose letters are then scored; read some, and consider the reasoning protocol",
+                    **row,
+                )
+            )
     return warnings
 
 
@@ -112,15 +118,22 @@ def _setup_warnings(results: Results) -> list[str]:
     for row in results.rows("FROM signatures ORDER BY model, protocol"):
         signed = json.loads(row["settings"])
         if "samples" in signed and signed.get("temperature") == 0:
-            warnings.append(_(
-                "{model} ({protocol}): its samples were asked at temperature 0, so that they agree "
-                "says nothing of the model; set the protocol's `temperature`", **row
-            ))
+            warnings.append(
+                _(
+                    "{model} ({protocol}): its samples were asked at temperature 0, so that they agree "
+                    "says nothing of the model; set the protocol's `temperature`",
+                    **row,
+                )
+            )
         if mixed := signed.get("mixed"):
-            warnings.append(_(
-                "{model} ({protocol}): its replies were not all made alike. Its signature names each "
-                "value of: {mixed}", mixed=joined(", ", mixed), **row
-            ))
+            warnings.append(
+                _(
+                    "{model} ({protocol}): its replies were not all made alike. Its signature names each "
+                    "value of: {mixed}",
+                    mixed=joined(", ", mixed),
+                    **row,
+                )
+            )
     return warnings
 
 
@@ -150,12 +163,14 @@ def _score_warning(results: Results, row: ResultRow) -> str | None:
     if name == ("first_token_is_letter", "single") and value < _SELDOM_A_LETTER and not is_reasoning:
         return _(
             "{who} seldom starts with a letter ({value:.0%}). If it thinks, consider the reasoning protocol; "
-            "for a base model, `shots`", **facts
+            "for a base model, `shots`",
+            **facts,
         )
     if name == ("accuracy_read", "all") and asked.reading == "scan" and value - row["scan"] > _LOST_BY_THE_SCAN:
         return _(
             "{who} scores {scan:.1%} by the literal scan but {value:.1%} read carefully; "
-            'for long replies, consider the reasoning protocol, or reading = "careful"', **facts
+            'for long replies, consider the reasoning protocol, or reading = "careful"',
+            **facts,
         )
     if name == ("unreadable", "all") and asked.reading != "first_token" and value > _OFTEN_UNREADABLE:
         return _("{who}: no answer could be read in {value:.0%} of its replies", **facts)
@@ -213,7 +228,9 @@ def _with_its_first(counted: ReasonCount) -> str:
     if counted.has_pages:
         place = _("first on page {page}", page=counted.page)
     detail = stored(counted.reason.removeprefix(counted.wording))
-    return _("{count} × {wording} ({first})", count=counted.count, wording=stored(counted.wording), first=place + detail)
+    return _(
+        "{count} × {wording} ({first})", count=counted.count, wording=stored(counted.wording), first=place + detail
+    )
 
 
 def _remedy_warnings(results: Results, may_quote: Callable[[str], bool]) -> list[str]:
@@ -221,7 +238,13 @@ def _remedy_warnings(results: Results, may_quote: Callable[[str], bool]) -> list
     found = [(count, path, remedy.setting) for remedy in remedies(results) for path, count in remedy.recovered.items()]
     best = {path: (count, setting) for count, path, setting in sorted(found)}
     return [
-        _("{path}: `{setting}` under {header} would recover {count}, if that is right for this source", path=path, setting=setting, header=source_header(path), count=count)
+        _(
+            "{path}: `{setting}` under {header} would recover {count}, if that is right for this source",
+            path=path,
+            setting=setting,
+            header=source_header(path),
+            count=count,
+        )
         for path, (count, setting) in sorted(best.items())
         if may_quote(path)
     ]

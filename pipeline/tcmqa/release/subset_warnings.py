@@ -29,6 +29,9 @@ def subset_warnings(results: Results) -> list[str]:
         "{items} too many answers and left the practitioners' subset, which takes items with exactly {raters} "
         "(first: {first}). The answers come from {origins}. Move the surplus study or "
         "response file out of the project, or set [study] raters",
-        items=items, raters=raters, first=surplus[0]["item_id"], origins=joined(", ", origins),
+        items=items,
+        raters=raters,
+        first=surplus[0]["item_id"],
+        origins=joined(", ", origins),
     )
     return [warning]

@@ -6,10 +6,10 @@ import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
+from tcmqa.core.language import LANGUAGES
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.study import access
 from tcmqa.study.domains import DOMAINS, MOST_DOMAINS, RATINGS
-from tcmqa.core.language import LANGUAGES
 from tcmqa.study.phrases import choose_language, words
 
 _SESSION, _LANGUAGE = "tcmqa_session", "tcmqa_language"

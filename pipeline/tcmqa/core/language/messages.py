@@ -34,7 +34,7 @@ def in_language(value: Any, language: str) -> Any:
     return value.say(language) if isinstance(value, Message) else value
 
 
-def _(template: str, /, **values: Any) -> Message:
+def _(template: str, /, **values: Any) -> str:
     """`template` is for str.format, and must be a literal, which `make messages` can find."""
 
     def say(language: str) -> str:

@@ -49,6 +49,8 @@ def translate_stored(text: str, language: str, depth: int = 0) -> str:
         said = [translate_stored(value, language, depth + 1) for value in values]
         translated = translations(STORED, language).get(template, template)
         return _BLANK.sub(lambda blank: said[int(blank[0][1])], translated)
+    if depth == 0 and (found := _match(f"{text}: ")) and not found[1][-1]:  # a reason without its quotation
+        return translate_stored(f"{text}: ", language, 1).removesuffix("：")
     first, *rest = _BETWEEN_REASONS.split(text, maxsplit=1)
     if not rest:
         return text

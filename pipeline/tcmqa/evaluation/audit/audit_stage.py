@@ -1,11 +1,11 @@
 """The stage that audits keys and items."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 import duckdb
 
 from tcmqa.core.code_version import code_hash
-from dataclasses import asdict
 from tcmqa.core.language import _, joined, stored
 from tcmqa.core.stage import Workbench, stage, warning
 from tcmqa.core.storage.outputs import Built, Output

@@ -291,6 +291,14 @@ def definition(name: str) -> Metric:
     return METRICS.get(name) or Metric(f"Mean of the per-item {name}", _mean, "number")
 
 
+def arithmetic_of(name: str) -> str | None:
+    """Where its value is only a mean or a sum of its rows, so that a reader can do the same."""
+    statistic = definition(name).statistic
+    return (
+        "mean" if statistic in (_share, _mean, _exact_mean, _macro, _estimate) else "sum" if statistic is _sum else None
+    )
+
+
 def number(name: str, rows: Rows, resampling: Resampling) -> Number | None:
     """None where the statistic does not exist; a missing number is never published as 0."""
     found = definition(name).statistic(rows, resampling) if len(rows.values) else None

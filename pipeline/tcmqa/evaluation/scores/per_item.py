@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,27 +34,42 @@ def reading_rules() -> str:
     return digest(code_hash(*_READING_CODE), plug_ins_hash())
 
 
+class ScoredReplies(NamedTuple):
+    """Of one protocol, and all to choice items or none."""
+
+    protocol: str
+    replies: pa.Table
+    each: pa.Table  # a row for each of them
+
+
 def score_predictions(predictions: pa.Table, items: pa.Table, rules: Rules, protocols: Protocols) -> pa.Table:
     """For one model's predictions: a row per protocol and item."""
+    tables = [LABELS.empty_table()]
+    for scored in score_each_reply(predictions, items, rules, protocols):
+        table = _per_item(scored)
+        table = table.append_column("model", pa.repeat(predictions["model"][0], len(table)))
+        tables.append(table.append_column("protocol", pa.repeat(scored.protocol, len(table))))
+    return pa.concat_tables(tables, promote_options="default").sort_by(
+        [("protocol", "ascending"), ("item_id", "ascending")]
+    )
+
+
+def score_each_reply(
+    predictions: pa.Table, items: pa.Table, rules: Rules, protocols: Protocols
+) -> Iterator[ScoredReplies]:
     matched = items.take(pc.index_in(predictions["item_id"], items["item_id"].combine_chunks()))
     for name in ITEM_COLUMNS[1:]:
         predictions = predictions.append_column(name, matched[name])
     predictions = with_column(predictions, "output", answer_texts(predictions))
-    tables = [LABELS.empty_table()]
     for protocol in predictions["protocol"].unique().to_pylist():
         replies = _until_stop(predictions.filter(pc.field("protocol") == protocol), protocols.named(protocol).stop)
-        choices, others = (
-            replies.filter(condition) for condition in (pc.field("option_order") != "", pc.field("option_order") == "")
-        )
-        scored = [_per_item(others, _score_open(others, rules))] if len(others) else []
-        if len(choices):
-            scored.append(_score_choice_items(choices, protocol, protocols))
-        for table in scored:
-            table = table.append_column("model", pa.repeat(replies["model"][0], len(table)))
-            tables.append(table.append_column("protocol", pa.repeat(protocol, len(table))))
-    return pa.concat_tables(tables, promote_options="default").sort_by(
-        [("protocol", "ascending"), ("item_id", "ascending")]
-    )
+        if len(others := replies.filter(pc.field("option_order") == "")):
+            yield ScoredReplies(protocol, others, _score_open(others, rules))
+        if len(choices := replies.filter(pc.field("option_order") != "")):
+            each = score_choices(choices, protocols.named(protocol).reading, protocols.reading_of_text(protocol))
+            is_read = each["accuracy"].is_valid()
+            if pc.any(is_read).as_py():
+                yield ScoredReplies(protocol, choices.filter(is_read), each.filter(is_read))
 
 
 def _until_stop(replies: pa.Table, stop: list[str]) -> pa.Table:
@@ -67,18 +83,10 @@ def _until_stop(replies: pa.Table, stop: list[str]) -> pa.Table:
     return with_column(replies, "output", pa.array([parts[0] for parts in parted], pa.string()))
 
 
-def _score_choice_items(replies: pa.Table, protocol: str, protocols: Protocols) -> pa.Table:
-    each = score_choices(replies, protocols.named(protocol).reading, protocols.reading_of_text(protocol))
-    is_read = each["accuracy"].is_valid()
-    replies, each = replies.filter(is_read), each.filter(is_read)
-    if not len(replies):
-        return pa.table({"item_id": each["item_id"]})
-    if protocol == ROTATION:
+def _per_item(scored: ScoredReplies) -> pa.Table:
+    protocol, replies, each = scored
+    if protocol == ROTATION and "chosen" in each.column_names:
         return score_rotations(replies, each)
-    return _per_item(replies, each)
-
-
-def _per_item(replies: pa.Table, each: pa.Table) -> pa.Table:
     if pc.max(replies["samples"]).as_py() > 1:
         return score_samples(replies, each)
     return each.select([name for name in each.column_names if name != "chosen"])

@@ -1,16 +1,13 @@
 """The report's sections on whether the keys and the items are sound."""
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _, joined
 from tcmqa.evaluation.slices.slice_names import UNSUSPECTED
 from tcmqa.release.key_findings import alarms_of, key_verdict
 from tcmqa.release.results import Results
 from tcmqa.web.report.board import Board, value_of
 from tcmqa.web.report.model_sections import column
 from tcmqa.web.report.slice_sections import ranked_on, ranking
-from tcmqa.web.report.tables import Cell, Section, Table
+from tcmqa.web.report.tables import Amount, Cell, ItemLink, Section, Table
 
 _LISTED = 10
 _SUSPECTS = f"""
@@ -42,7 +39,11 @@ def key_audit(board: Board, results: Results) -> Section:
     without = ranking(board, UNSUSPECTED, "unsuspected", more, _("Without alarmed items and disputed keys"))
     if ranked := ranked_on(board, UNSUSPECTED):
         moved = sum(bool(value_of(board.of(model, "rank_change", UNSUSPECTED))) for model in ranked)
-        moves = _("Without those items, {moved} of the {ranked} ranked models would change place.", moved=moved, ranked=len(ranked))
+        moves = _(
+            "Without those items, {moved} of the {ranked} ranked models would change place.",
+            moved=moved,
+            ranked=len(ranked),
+        )
         verdict = joined(" ", [verdict, moves])
     tables = [_agreement(board, results), _alarms(board, results), without, _suspects(results, task), _voices(results)]
     return Section("keys", _("Key audit"), how, tables, when_empty=verdict, finding=verdict)
@@ -64,7 +65,11 @@ def _agreement(board: Board, results: Results) -> Table:
 def _alarms(board: Board, results: Results) -> Table:
     kinds = {"shifted": _("shifted"), "foreign": _("foreign")}
     rows: list[list[Cell]] = [
-        [kinds[alarm.kind], *(board.numbers.get((None, None, task, m, alarm.slice)) for m in ("items", "key_agreement")), text]
+        [
+            kinds[alarm.kind],
+            *(board.numbers.get((None, None, task, m, alarm.slice)) for m in ("items", "key_agreement")),
+            text,
+        ]
         for alarm, text in alarms_of(results)
         for task in _tasks(board, results)
     ]
@@ -88,7 +93,12 @@ def _suspects(results: Results, task: str | None) -> Table:
 
 def _voices(results: Results) -> Table:
     rows: list[list[Cell]] = [
-        [v["speaker"], v["protocol"], Amount(v["weight"], f"{v['weight']:.2f}"), v["voice"] if v["voice"] != v["speaker"] else None]
+        [
+            v["speaker"],
+            v["protocol"],
+            Amount(v["weight"], f"{v['weight']:.2f}"),
+            v["voice"] if v["voice"] != v["speaker"] else None,
+        ]
         for v in results.rows("FROM voices WHERE protocol != 'study' ORDER BY weight DESC, speaker, protocol")
     ]
     columns = [_("Model"), _("Protocol"), _("Weight"), _("One voice with")]
@@ -108,9 +118,13 @@ def item_quality(board: Board, results: Results) -> Section:
     section = Section("quality", _("Item quality"), how, [Table("item_quality", [_("Task"), *_QUALITY], rows)])
     gaps = [number["value"] for row in rows if isinstance(number := row[2], dict)]
     if len(gaps) > 1:
-        section.finding = (
-            _("The tasks tell apart models that differ by {least:.1f} to {most:.1f} points.", least=100 * min(gaps), most=100 * max(gaps))
+        section.finding = _(
+            "The tasks tell apart models that differ by {least:.1f} to {most:.1f} points.",
+            least=100 * min(gaps),
+            most=100 * max(gaps),
         )
     elif gaps:
-        section.finding = _("It takes a true gap of about {gap:.1f} points to tell two models apart reliably.", gap=100 * gaps[0])
+        section.finding = _(
+            "It takes a true gap of about {gap:.1f} points to tell two models apart reliably.", gap=100 * gaps[0]
+        )
     return section

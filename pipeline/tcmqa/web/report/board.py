@@ -7,11 +7,11 @@ from itertools import groupby
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.language import Message, _
 from tcmqa.core.language.catalogues import STUDY, translations
-from tcmqa.study.domains import DOMAINS
 from tcmqa.core.storage.files import digest
 from tcmqa.evaluation.metrics.comparisons import ALL_TASKS
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
 from tcmqa.release.results import ResultRow, Results
+from tcmqa.study.domains import DOMAINS
 
 
 @dataclass

@@ -1,14 +1,11 @@
 """The report's section on tokens and cost. It is the same on every page, since a request may serve several."""
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _
 from tcmqa.inference.spending.tally import money
 from tcmqa.release.costs import ModelCosts, costs_of, missing_counts
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report.board import Board, label_of
-from tcmqa.web.report.tables import Cell, Section, Table
+from tcmqa.web.report.tables import Amount, Cell, Section, Table
 
 _HOW = _(
     "Tokens as the server or the engine counted them, over all tasks and protocols. A request that serves several is "

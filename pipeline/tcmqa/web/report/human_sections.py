@@ -2,26 +2,42 @@
 
 from functools import partial
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _, joined
+from tcmqa.evaluation.metrics.definitions import SIGNIFICANCE
 from tcmqa.release.results import ResultRow
 from tcmqa.study.domains import DOMAINS, RATINGS
-from tcmqa.web.report import figures
-from tcmqa.web.report.board import Board, label_of, value_of
-from tcmqa.evaluation.metrics.definitions import SIGNIFICANCE
+from tcmqa.web.report import curves, figures
+from tcmqa.web.report.board import Board, domain_name, label_of, value_of
 from tcmqa.web.report.model_sections import by_slice, columns_of
-from tcmqa.web.report.tables import Cell, Figure, Section, Table, interval, per_model
+from tcmqa.web.report.tables import (
+    Amount,
+    Cell,
+    Figure,
+    Section,
+    Table,
+    interval,
+    per_model,
+    written,
+)
 
 _NO_STUDY = _(
     "No item has all its practitioners’ answers yet. Run `tcmqa study create`, or put response files in responses/."
 )
 FUNNEL_STEPS = {
-    "documents": _("documents"), "pages": _("pages"), "records": _("records"), "rejected": _("rejected"),
-    "valid": _("valid"), "merged": _("merged"), "distinct": _("distinct"), "derived": _("derived"),
-    "held": _("held"), "conflict": _("conflict"), "flagged": _("flagged"), "excluded": _("excluded"),
-    "beyond the limit": _("beyond the limit"), "scored": _("scored"),
+    "documents": _("documents"),
+    "pages": _("pages"),
+    "records": _("records"),
+    "rejected": _("rejected"),
+    "valid": _("valid"),
+    "merged": _("merged"),
+    "distinct": _("distinct"),
+    "derived": _("derived"),
+    "held": _("held"),
+    "conflict": _("conflict"),
+    "flagged": _("flagged"),
+    "excluded": _("excluded"),
+    "beyond the limit": _("beyond the limit"),
+    "scored": _("scored"),
 }
 
 
@@ -68,11 +84,18 @@ def _against_the_majority(board: Board) -> str | None:
     best = max(scores, key=lambda score: score["value"])
     compared = _(
         "On the {items:,} items that practitioners answered, their majority scores {majority}% and {model} {best}%.",
-        items=majority["n"], majority=written(majority), model=best["model"], best=written(best),
+        items=majority["n"],
+        majority=written(majority),
+        model=best["model"],
+        best=written(best),
     )
     clear = [s["value"] for s in scores if value_of(board.of(s, "holm_p", "subset"), 1) < SIGNIFICANCE]
     ahead = sum(value > majority["value"] for value in clear)
-    tested = _("Models significantly ahead of the majority: {ahead}; behind it: {behind}.", ahead=ahead, behind=len(clear) - ahead)
+    tested = _(
+        "Models significantly ahead of the majority: {ahead}; behind it: {behind}.",
+        ahead=ahead,
+        behind=len(clear) - ahead,
+    )
     return joined(" ", [compared, tested])
 
 
@@ -197,6 +220,8 @@ def composition(board: Board, funnel: list[str], tasks: list[ResultRow]) -> Sect
     unmeasured = _("The extraction error rate has not been measured. Draw items to check with `tcmqa review sample`.")
     how = _("Every record is either rejected or valid, and every valid one is a distinct item or merged into one.")
     if "held" in funnel:
-        how = joined(" ", [how, _("A held item may not be what its author meant, and is not scored until someone decides.")])
+        how = joined(
+            " ", [how, _("A held item may not be what its author meant, and is not scored until someone decides.")]
+        )
     when_empty = _("There are no sources yet. Put exam documents in sources/.")
     return Section("composition", _("Composition"), how, tables, [], when_empty, [] if errors else [unmeasured])

@@ -8,7 +8,19 @@ from tcmqa.release.results import ResultRow
 from tcmqa.web.report import figures
 from tcmqa.web.report.board import Board
 from tcmqa.web.report.model_sections import ModelColumn, column
-from tcmqa.web.report.tables import Amount, Cell, Figure, RankRange, Section, Table, as_text, interval, per_model, size_of, written
+from tcmqa.web.report.tables import (
+    Amount,
+    Cell,
+    Figure,
+    RankRange,
+    Section,
+    Table,
+    as_text,
+    interval,
+    per_model,
+    size_of,
+    written,
+)
 
 _PAPER = _("TCMQA paper †")
 _HOW = _(
@@ -28,7 +40,9 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
         slices = {_("All"): "all", _("Single-answer"): "single", _("Multi-answer"): "multi"}
         draw = partial(figures.bars, board, {label: (None, slice_) for label, slice_ in slices.items()})
         drawn.append(Figure("answer_types", _("Accuracy by answer type"), draw))
-    note = _("† Accuracy that the TCMQA authors published. It is from another corpus, and not comparable item for item.")
+    note = _(
+        "† Accuracy that the TCMQA authors published. It is from another corpus, and not comparable item for item."
+    )
     return Section(
         "leaderboard",
         _("Leaderboard"),
@@ -97,7 +111,9 @@ def _who_leads(board: Board) -> str | None:
     facts = {"model": first, "score": written(score), "interval": as_text(interval(score))}
     if len(board.ranked) == 1:
         return _("{model} scores {score}% (95% interval {interval}).", **facts)
-    leads = _("First of {count} models: {model}, with {score}% (95% interval {interval}).", count=len(board.ranked), **facts)
+    leads = _(
+        "First of {count} models: {model}, with {score}% (95% interval {interval}).", count=len(board.ranked), **facts
+    )
     could_lead = sum(model["rank_best"] == 1 for model in board.ranked)
     if could_lead == 1:
         return joined(" ", [leads, _("Paired tests leave no other model a claim to first place.")])

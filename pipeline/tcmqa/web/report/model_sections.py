@@ -4,17 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _, joined
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
-from tcmqa.inference.paper_models import published_score
 from tcmqa.release.results import ResultRow
-from tcmqa.web.report import figures
+from tcmqa.web.report import curves, figures
 from tcmqa.web.report.board import Board, label_of, value_of
-from tcmqa.web.report.tables import Cell, Figure, Section, Table, interval, per_model
+from tcmqa.web.report.tables import (
+    Cell,
+    Figure,
+    Section,
+    Table,
+    interval,
+    per_model,
+    size_of,
+)
 
 ModelColumn = Callable[[ResultRow], Cell]
 _MOST_COLUMNS = 60
@@ -99,7 +103,10 @@ def multi_answer(board: Board) -> Section:
 
 def rotation(board: Board) -> Section:
     columns = {_("Right under all"): column(board), _("Mean over rotations"): column(board, "accuracy_rotation_mean")}
-    columns |= {_("Bias to {letter}", letter=letter): column(board, f"position_bias_{letter.lower()}", "single") for letter in LETTERS}
+    columns |= {
+        _("Bias to {letter}", letter=letter): column(board, f"position_bias_{letter.lower()}", "single")
+        for letter in LETTERS
+    }
     how = _(
         "Each item is asked once per rotation of its options. Bias is how much "
         "more often a position is chosen than it holds the key."
@@ -131,10 +138,14 @@ def calibration(board: Board) -> Section:
     ]
     drawn = [
         Figure("calibration", _("Accuracy by margin"), partial(curves.calibration, board, models)),
-        Figure("confidence", _("Accuracy against the margin when wrong"), partial(curves.overconfidence, board, models)),
+        Figure(
+            "confidence", _("Accuracy against the margin when wrong"), partial(curves.overconfidence, board, models)
+        ),
     ]
     if any(board.of(model, "margin_gap", "single") for model in board.ranked):
-        drawn.insert(1, Figure("confidence_gap", _("Each model’s confidence gap"), partial(figures.confidence_gap, board)))
+        drawn.insert(
+            1, Figure("confidence_gap", _("Each model’s confidence gap"), partial(figures.confidence_gap, board))
+        )
     how = _(
         "The margin is the likeliest letter’s log-probability minus the second’s. In a calibrated model, accuracy "
         "rises with it; a large margin when wrong means confident mistakes."
@@ -157,7 +168,16 @@ def full_and_hard(board: Board, tasks: list[ResultRow], subsets: list[ResultRow]
         for model in (board.models if board.is_macro and own else [])
         for task in tasks
     ]
-    notes: list[str] = [_("{task}: {size} items, chosen over {models}.", task=s["task"], size=s["size"], models=joined(", ", s["models"])) for s in own if s["models"]]
+    notes: list[str] = [
+        _(
+            "{task}: {size} items, chosen over {models}.",
+            task=s["task"],
+            size=s["size"],
+            models=joined(", ", s["models"]),
+        )
+        for s in own
+        if s["models"]
+    ]
     totals = [board.numbers.get((None, None, subset["task"], "items", "all")) for subset in own]
     if any(total and total["value"] <= subset["size"] for total, subset in zip(totals, own, strict=True)):
         notes.append(_("Where a task holds only its hard items, as without LingLan's `fullset/`, there can be no gap."))
@@ -214,5 +234,7 @@ def _steps(board: Board) -> tuple[list[Table], str | None]:
     table = Table(
         "differences", [_("Model"), _("Next"), _("Lead"), _("95% interval")], rows, _("Neighbours in the ranking")
     )
-    finding = _("Of the {gaps} gaps between neighbours, {clear} have an interval that excludes 0.", gaps=len(rows), clear=clear)
+    finding = _(
+        "Of the {gaps} gaps between neighbours, {clear} have an interval that excludes 0.", gaps=len(rows), clear=clear
+    )
     return [table], finding if rows else None

@@ -1,9 +1,6 @@
 """The report's section on items that models were trained on."""
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _, joined
 from tcmqa.evaluation.slices.slice_names import SEEN, UNSEEN
 from tcmqa.release.overlap_findings import exposures
 from tcmqa.release.results import ResultRow, Results
@@ -39,7 +36,9 @@ def _on_both_sets(board: Board, owner: str) -> Table:
         seen, unseen, gap = _numbers(board, model, owner)
         rows.append([model["model"], seen, unseen, gap, interval(gap)])
     columns = [_("Model"), _("Seen"), _("Unseen"), _("Gap"), _("95% interval")]
-    return Table(f"seen_by_{owner}", columns, rows, _("On the items that {model} has seen, and the others", model=owner))
+    return Table(
+        f"seen_by_{owner}", columns, rows, _("On the items that {model} has seen, and the others", model=owner)
+    )
 
 
 def _gaps(board: Board, owner: str) -> list[str]:

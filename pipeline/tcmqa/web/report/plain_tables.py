@@ -10,7 +10,7 @@ _TWO_COLUMNS = {Interval: ["ci_low", "ci_high"], RankRange: ["rank_best", "rank_
 def plain_rows(table: Table) -> list[list[Any]]:
     """With the header."""
     headings = [_headings(table, column) for column in range(len(table.columns))]
-    rows = [[name for names in headings for name in names]]
+    rows: list[list[Any]] = [[name for names in headings for name in names]]
     for row in table.rows:
         cells = zip(row, headings, strict=True)
         rows.append([value for cell, names in cells for value in (_values(cell) if cell else [None] * len(names))])

@@ -3,15 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
 from tcmqa.core.config.protocols import DIRECT
+from tcmqa.core.language import _
 from tcmqa.evaluation.metrics.protocol_moves import against
+from tcmqa.web.report import figures
 from tcmqa.web.report.board import Board, label_of
 from tcmqa.web.report.model_sections import ModelColumn, column, columns_of
-from tcmqa.web.report.tables import Figure, Section, Table, interval, per_model
+from tcmqa.web.report.tables import (
+    Figure,
+    Section,
+    Table,
+    interval,
+    per_model,
+)
 
 
 def between_protocols(board: Board) -> Section:
@@ -49,7 +53,9 @@ def _moves(board: Board, start: str, end: str) -> Table:
         _("Places gained"): column(after, "rank_change", against(start)),
     }
     in_both = [model for model in board.ranked if move(model)]
-    return per_model(f"from_{start}_to_{end}", in_both, columns, caption=_("From {start} to {end}", start=start, end=end))
+    return per_model(
+        f"from_{start}_to_{end}", in_both, columns, caption=_("From {start} to {end}", start=start, end=end)
+    )
 
 
 def samples(board: Board) -> Section:

@@ -26,10 +26,11 @@ class Setting(Enum):
 
     def link(self, route: str, language: str) -> str:
         """To a view, such as /metric/ID."""
-        query = "" if language == ENGLISH else f"?lang={language}"
         if self is Setting.REPORT:
             return "#" + route.rpartition("/")[2]
-        return f"view.html{query}#{route}" if self is Setting.SITE else route + query
+        if self is Setting.SITE:
+            return f"{file_name('view', language, 'html')}#{route}"
+        return route if language == ENGLISH else f"{route}?lang={language}"
 
 
 def file_name(stem: str, language: str, suffix: str) -> str:

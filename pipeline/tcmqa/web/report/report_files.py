@@ -1,4 +1,4 @@
-"""The report's files, each made when it is asked for: a page per task, protocol and language, with figures and tables."""
+"""The report's files, each made on demand: a page per task, protocol and language, with figures and tables."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,6 +30,7 @@ class _Placed:
 
     table: Table
     stem: str
+    title: str  # of its section
 
     @property
     def is_apart(self) -> bool:
@@ -69,8 +70,8 @@ class ReportFiles:
 
     def _files_of(self, board: Board, sections: list[Section], origin: Section) -> Files:
         prefix = "" if board.page == "index" else f"{board.page}-"
-        placed = {table.name: _Placed(table, prefix + table.name) for section in sections for table in section.tables}
-        placed |= {table.name: _Placed(table, table.name) for table in origin.tables}
+        placed = {t.name: _Placed(t, prefix + t.name, section.title) for section in sections for t in section.tables}
+        placed |= {t.name: _Placed(t, t.name, origin.title) for t in origin.tables}
         by_name = {section.name: section for section in sections}
         page = {
             "board": board,
@@ -101,7 +102,9 @@ class ReportFiles:
         files: Files = {}
         for language in LANGUAGES:
             files[f"figures/{file_name(stem, language, 'svg')}"] = partial(self._svg, stem, language, WIDE)
-            files[f"figures/{file_name(f'{stem}.narrow', language, 'svg')}"] = partial(self._svg, stem, language, NARROW)
+            files[f"figures/{file_name(f'{stem}.narrow', language, 'svg')}"] = partial(
+                self._svg, stem, language, NARROW
+            )
             if language == ENGLISH or self._setting is not Setting.REPORT:  # PNG is most of what a report costs
                 files[f"figures/{file_name(stem, language, 'png')}"] = partial(self._png, stem, language)
         return files

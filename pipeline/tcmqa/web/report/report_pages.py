@@ -1,20 +1,13 @@
 """Write the quick report, which every run publishes."""
 
-import re
-import shutil
 from pathlib import Path
-from typing import Annotated, Any
-
-import jinja2
-from markupsafe import Markup, escape
+from typing import Annotated
 
 from tcmqa.core.project import Folders
 from tcmqa.core.stage import Workbench, stage
 from tcmqa.core.storage.files import locked, remove, replacing, visible_files
 from tcmqa.core.storage.outputs import Built, Output
-from tcmqa.release import public
 from tcmqa.release.publication import release
-from tcmqa.release.release_warnings import partial_notice
 from tcmqa.release.results import LATEST, PARTIAL, Results
 from tcmqa.web.report.rendering import Setting
 from tcmqa.web.report.report_files import ReportFiles

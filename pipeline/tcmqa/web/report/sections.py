@@ -1,6 +1,6 @@
 """The report's sections, in their order."""
 
-from tcmqa.core.language import _, stored
+from tcmqa.core.language import _
 from tcmqa.release import public
 from tcmqa.release.results import Results
 from tcmqa.web.report import audit_sections, human_sections, model_sections, protocol_sections, slice_sections
@@ -76,5 +76,8 @@ def provenance(results: Results) -> Section:
         listed("signatures", _("Models and signatures"), [_("Model"), _("Name"), _("Signature")], signatures),
         listed("input", _("Input that is held, was rejected or needs a look"), [_("Warning")], warnings),
     ]
-    how = _("What these numbers were made from. `tcmqa verify` recomputes them from the stored replies and checks each hash.")
+    how = _(
+        "What these numbers were made from. "
+        "`tcmqa verify` recomputes them from the stored replies and checks each hash."
+    )
     return Section("provenance", _("Provenance"), how, tables)

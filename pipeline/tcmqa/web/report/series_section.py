@@ -2,15 +2,18 @@
 
 from functools import partial
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _, joined
 from tcmqa.release.results import ResultRow, Results
-from tcmqa.web.report import figures
+from tcmqa.web.report import curves
 from tcmqa.web.report.board import Board
 from tcmqa.web.report.curves import Series
-from tcmqa.web.report.tables import Cell, Figure, Section, Table, interval
+from tcmqa.web.report.tables import (
+    Cell,
+    Figure,
+    Section,
+    Table,
+    interval,
+)
 
 _COLUMNS = [_("Series"), _("Step"), _("Model"), _("Score"), _("95% interval"), _("Coverage")]
 _MOST_OPEN_ROWS = 40
@@ -56,9 +59,18 @@ def _notes(series: Series, models: list[ResultRow]) -> list[str]:
     lacking = sorted(m["step"] for m in models if m.get("series") == series.name and m["model"] not in drawn)
     notes: list[str] = []
     if lacking:
-        notes.append(_("{series} has no score here at step {steps}.", series=series.name, steps=joined(", ", map(str, lacking))))
+        notes.append(
+            _("{series} has no score here at step {steps}.", series=series.name, steps=joined(", ", map(str, lacking)))
+        )
     if not all(model["rank"] for model in series.checkpoints):
-        notes.append(_("The hollow points of {series} lack replies to some items, and are left off its line.", series=series.name))
+        notes.append(
+            _(
+                "The hollow points of {series} lack replies to some items, and are left off its line.",
+                series=series.name,
+            )
+        )
     if not series.base:
-        notes.append(_("The base of {series} is not scored here. Add it, to see what the training changed.", series=series.name))
+        notes.append(
+            _("The base of {series} is not scored here. Add it, to see what the training changed.", series=series.name)
+        )
     return notes

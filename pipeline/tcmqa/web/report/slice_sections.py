@@ -1,14 +1,11 @@
 """The report's sections on other sets of items: those that the models have in common, and the maintainer's own."""
 
-from tcmqa.core.language import _, joined, stored
-from tcmqa.web.report.tables import Amount, ItemLink, RankRange, as_text, size_of, written
-from tcmqa.web.report.board import domain_name, task_name
-from tcmqa.web.report import curves, figures
+from tcmqa.core.language import _, joined
 from tcmqa.evaluation.slices.slice_names import COMMON, COMMON_COVERAGE, NAMED
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report.board import Board, label_of, value_of
 from tcmqa.web.report.model_sections import ModelColumn, column
-from tcmqa.web.report.tables import Section, Table, interval, per_model
+from tcmqa.web.report.tables import RankRange, Section, Table, interval, per_model
 
 
 def ranked_on(board: Board, slice_: str) -> list[ResultRow]:
@@ -37,13 +34,16 @@ def common_items(board: Board) -> Section:
     more = {_("Rank on all items"): column(board, "rank"), _("Coverage"): column(board, "coverage")}
     how = _(
         "A model that lacks some replies, but has at least {share:.0%} of them, is ranked here with the "
-        "complete ones, on the items that all of them answered.", share=COMMON_COVERAGE
+        "complete ones, on the items that all of them answered.",
+        share=COMMON_COVERAGE,
     )
     section = Section("common", _("Common items"), how, [ranking(board, COMMON.label, "common", more)])
     if ranked := ranked_on(board, COMMON.label):
         first = joined(", ", [rank["model"] for rank in ranked if rank["value"] == 1])
         section.finding = _(
-            "On the items that these {count} models all answered, the first place goes to {first}.", count=len(ranked), first=first
+            "On the items that these {count} models all answered, the first place goes to {first}.",
+            count=len(ranked),
+            first=first,
         )
         if size := board.corpus("items", COMMON.of(board.protocol)):
             section.finding = joined(" ", [section.finding, _("They are {count:,.0f} items.", count=size["value"])])
@@ -54,11 +54,11 @@ def own_slices(board: Board, results: Results) -> Section:
     names, tables, notes, leaders = board.slices(NAMED), [], [], []
     for at, name in enumerate(names, 1):
         caption = _("{slice}: {count:,.0f} items", slice=label_of(name), count=value_of(board.corpus("items", name)))
-        tables.append(
-            ranking(board, name, f"slice_{at}", {_("Score on all items"): column(board)}, caption)
-        )
+        tables.append(ranking(board, name, f"slice_{at}", {_("Score on all items"): column(board)}, caption))
         notes.append(f"{label_of(name)}: `{results.settings['slices'][label_of(name)]['where']}`")
         if first := [rank["model"] for rank in ranked_on(board, name) if rank["value"] == 1]:
-            leaders.append(_("On {slice}, the first place goes to {first}.", slice=label_of(name), first=joined(", ", first)))
+            leaders.append(
+                _("On {slice}, the first place goes to {first}.", slice=label_of(name), first=joined(", ", first))
+            )
     how = _("Sets of items that the maintainer chose. One that was chosen after seeing the scores proves little.")
     return Section("slices", _("Own slices"), how, tables, notes=notes, finding=joined(" ", leaders))

@@ -10,6 +10,7 @@ from tcmqa.release.results import ResultRow
 from tcmqa.web.charts.canvas import Chart
 
 _SIGNED = ("difference", "macro_difference", "channel_gap", "hard_gap", "seen_gap")
+_LONGEST_UNWRAPPED = 48
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,21 @@ class Table:
 
     def holds(self, column: int, kind: type | tuple[type, ...]) -> bool:
         return any(isinstance(row[column], kind) for row in self.rows)
+
+    @property
+    def column_classes(self) -> list[str]:
+        """For the style sheet."""
+        return [" ".join(self._classes_of(column)) for column in range(len(self.columns))]
+
+    def _classes_of(self, column: int) -> list[str]:
+        texts = (row[column] for row in self.rows if isinstance(row[column], str))
+        applies = {
+            "name": column == self.name_column and len(self.columns) > 1,
+            "right": self.is_numeric(column),
+            "rank": self.columns[column] == "Rank",
+            "wrap": any(len(str(text)) > _LONGEST_UNWRAPPED for text in texts),
+        }
+        return [name for name in applies if applies[name]]
 
     def is_numeric(self, column: int) -> bool:
         return self.holds(column, (dict, Amount))

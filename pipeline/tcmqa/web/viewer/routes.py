@@ -1,27 +1,25 @@
-"""The viewer's routes."""
+"""The viewer's routes: the site's files, made on demand and with nothing withheld."""
 
-import json
-import math
+import mimetypes
+from bisect import bisect_right
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi.responses import HTMLResponse
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from tcmqa.core.config.settings import PRACTITIONERS
-from tcmqa.core.text.letters import LETTERS
-from tcmqa.core.web_server import new_app
+from tcmqa.core.language import ENGLISH, LANGUAGES, _, stored
+from tcmqa.core.web_server import new_app, plain_error
 from tcmqa.errors import TcmqaError, UsageError
-from tcmqa.readers.pictures import PageRenderer
-from tcmqa.release.lineage import copies_of, find_item, find_number, trace_item
-from tcmqa.release.release_warnings import partial_notice
+from tcmqa.release.lineage import find_item, find_number
 from tcmqa.release.results import Results
-from tcmqa.web.report.report_pages import publish_report, templates
-from tcmqa.web.viewer import queries
-from tcmqa.web.viewer.sheets import files_of_pages, sheets_of
+from tcmqa.release.withheld import Withheld
+from tcmqa.web.report.rendering import Setting
+from tcmqa.web.site.pictures import as_webp, marked_png
+from tcmqa.web.site.site_files import SiteFiles
 
-Page = Annotated[int, Query(ge=1, le=10**6)]
+Count = Annotated[int, Query(ge=1, le=10**6)]
 
 
 class _Current:
@@ -29,91 +27,96 @@ class _Current:
 
     def __init__(self, root: Path, name: str) -> None:
         self._root, self._name = root, name
-        self._open()
+        self._site = self._open()
 
-    def _open(self) -> None:
-        self._results = results = Results(self._root, self._name)
-        self._report = results.home / "report" if results.is_named else publish_report(self._root, self._name)
+    def _open(self) -> SiteFiles:
+        return SiteFiles(Results(self._root, self._name), Setting.VIEWER, Withheld())
 
-    def _follow(self) -> None:
-        if not self._results.is_current():
-            self._open()
-
-    @property
-    def results(self) -> Results:
-        self._follow()
-        return self._results
-
-    @property
-    def report(self) -> Path:
-        self._follow()
-        return self._report.resolve()
+    def __call__(self) -> SiteFiles:
+        if not self._site.results.is_current():
+            self._site = self._open()
+        return self._site
 
 
-def _as_viewer(html: str, status: int = 200) -> Response:
-    return HTMLResponse(html.replace('<html lang="en">', '<html lang="en" data-viewer>', 1), status)
+def _language(request: Request) -> str:
+    asked = request.query_params.get("lang", ENGLISH)
+    return asked if asked in LANGUAGES else ENGLISH
+
+
+Language = Annotated[str, Depends(_language)]
 
 
 def create_viewer(root: Path, name: str) -> FastAPI:
-    app, current, renderer, pages = new_app(), _Current(root, name), PageRenderer(), templates("tcmqa.web.viewer")
-    pages.globals |= {"LETTERS": LETTERS, "exp": math.exp, "from_json": json.loads, "base": "/"}
+    current = _Current(root, name)
+
+    def view(language: str, given: dict[str, Any] | None = None) -> Response:
+        return HTMLResponse(current().view_page(language, given))
+
+    def problem(request: Request, status: int, message: str) -> Response:
+        return HTMLResponse(current().view_page(_language(request), problem=message), status)
+
+    def error_page(request: Request, status: int) -> Response:
+        if status != 422:
+            return plain_error(request, status)
+        return problem(request, status, _("A value in this address is not valid. Pages and copies count from 1."))
+
+    app = new_app(error_page)
     # Another site could otherwise point its own name at this port and read the sources.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
 
-    def render(request: Request, template: str, status: int = 200, **shown: Any) -> Response:
-        common = {
-            "info": current.results.info,
-            "partial": partial_notice(current.results),
-            "url": request.url,
-            "asked": request.query_params,
-        }
-        return _as_viewer(pages.get_template(template).render(common | shown), status)
-
     @app.exception_handler(TcmqaError)
     def not_found(request: Request, error: TcmqaError) -> Response:
-        return render(request, "problem.html", 404, problem=str(error))
+        return problem(request, 404, stored(str(error)))
 
     @app.get("/metric/{metric_id}")
-    def metric(request: Request, metric_id: str, only: str = "", page: Page = 1) -> Response:
-        if not (found := find_number(current.results, metric_id)):
+    def metric(language: Language, metric_id: str, page: Count = 1) -> Response:
+        if not find_number(current().results, metric_id):
             raise UsageError(f'"{metric_id}" is no number of this release')
-        listing = queries.rows_of_number(current.results, found, only, page)
-        return render(request, "metric.html", metric=found, listing=listing)
+        return view(language)
 
     @app.get("/item/{reference}")
-    def item(request: Request, reference: str, copy: Page = 1) -> Response:
-        found = trace_item(current.results, find_item(current.results, reference))
-        copy = min(copy, len(found["copies"]))
-        sheets = sheets_of(current.results, found["copies"][copy - 1])
-        return render(request, "item.html", **found, copy=copy, sheets=sheets)
+    def item(language: Language, reference: str, copy: Count = 1) -> Response:
+        site = current()
+        position = site.contents.position[find_item(site.results, reference)]
+        file = f"items/{bisect_right(site.details.starts, position) - 1}"
+        return view(language, {file: site.makers[file]()})
 
     @app.get("/item/{item_id}/{copy}/{sheet}.png")
-    def picture(item_id: str, copy: int, sheet: int) -> Response:
-        copies = copies_of(current.results, item_id)[copy - 1 : copy]
-        sheets = sheets_of(current.results, copies[0]) if copies else []
-        if not 1 <= sheet <= len(sheets) or not (shown := sheets[sheet - 1]).get("is_picture"):
+    def marked_picture(item_id: str, copy: int, sheet: int) -> Response:
+        site = current()
+        copies = site.contents.copies_of([item_id])[copy - 1 : copy]
+        sheets = site.sheets.source.of_copy(copies[0]) if copies else []
+        if not 1 <= sheet <= len(sheets) or not (shown := sheets[sheet - 1]).is_picture:
             raise UsageError("there is no such page")
-        files = files_of_pages(current.results, shown)
-        return Response(renderer.png(files, shown["page"], shown["marks"]), media_type="image/png")
+        picture = site.sheets.source.picture(shown.document_id, shown.page)
+        return Response(marked_png(picture, shown.boxes), media_type="image/png")
 
     @app.get("/items")
-    def items(request: Request, page: Page = 1) -> Response:
-        listing = queries.find_items(current.results, dict(request.query_params), page)
-        return render(request, "items.html", listing=listing, choices=queries.filter_choices(current.results))
-
     @app.get("/compare")
-    def compare(request: Request, first: str = "", second: str = "", only: str = "", page: Page = 1) -> Response:
-        models = sorted(queries.filter_choices(current.results)["model"], key=PRACTITIONERS.__eq__)
-        first, second = first or "".join(models[:1]), second or "".join(models[1:2])
-        listing = queries.differences(current.results, first, second, only, page)
-        return render(request, "compare.html", listing=listing, models=models, first=first, second=second)
+    @app.get("/rejections")
+    @app.get("/rejection/{number}")
+    def listing(request: Request, language: Language, page: Count = 1) -> Response:
+        models = {entrant.model for entrant in current().contents.entrants}
+        for model in filter(None, map(request.query_params.get, ("first", "second", "right", "wrong"))):
+            if model not in models:
+                raise UsageError(f'"{model}" is no scored model of this release')
+        return view(language)
+
+    @app.get("/pages/{document_id}/{page}.webp")
+    def picture(document_id: str, page: int) -> Response:
+        return Response(as_webp(current().sheets.source.picture(document_id, page)), media_type="image/webp")
+
+    @app.get("/data/{name:path}.js")
+    def data(name: str) -> Response:
+        if name not in (site := current()).makers:
+            raise UsageError("there is no such page")
+        return Response(site.data_file(name), media_type="text/javascript")
 
     @app.get("/{path:path}")
     def report(path: str) -> Response:
-        folder = current.report
-        file = (folder / (path.replace("\0", "") or "index.html")).resolve()
-        if not file.is_relative_to(folder) or not file.is_file():
+        path = path or "index.html"
+        if path not in (pages := current().pages):
             raise UsageError("there is no such page")
-        return _as_viewer(file.read_text(encoding="utf-8")) if file.suffix == ".html" else FileResponse(file)
+        return Response(pages[path](), media_type=mimetypes.guess_type(path)[0])
 
     return app

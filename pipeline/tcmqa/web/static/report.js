@@ -1,10 +1,4 @@
-// Sorts tables, and opens a number: in the viewer its own page, in the static report its id.
-const inViewer = document.documentElement.hasAttribute("data-viewer");
-
-if (inViewer) {
-  for (const link of document.querySelectorAll("a.n")) link.href = "/metric/" + link.hash.slice(1);
-}
-
+// Sorts tables. In the quick report, which has no page behind a number, a click shows how to trace it.
 function sortValue(cell) {
   const text = cell.querySelector("a.n")?.dataset.value ?? cell.textContent;
   return /^[-+]?\d/.test(text) ? parseFloat(text) : text;
@@ -15,7 +9,7 @@ function sortBy(heading) {
   const rows = [...body.rows].filter((row) => !row.classList.contains("reference"));
   const value = (row) => sortValue(row.cells[heading.cellIndex]);
   const wasSorted = heading.getAttribute("aria-sort");
-  const bestFirst = heading.classList.contains("right") && heading.textContent !== "Rank";
+  const bestFirst = heading.classList.contains("right") && !heading.classList.contains("rank");
   const sign = (wasSorted ? wasSorted === "ascending" : bestFirst) ? -1 : 1;
   rows.sort((first, second) => {
     const [a, b] = [value(first), value(second)];
@@ -31,7 +25,7 @@ document.addEventListener("click", (event) => {
   const heading = event.target.closest(".sortable th");
   const number = event.target.closest("a.n");
   if (heading) sortBy(heading);
-  if (number && !inViewer) {
+  if (number && document.getElementById("trace")) {
     event.preventDefault();
     document.getElementById("trace-about").textContent = `${number.textContent}: ${number.title}`;
     document.getElementById("trace-command").textContent = "tcmqa trace " + number.hash.slice(1);

@@ -1,0 +1,78 @@
+"""The answer that was scored, reply by reply."""
+
+from collections import defaultdict
+from math import isclose
+from statistics import fmean
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tcmqa.core.config.protocols import ROTATION, Protocols
+from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_each_reply
+from tcmqa.formats import Rules
+from tcmqa.formats.registry import open_formats
+from tcmqa.release.results import ResultRow, Results
+
+ReplyKey = tuple[str, str, str, int, int]
+_REPLY_KEY = ("model", "protocol", "item_id", "rotation", "sample")
+
+
+def key_of(reply: ResultRow) -> ReplyKey:
+    return reply["model"], reply["protocol"], reply["item_id"], reply["rotation"], reply["sample"]
+
+
+def is_one_of_several(reply: ResultRow) -> bool:
+    return reply["protocol"] == ROTATION or reply["samples"] > 1
+
+
+class ScoredLetters:
+    """Which column of `scores` holds the letters that `accuracy` went by."""
+
+    def __init__(self, protocols: Protocols) -> None:
+        self._protocols = protocols
+        self._columns: dict[tuple[str, bool], str] = {}
+
+    def column(self, protocol: str, format_name: str) -> str:
+        asked = protocol, format_name == "multi_choice"
+        if asked not in self._columns:
+            reading = self._protocols.reading_of_text(protocol) if asked[1] else self._protocols.named(protocol).reading
+            self._columns[asked] = "reading" if reading == "careful" else reading
+        return self._columns[asked]
+
+
+def scores_of_repeats(results: Results, replies: pa.Table) -> dict[ReplyKey, ResultRow]:
+    """A release stores one score for all of an item's rotations or samples, so each of them is read again here.
+
+    Those are left out that no longer add up to the stored score, as when a later version reads them otherwise.
+    """
+    replies = replies.filter((pc.field("protocol") == ROTATION) | (pc.field("samples") > 1))
+    if not len(replies):
+        return {}
+    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)} FROM items")
+    readable = items.filter(pc.field("format").isin(["single_choice", "multi_choice", *open_formats()]))
+    replies = replies.filter(pc.field("item_id").isin(readable["item_id"]))
+    by_item: dict[tuple[str, str, str], list[ResultRow]] = defaultdict(list)
+    for scored in score_each_reply(replies, items, Rules(**results.settings["rules"]), results.protocols):
+        for reply, row in zip(scored.replies.select(_REPLY_KEY).to_pylist(), scored.each.to_pylist(), strict=True):
+            by_item[key_of(reply)[:3]].append(reply | row)
+    stored, measures = _stored_means(results, replies), results.measures()
+    agreeing = [rows for key, rows in by_item.items() if _adds_up(rows, stored.get(key), measures)]
+    return {key_of(row): row for rows in agreeing for row in rows}
+
+
+def _stored_means(results: Results, replies: pa.Table) -> dict[tuple[str, str, str], ResultRow]:
+    among = " AND ".join(f"{name} IN (SELECT unnest(?::TEXT[]))" for name in _REPLY_KEY[:3])
+    rows = results.rows(f"FROM scores WHERE {among}", *(replies[name].unique().to_pylist() for name in _REPLY_KEY[:3]))
+    return {(row["model"], row["protocol"], row["item_id"]): row for row in rows}
+
+
+def _adds_up(rows: list[ResultRow], stored: ResultRow | None, measures: list[str]) -> bool:
+    if stored is None:
+        return False
+    if stored["protocol"] == ROTATION:
+        stored = {"accuracy": stored["accuracy_rotation_mean"]}
+    return all(
+        isclose(fmean(row.get(measure) or 0 for row in rows), stored[measure], abs_tol=1e-9)
+        for measure in measures
+        if stored.get(measure) is not None
+    )
