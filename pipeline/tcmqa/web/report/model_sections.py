@@ -60,7 +60,7 @@ def by_source(board: Board) -> Section:
     tables = []
     for kind, heading, caption in (("source", _("Source"), _("By source")), ("subject", _("Subject"), _("By subject"))):
         slices = sorted(board.slices(f"{kind}="), key=lambda name: -value_of(board.corpus("items", name)))
-        rows = [
+        rows: list[list[Cell]] = [
             [label_of(name), board.corpus("items", name), *(board.of(m, None, name) for m in board.models)]
             for name in slices
         ]

@@ -21,6 +21,7 @@ Files = dict[str, Callable[[], bytes]]  # by path
 
 # A larger table has pages of its own, so that the first screen stays light however many sources and models there are.
 _MOST_CELLS_INLINE, _MOST_CELLS_A_PAGE = 600, 12_000
+_MOST_ROWS_UNFOLDED = 16
 _OWN_STATIC = ("pages.css", "language.js", "report.js")
 
 
@@ -31,6 +32,10 @@ class _Placed:
     table: Table
     stem: str
     title: str  # of its section
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.table.rows) > _MOST_ROWS_UNFOLDED and self.table.name != "leaderboard"
 
     @property
     def is_apart(self) -> bool:
@@ -105,7 +110,7 @@ class ReportFiles:
             files[f"figures/{file_name(f'{stem}.narrow', language, 'svg')}"] = partial(
                 self._svg, stem, language, NARROW
             )
-            if language == ENGLISH or self._setting is not Setting.REPORT:  # PNG is most of what a report costs
+            if language == ENGLISH or self._setting is Setting.VIEWER:  # PNG is most of what a report costs
                 files[f"figures/{file_name(stem, language, 'png')}"] = partial(self._png, stem, language)
         return files
 

@@ -1,5 +1,6 @@
 """The published numbers by the start of their ids, with those rows that the browser cannot take from the columns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -23,13 +24,15 @@ class NumberRows:
     values: list[float | None] = field(default_factory=list)
     others: list[float | None] = field(default_factory=list)
     details: list[str | None] = field(default_factory=list)
-    parts: list[ResultRow] = field(default_factory=list)  # where the rows are other numbers
+    parts: list[list[str | None]] = field(default_factory=list)  # where the rows are other numbers
     rejections: list[int | None] = field(default_factory=list)
 
 
 class NumberFiles:
-    def __init__(self, contents: Contents, rejections: Rejections) -> None:
-        self._contents, self._rejections = contents, rejections
+    def __init__(self, contents: Contents, rejections: Rejections, rows_ahead: int) -> None:
+        """A query costs nearly the same for one number as for hundreds, so a whole site reads ahead."""
+        self._contents, self._rejections, self._rows_ahead = contents, rejections, rows_ahead
+        self._read_ahead: dict[str, NumberRows] = {}
 
     @cached_property
     def _numbers(self) -> dict[str, ResultRow]:
@@ -61,10 +64,24 @@ class NumberFiles:
         return self._rows([number])[number["metric_id"]]
 
     def _rows(self, numbers: list[ResultRow]) -> dict[str, NumberRows]:
-        found: dict[str, list[ResultRow]] = {number["metric_id"]: [] for number in numbers}
+        ids, found = [number["metric_id"] for number in numbers], self._read_ahead
+        if not all(metric_id in found for metric_id in ids):
+            found = self._read_ahead = self._read([*ids, *self._next_after(numbers[-1])])
+        return {metric_id: found[metric_id] for metric_id in ids}
+
+    def _next_after(self, last: ResultRow) -> Iterator[str]:
+        room = self._rows_ahead
+        for metric_id, number in self._numbers.items():
+            if metric_id > last["metric_id"] and _has_own_rows(number) and _is_small(number) == _is_small(last):
+                if (room := room - number["n"]) < 0:
+                    return
+                yield metric_id
+
+    def _read(self, ids: list[str]) -> dict[str, NumberRows]:
+        found: dict[str, list[ResultRow]] = {metric_id: [] for metric_id in ids}
         # As literals, which DuckDB takes into each kind of evidence. A subquery would make all numbers' rows first.
-        query = f"FROM metric_rows WHERE metric_id IN ({', '.join('?' * len(found))}) ORDER BY item_id, detail, value"
-        for row in self._contents.results.rows(query, *found) if found else ():
+        query = f"FROM metric_rows WHERE metric_id IN ({', '.join('?' * len(ids))}) ORDER BY item_id, detail, value"
+        for row in self._contents.results.rows(query, *ids):
             found[row["metric_id"]].append(row)
         return {metric_id: self._as_columns(self._numbers[metric_id], rows) for metric_id, rows in found.items()}
 
@@ -102,6 +119,6 @@ def _with_text(number: ResultRow) -> ResultRow:
     return number | {"text": written(number), "interval": interval}
 
 
-def _as_part(number: ResultRow) -> ResultRow:
-    named = {name: number[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice", "unit")}
-    return named | {"text": written(number)}
+def _as_part(number: ResultRow) -> list[str | None]:
+    """As a list, since the tests between all pairs of models each have hundreds."""
+    return [*(number[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice", "unit")), written(number)]

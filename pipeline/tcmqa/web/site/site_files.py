@@ -25,7 +25,7 @@ from tcmqa.web.site.score_columns import ScoreColumns
 from tcmqa.web.site.search_index import SearchIndex
 from tcmqa.web.site.shown_sheets import ShownSheets
 
-_FILES_AT_ONCE = 32
+_FILES_AT_ONCE, _ROWS_AHEAD = 32, 100_000
 
 
 class SiteFiles:
@@ -34,8 +34,10 @@ class SiteFiles:
         self.contents = Contents(results, withheld)
         self.sheets = ShownSheets(self.contents)
         self._places, self._rejections = Places(self.contents, self.sheets), Rejections(self.contents, self.sheets)
-        self._lists, self._numbers = ItemLists(self.contents), NumberFiles(self.contents, self._rejections)
-        self.details = ItemDetails(self.contents, self._places, _FILES_AT_ONCE if setting is Setting.SITE else 1)
+        is_whole = setting is Setting.SITE
+        self._lists = ItemLists(self.contents)
+        self._numbers = NumberFiles(self.contents, self._rejections, _ROWS_AHEAD if is_whole else 0)
+        self.details = ItemDetails(self.contents, self._places, _FILES_AT_ONCE if is_whole else 1)
         # A browser may still hold a file of another release or version, whose items are numbered otherwise.
         self._stamp = digest(results.info["release_id"], _scripts(), setting.value)[:12]
 
@@ -90,6 +92,7 @@ class SiteFiles:
 
 
 def _scripts() -> str:
-    """As one, since a page that is opened from disk cannot import modules. The one that starts the page is last."""
-    files = sorted((STATIC / "views").glob("*.js"), key=lambda file: (file.stem == "start", file.name))
+    """As one, since a page that is opened from disk cannot import modules. """
+    place = {"elements": -1, "start": 1}
+    files = sorted((STATIC / "views").glob("*.js"), key=lambda file: (place.get(file.stem, 0), file.name))
     return '"use strict";\n' + "\n".join(file.read_text(encoding="utf-8") for file in files)

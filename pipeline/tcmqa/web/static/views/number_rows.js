@@ -19,9 +19,13 @@ async function rowsOf(number) {
     item: columns.items?.[at] ?? null,
     other: columns.others?.[at] ?? null,
     detail: columns.details?.[at],
-    part: columns.parts?.[at],
+    part: columns.parts && partOf(columns.parts[at]),
     rejection: columns.rejections?.[at] ?? null,
   }));
+}
+
+function partOf([metric_id, model, protocol, task, metric, slice, unit, text]) {
+  return { metric_id, model, protocol, task, metric, slice, unit, text };
 }
 
 async function scoreRows(number, items) {
