@@ -60,7 +60,9 @@ def test_links_lead_somewhere():
 
 
 def test_queries_and_the_python_api(simulated, monkeypatch):
-    assert all(Results(simulated).rows(query) for query in blocks("sql"))
+    without_rows = [query for query in blocks("sql") if not Results(simulated).rows(query)]
+    # This project has no training data, named slice or partial model.
+    assert all(re.search("overlaps|named=|'common'", query) for query in without_rows)
     monkeypatch.chdir(simulated)
     names = {}
     exec(blocks("python", "commands.md")[0] + blocks("python", "formats.md")[0], names)

@@ -79,7 +79,7 @@ def lose_a_copy(monkeypatch):
 
 
 def rank_a_partial_model(monkeypatch):
-    monkeypatch.setattr(number_plan, "_covers", lambda *given: True)
+    monkeypatch.setattr(number_plan, "coverage", lambda *given: 1)
 
 
 FAULTS = {

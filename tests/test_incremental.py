@@ -96,7 +96,7 @@ class Editor:
 def contents(results):
     names = [row["table_name"] for row in results.rows("FROM duckdb_tables() WHERE database_name = 'opened'")]
     # Its id also counts a decision's keys, which are pinned only after the first release that has it.
-    tables = {name: f"FROM {name}" for name in names} | {
+    tables = {name: f'FROM "{name}"' for name in names} | {
         "release": "SELECT * EXCLUDE (created, release_id) FROM release"
     }
     return {name: results.rows(f"{query} ORDER BY ALL") for name, query in tables.items()}

@@ -9,8 +9,10 @@ import pyarrow as pa
 
 # Tables, with the columns that an older release lacks.
 ITEMS = """(
-    SELECT * REPLACE (coalesce(doubts, []) AS doubts)
-    FROM (FROM items UNION ALL BY NAME SELECT NULL::TEXT[] AS doubts WHERE false)
+    SELECT * REPLACE (coalesce(doubts, []) AS doubts, coalesce(tags, MAP {}) AS tags) FROM (
+        FROM items UNION ALL BY NAME
+        SELECT NULL::TEXT[] AS doubts, NULL::MAP(TEXT, TEXT) AS tags, NULL::TEXT AS cluster WHERE false
+    )
 )"""
 COPIES = """(
     SELECT * REPLACE (coalesce(doubts, []) AS doubts)

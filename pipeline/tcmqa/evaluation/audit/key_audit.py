@@ -28,6 +28,8 @@ class KeyAudit:
 
 
 def audit_keys(ballots: Ballots, printed: list[Printed]) -> KeyAudit:
+    if not len(ballots.item_ids):
+        return KeyAudit([])
     is_sound = better_half(ballots, printed)
     for _ in range(_ROUNDS):
         weights = weigh(ballots, is_sound)

@@ -93,7 +93,7 @@ class _Join:
             elif found.item_id in self.rows:
                 protocols = self._protocols_of(found, named)
                 if not protocols:
-                    self.report(file.name, line, "unknown", f"its protocol {named} is not among this model's")
+                    self.report(file.name, line, "unknown", _why_no_protocol(named))
                 for protocol in protocols:
                     turn, order = self._rotated(found, rotation) if protocol == ROTATION else (0, found.order)
                     place = (protocol, found.item_id, turn, 0 if protocol == ROTATION else number or 0)
@@ -229,3 +229,9 @@ class _Join:
             return
         kind = "repeated" if given_id and self._taken[place] == given_id else "copy"
         self.report(file.name, line, kind, f"item {item_id} already has a reply; the first counts")
+
+
+def _why_no_protocol(named: str | None) -> str:
+    if named:
+        return f"its protocol {named} is not among this model's"
+    return 'it names no protocol; a rotated reply needs `protocol` = "rotation"'
