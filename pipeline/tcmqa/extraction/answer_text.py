@@ -65,9 +65,9 @@ def naming_part(folded: str, letters: str, choices: Choices) -> tuple[int, int] 
     """The start and end of what names these options in a printed answer, without brackets and remarks."""
     text = folded.translate(_CIRCLED)
     for start, end in _possible_names(text):
-        if word := _WITHOUT_PUNCTUATION.search(text, start, end):
-            if letters in (parse_letters(word[0]), letter_list(word[0])):
-                return word.span()
+        word = _WITHOUT_PUNCTUATION.search(text, start, end)
+        if word and letters in (parse_letters(word[0]), letter_list(word[0])):
+            return word.span()
     start = len(text) - len(text.lstrip())
     said = text.strip()[:_LONGEST_ANSWER]
     read, remark = _read(said, choices)

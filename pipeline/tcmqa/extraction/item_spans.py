@@ -26,7 +26,7 @@ def text_spans(paper: Paper, draft: Draft) -> list[PrintedSpan]:
 def answer_spans(source: Paper, answer: Answer, draft: Draft) -> list[PrintedSpan]:
     """Of the paper or key file that prints it."""
     if spans := _answer_itself(source, answer, draft):
-        return [each for line, start, end in spans for each in placed(source.lines[line], start, end, ANSWER)]
+        return _placed(source, spans, ANSWER)
     lines = sorted({span.line for span in answer.spans} or set(answer.lines))
     return [each for line in lines for each in placed_line(source.lines[line], ANSWER, is_exact=False)]
 
@@ -64,13 +64,24 @@ def _part(
     own = _holding(paper, spans, text)
     if own is not None:
         spans = own
-    if label and spans and label.line == spans[0].line and label.end == spans[0].start:
-        spans = [Span(label.line, label.start, spans[0].end), *spans[1:]]
-    elif label:
+    if label:
         spans = [label, *spans]
+    return _placed(paper, spans, role, option, is_exact=own is not None)
+
+
+def _placed(
+    paper: Paper, spans: list[Span], role: str, option: str | None = None, is_exact: bool = True
+) -> list[PrintedSpan]:
+    """Spans that touch become one."""
+    joined: list[Span] = []
+    for span in spans:
+        if joined and joined[-1].line == span.line and joined[-1].end == span.start:
+            joined[-1] = Span(span.line, joined[-1].start, span.end)
+        else:
+            joined.append(span)
     found = []
-    for line, start, end in spans:
-        found += placed(paper.lines[line], start, end, role, option, own is not None)
+    for line, start, end in joined:
+        found += placed(paper.lines[line], start, end, role, option, is_exact)
     return found
 
 

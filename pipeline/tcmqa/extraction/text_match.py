@@ -1,13 +1,21 @@
 """Find a text in what it was made from by leaving things out, such as markup, a bracket or line breaks."""
 
+import re
+
+from tcmqa.readers.pages.line import PICTURE
+
 Stretch = tuple[int, int]
 _ANCHOR = 6  # characters
+_PICTURE_TAG = re.compile(r"<img\b[^<>]*>|!\[[^\[\]]*\]\([^()]*\)", re.IGNORECASE)
 
 
 def stretches_of(wanted: str, printed: str, start: int = 0) -> list[Stretch] | None:
     """None unless each of its letters and digits is printed there, in order."""
     if (found := printed.find(wanted, start)) >= 0:
         return [(found, found + len(wanted))]
+    if PICTURE in wanted and PICTURE not in printed:
+        for tag in _PICTURE_TAG.findall(printed, start):
+            wanted = wanted.replace(PICTURE, tag, 1)
     stretches: list[Stretch] = []
     at, reached = 0, start
     while at < len(wanted):

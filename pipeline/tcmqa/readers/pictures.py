@@ -3,8 +3,8 @@
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from tcmqa.readers.pages.photo_files import LONG_SIDE_POINTS, photo_pages
 
 _LONG_SIDE_PIXELS = 1500
 _PATIENCE_SECONDS = 30
+_OPEN_FILES = 4  # a paper and its keys
 
 
 @dataclass(frozen=True)
@@ -71,27 +72,38 @@ def _photo_layout(files: list[Path], number: int) -> Iterator[PageLayout]:
     yield PageLayout((1 / width, 0, 0, 1 / height, 0, 0), [])
 
 
-@contextmanager
-def _pdf_page(file: Path, number: int) -> Iterator[Any]:
+@lru_cache(_OPEN_FILES)
+def _opened(file: Path, *unchanged_while: int) -> Any:
+    """It is kept open, since loading its fonts may take twenty times as long as reading a page."""
     import pymupdf
 
-    with pymupdf.open(file, filetype="pdf") as document:
-        if not 1 <= number <= len(document):
-            raise InputError(f"{file.name} has no page {number}")
-        yield document[number - 1]
+    return pymupdf.open(file, filetype="pdf")
+
+
+def _pdf_page(file: Path, number: int) -> Any:
+    status = file.stat()
+    document = _opened(file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if not 1 <= number <= len(document):
+        raise InputError(f"{file.name} has no page {number}")
+    return document[number - 1]
 
 
 def _pdf_picture(files: list[Path], number: int) -> Iterator[Image.Image]:
-    with _pdf_page(files[0], number) as page:
-        zoom = _LONG_SIDE_PIXELS / max(page.rect.width, page.rect.height)
-        pixels = page.get_pixmap(matrix=(zoom, 0, 0, zoom, 0, 0))
-        yield Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples)
+    page = _pdf_page(files[0], number)
+    zoom = _LONG_SIDE_PIXELS / max(page.rect.width, page.rect.height)
+    pixels = page.get_pixmap(matrix=(zoom, 0, 0, zoom, 0, 0))
+    yield Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples)
 
 
 def _pdf_layout(files: list[Path], number: int) -> Iterator[PageLayout]:
     from tcmqa.readers.pages.glyphs import page_glyphs
 
-    with _pdf_page(files[0], number) as page:
-        to_fractions = tuple(page.rotation_matrix * (1 / page.rect.width, 0, 0, 1 / page.rect.height, 0, 0))
-        page.set_rotation(0)  # in memory only
-        yield PageLayout(to_fractions, page_glyphs(page))
+    page = _pdf_page(files[0], number)
+    to_fractions = tuple(page.rotation_matrix * (1 / page.rect.width, 0, 0, 1 / page.rect.height, 0, 0))
+    rotation = page.rotation
+    page.set_rotation(0)  # in memory only
+    try:
+        glyphs = page_glyphs(page)
+    finally:
+        page.set_rotation(rotation)
+    yield PageLayout(to_fractions, glyphs)

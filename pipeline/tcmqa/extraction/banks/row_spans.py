@@ -4,6 +4,7 @@ import re
 
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.extraction.banks.choice_rows import IS_CORRECT, ChoiceRow
+from tcmqa.extraction.banks.plain_row_spans import plain_spans
 from tcmqa.extraction.banks.row_answer_spans import answer_spans
 from tcmqa.extraction.banks.row_cells import RowCell, cells_in, cells_of, cells_of_its_groups
 from tcmqa.extraction.banks.stated_items import LABEL_KEYS
@@ -21,7 +22,10 @@ def choice_spans(row: ChoiceRow) -> list[PrintedSpan]:
     stated, record = row.stated, row.record
     if record.problem:
         return whole_row_spans(stated)
-    spans, question = [], record.question
+    if plain := plain_spans(row):
+        return plain
+    spans: list[PrintedSpan] = []
+    question = record.question
     if row.case:
         holder, case = row.case
         cells = cells_of(holder, "case") or cells_of_its_groups(holder, "case", "question")
@@ -49,7 +53,7 @@ def whole_row_spans(stated: StatedRow) -> list[PrintedSpan]:
 def _in_order(text: str, cells: list[RowCell], role: str) -> list[PrintedSpan]:
     """Of a text that one cell holds, or whose lines several cells hold one after another."""
     for cell in cells:
-        if (start := cell.text.rfind(text)) >= 0:
+        if (start := cell.text.find(text)) >= 0:
             return [cell.span(role, start, start + len(text))]
     spans: list[PrintedSpan] = []
     at = reached = 0
@@ -112,7 +116,9 @@ def _all_in_one(options: list[str], cell: RowCell, start: int) -> list[PrintedSp
 def _nearest(option: str, text: str, start: int) -> list[tuple[int, int]] | None:
     """In `B.B`, the option is the second."""
     stretches = stretches_of(option, text, start)
-    if stretches and len(option) == 1 and (gap := _AFTER_A_MARKER.match(text, stretches[0][1])):
-        if text.startswith(option, gap.end()):
-            return [(gap.end(), gap.end() + 1)]
+    if not stretches or len(option) > 1:
+        return stretches
+    gap = _AFTER_A_MARKER.match(text, stretches[0][1])
+    if gap and text.startswith(option, gap.end()):
+        return [(gap.end(), gap.end() + 1)]
     return stretches

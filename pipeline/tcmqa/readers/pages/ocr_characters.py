@@ -1,4 +1,4 @@
-"""Where each character is in the picture of a line. The recogniser names a point in each, and the ink gives the edges."""
+"""Where each character is in the picture of a line. The recogniser names a point in each; the ink gives its edges."""
 
 from collections.abc import Sequence
 from itertools import pairwise
