@@ -135,7 +135,8 @@ def _leftovers(paper: Paper, reading: Reading, unclaimed: list[Span]) -> list[Le
     aside = {at: role for at, role in reading.aside.items() if role != EXPLANATION and at not in in_items}
     whole = [(line, line.furniture) for line in paper.all_lines if line.furniture]
     whole += [(paper.lines[at], role) for at, role in aside.items()]
-    left = [(line, reason, line.text, placed_line(line, QUESTION)) for line, reason in whole]
+    # A watermark's box may lie across the whole page.
+    left = [(line, why, line.text, placed_line(line, QUESTION, is_exact=why != "watermark")) for line, why in whole]
     for span in unclaimed:
         line = paper.lines[span.line]
         left.append((line, UNCLAIMED, paper.text([span]), placed(line, span.start, span.end, QUESTION)))

@@ -48,8 +48,10 @@ def _is_in(glyph: Glyph, box: pages.Box) -> bool:
 def _own_glyphs(span: PrintedSpan, glyphs: list[Glyph]) -> list[Glyph]:
     """By their count, where the box holds as many as were read; else by a text that it holds only once."""
     wanted = fold("".join(span.text.split()))
-    if len(glyphs) == span.before + len(wanted) + span.after:
-        return glyphs[span.before : span.before + len(wanted)]
     held = fold("".join(repair(glyph.character) or " " for glyph in glyphs))
     start = held.find(wanted)
+    # What is read may be spelt otherwise than it is printed, as 10⁹ is. Then only the count can tell.
+    is_in_its_place = start < 0 or held.startswith(wanted, span.before)
+    if is_in_its_place and len(glyphs) == span.before + len(wanted) + span.after:
+        return glyphs[span.before : span.before + len(wanted)]
     return glyphs[start : start + len(wanted)] if start >= 0 and start == held.rfind(wanted) else []
