@@ -45,8 +45,9 @@ def _characters(file, number):
         lines = [line for block in page.get_text("rawdict")["blocks"] for line in block.get("lines", [])]
         for span in (span for line in lines for span in line["spans"] if span["size"] < _LARGEST_PRINT):
             for character in span["chars"]:
-                x0, y0, x1, y1 = character["bbox"]
-                x, y = pymupdf.Point((x0 + x1) / 2, (y0 + y1) / 2) * page.rotation_matrix
+                x0, _, x1, _ = character["bbox"]
+                centre = pymupdf.Point((x0 + x1) / 2, character["origin"][1] - span["size"] / 3)
+                x, y = centre * page.rotation_matrix
                 if not character["c"].isspace():
-                    found.append((x0, x / page.rect.width, y / page.rect.height, character["c"]))
+                    found.append((x0, min(x / page.rect.width, 1), y / page.rect.height, character["c"]))
     return sorted(found, key=lambda each: each[0])

@@ -95,4 +95,6 @@ def _holding(paper: Paper, spans: list[Span], text: str) -> list[Span] | None:
         return spans
     printed = traced(paper, spans)
     stretches = stretches_of(text, printed.text)
-    return stretches and [span for stretch in stretches for span in printed.part(*stretch).spans]
+    if not stretches:
+        return None
+    return [span for stretch in stretches for span in printed.part(*stretch).spans]

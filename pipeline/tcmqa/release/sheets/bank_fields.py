@@ -62,7 +62,7 @@ class MarkableRows:
 
     def _by_columns(self, row: Row, fields: dict[str, str], roles: set[str]) -> list[ShownLine]:
         """Whole cells, by what their columns are for."""
-        role_of = {}
+        role_of: dict[str, str] = {}
         for field, named in self._columns.plan(row.values).items():
             for column in [named] if isinstance(named, str) else named:
                 if field in _ROLES and (ANSWER in roles or field != "answer"):
