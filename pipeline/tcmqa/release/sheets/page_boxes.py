@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from tcmqa.core.text.normal_forms import fold, repair
 from tcmqa.readers import pages
-from tcmqa.readers.pages.geometry import is_centred_in, share_under, union
+from tcmqa.readers.pages.geometry import is_centred_in, union
 from tcmqa.readers.pages.line import Glyph
 from tcmqa.readers.pictures import PageLayout
 from tcmqa.release.sheets.sheet import Box
@@ -42,7 +42,11 @@ def _middle(box: pages.Box) -> float:
 
 def _is_in(glyph: Glyph, box: pages.Box) -> bool:
     """A watermark's large letters may be centred there too."""
-    return is_centred_in(glyph.box, box) and share_under(glyph.box, box) > _MOST_OF_A_GLYPH
+    if not is_centred_in(glyph.box, box):
+        return False
+    x0, y0, x1, y1 = glyph.box
+    covered = (min(x1, box[2]) - max(x0, box[0])) * (min(y1, box[3]) - max(y0, box[1]))
+    return covered > _MOST_OF_A_GLYPH * (x1 - x0) * (y1 - y0)
 
 
 def _own_glyphs(span: PrintedSpan, glyphs: list[Glyph]) -> list[Glyph]:
