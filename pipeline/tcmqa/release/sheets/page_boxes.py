@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 from tcmqa.core.text.normal_forms import fold, repair
 from tcmqa.readers import pages
-from tcmqa.readers.pages.geometry import is_centred_in, share_under, union
+from tcmqa.readers.pages.geometry import is_centred_in, union
 from tcmqa.readers.pages.line import Glyph
 from tcmqa.readers.pictures import PageLayout
 from tcmqa.release.sheets.sheet import Box
@@ -42,14 +42,20 @@ def _middle(box: pages.Box) -> float:
 
 def _is_in(glyph: Glyph, box: pages.Box) -> bool:
     """A watermark's large letters may be centred there too."""
-    return is_centred_in(glyph.box, box) and share_under(glyph.box, box) > _MOST_OF_A_GLYPH
+    if not is_centred_in(glyph.box, box):
+        return False
+    x0, y0, x1, y1 = glyph.box
+    covered = (min(x1, box[2]) - max(x0, box[0])) * (min(y1, box[3]) - max(y0, box[1]))
+    return covered > _MOST_OF_A_GLYPH * (x1 - x0) * (y1 - y0)
 
 
 def _own_glyphs(span: PrintedSpan, glyphs: list[Glyph]) -> list[Glyph]:
     """By their count, where the box holds as many as were read; else by a text that it holds only once."""
     wanted = fold("".join(span.text.split()))
-    if len(glyphs) == span.before + len(wanted) + span.after:
-        return glyphs[span.before : span.before + len(wanted)]
     held = fold("".join(repair(glyph.character) or " " for glyph in glyphs))
     start = held.find(wanted)
+    # What is read may be spelt otherwise than it is printed, as 10⁹ is. Then only the count can tell.
+    is_in_its_place = start < 0 or held.startswith(wanted, span.before)
+    if is_in_its_place and len(glyphs) == span.before + len(wanted) + span.after:
+        return glyphs[span.before : span.before + len(wanted)]
     return glyphs[start : start + len(wanted)] if start >= 0 and start == held.rfind(wanted) else []
