@@ -49,7 +49,7 @@ $(LM_EVAL_VENV)/bin/lm_eval:
 	$(PYTHON) -m venv $(LM_EVAL_VENV)
 	$(LM_EVAL_VENV)/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 'lm-eval[hf]==0.4.13'
 
-bench-extraction bench-overhead bench-overlap bench-scale bench-site bench-viewer: bench-%: $(VENV)/.installed
+bench-extraction bench-overhead bench-overlap bench-scale bench-viewer: bench-%: $(VENV)/.installed
 	@$(BIN)/python benchmarks/$*.py
 
 # For example: make bench-damage ARGS="--seed 7 --show 10"
@@ -58,6 +58,9 @@ bench-damage: $(VENV)/.installed
 
 bench-keys: $(VENV)/.installed
 	@$(BIN)/python benchmarks/key_audit.py
+
+bench-site: $(VENV)/.installed
+	@$(BIN)/python benchmarks/site_size.py
 
 bench-study: $(VENV)/.installed
 	@$(BIN)/python benchmarks/study_load.py

@@ -30,6 +30,7 @@ class ItemLine:
     question: str | None
     key: str | None
     status: str
+    is_choice: bool
     doubts: list[Said]
     printed_keys: list[tuple[str, str]]  # of a conflict, each with its file
 
@@ -91,6 +92,7 @@ class ItemLists:
             _telling_part(item["question"]) if is_open else None,
             short_answer(item, item["answer"]) if shows_keys else None,
             item["status"],
+            bool(item["options"]),
             self._contents.remarks(item_id, item["doubts"][:1]),
             [(short_answer(item, copy["printed_answer"]), copy["path"]) for copy in disputed],
         )

@@ -76,7 +76,7 @@ class SiteFiles:
             "measures": contents.measures,
             "system_messages": {name: results.protocols.named(name).system for name in sorted(protocols)},
             "documents": [
-                {name: row[name] for name in ("document_id", "path", "sha256")} for row in contents.documents
+                {name: row[name] for name in ("document_id", "path", "pages", "sha256")} for row in contents.documents
             ],
             "sets": self._lists.set_numbers,
             "definitions": [

@@ -10,10 +10,11 @@ function itemCell(line) {
 }
 
 /** The answer that was scored, from a file under data/scored/. */
-function answerCell(scored, item, withScore = true) {
-  const answer = scored.answers[item];
+function answerCell(scored, { item, line }) {
+  const [answer, score] = [scored.answers[item], scored.scores[item]];
   const text = answer === "" ? el("span.muted", t("none")) : answer;
-  return joined([text, withScore && tick(scored.scores[item])], " ");
+  // No tick in an open format, where one measure does not say that all is right.
+  return joined([text, line.is_choice ? tick(score) : score !== null && el("span.partly", score.toFixed(2))], "\u00a0");
 }
 
 /** Rows have `item`, a position. `columns` follow the item and its key. */

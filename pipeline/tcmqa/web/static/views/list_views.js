@@ -38,7 +38,7 @@ async function itemsView() {
 
 function modelColumn(model, scored, items) {
   const protocols = model === "practitioners" ? [] : [...new Set(items.map((item) => scored.protocols[item]))];
-  return { title: [modelName(model), el("div.note", joined(protocols))], style: "answer", cell: (row) => answerCell(scored, row.item) };
+  return { title: [modelName(model), el("div.note", joined(protocols))], style: "answer", cell: (row) => answerCell(scored, row) };
 }
 
 async function compareView() {

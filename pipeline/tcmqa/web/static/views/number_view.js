@@ -99,8 +99,8 @@ async function answerColumns(number) {
   const sides = [[number.model, number.protocol], [number.other_model, number.other_protocol]].filter(([model]) => model);
   const column = async ([model, protocol]) => {
     const scored = await load(`scored/${entrantOf(model, protocol)}`);
-    const title = joined([modelName(model), number.model === number.other_model && protocol]);
-    return { title, style: "answer", cell: (row) => answerCell(scored, row.item) };
+    const title = sides.length === 1 ? t("Answer") : joined([modelName(model), number.model === number.other_model && protocol]);
+    return { title, style: "answer", cell: (row) => answerCell(scored, row) };
   };
   return [await Promise.all(sides.map(column)), await readingColumn(number)];
 }

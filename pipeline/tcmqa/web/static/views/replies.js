@@ -33,7 +33,7 @@ function scoredAnswer(reply) {
   const answer = reply.answer === "" ? el("span.muted", t("none")) : reply.answer;
   // Right herbs in wrong doses have an F1 of 1, which must not pass for a right prescription.
   const error = reply.measures?.dose_mae;
-  if (error > 0) return [el("span.partly", `F1 ${figure(reply.score)}`), " ", el("span.bad", t("doses off by {grams} g", { grams: figure(error) }))];
+  if (error > 0) return [el("span.partly", `F1 = ${figure(reply.score)}`), " ", el("span.bad", t("doses off by {grams} g", { grams: figure(error) }))];
   return joined([answer && el("span.clipped", answer), tick(reply.score)], " ");
 }
 

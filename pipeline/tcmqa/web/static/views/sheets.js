@@ -2,7 +2,8 @@
 const CROP_MARGIN = 0.025; // of the page
 
 function placeText({ document, page, line }) {
-  return t("{path}, page {page}, line {line}", { path: release.documents[document].path, page, line });
+  const { path, pages } = release.documents[document];
+  return pages || page > 1 ? t("{path}, page {page}, line {line}", { path, page, line }) : t("{path}, line {line}", { path, line });
 }
 
 function sheetsOf(sheets, withLegend = true) {
@@ -13,10 +14,10 @@ function sheetsOf(sheets, withLegend = true) {
 }
 
 function sheetOf(sheet) {
-  const { path, sha256 } = release.documents[sheet.document];
+  const { path, pages, sha256 } = release.documents[sheet.document];
   return el(
     "figure.sheet",
-    el("figcaption", t("{path}, page {page}", { path, page: sheet.page })),
+    el("figcaption", pages || sheet.page > 1 ? t("{path}, page {page}", { path, page: sheet.page }) : path),
     sheet.problem && el("p.warnings", said(sheet.problem)),
     sheet.is_withheld && el("p.empty", t("This is not shown, since it holds text of a closed source. Whoever has the file can check it by its hash and place.")),
     sheet.picture && pictureOf(sheet),
