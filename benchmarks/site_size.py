@@ -65,10 +65,10 @@ def main() -> None:
         root = given.keep or Path(folder)
         if not (root / "tcmqa.toml").exists():
             make_project(root, given.items)
-        running, writing = (timed(TCMQA, command, "--project", root) for command in ("run", "site"))
+        running, writing = (timed(TCMQA, command, "--project", root)[0] for command in ("run", "site"))
         site = root / "results" / "site"
         sizes = [file.stat().st_size for file in site.rglob("*") if file.is_file()]
-        print(f"{len(sizes):,} files, {sum(sizes) / MB:,.0f} MB; written in {writing.seconds / running.seconds:.1f} times the run")
+        print(f"{len(sizes):,} files, {sum(sizes) / MB:,.0f} MB; written in {writing / running:.1f} times the run")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         print(f"{'the first screen':<28} {loaded_bytes(browser, (site / 'index.html').as_uri()) / MB:.2f} MB")
         for name, view in views(root).items():

@@ -86,7 +86,7 @@ def simulated(simulated_original, tmp_path):
     return shutil.copytree(simulated_original, tmp_path / "simulated", symlinks=True)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
 

@@ -19,8 +19,10 @@ from tcmqa.inference.engines.chat import encode
 from tcmqa.inference.engines.torch_adapter import Lora
 from tcmqa.inference.model_pins import pin_model, pinned_model
 from tcmqa.web.report.board import boards
-from tcmqa.web.report.model_sections import leaderboard, size
+from tcmqa.web.report.leaderboard_section import leaderboard
+from tcmqa.web.report.model_sections import size
 from tcmqa.web.report.series_section import checkpoints
+from tcmqa.web.report.tables import as_text
 from tiny_models import byte_tokenizer, engine_of, handle_of, lora_over, run_engines_in_process, tiny_model
 
 REQUESTS = [Request(f"请只写字母。\n\n{question}", Decoding(5)) for question in ("肝开窍于", "心", "Which organ?")]
@@ -97,7 +99,7 @@ def test_a_lora_trained_to_answer_one_letter(base, root, monkeypatch):
     assert pinned_model(Project(root), "tuned", Project(root).config.models["tuned"]).handle == started[1]
     board.models = [model | {"name": "Qwen/Qwen2.5-7B-Instruct"} for model in board.models]
     table = leaderboard(board, [], show_published=True).tables[0]
-    assert {row[1]: row[-1] for row in table.rows[:2]} == {"base": "71.59", "tuned": None}
+    assert {row[1]: as_text(row[-1]) for row in table.rows[:2]} == {"base": "71.59", "tuned": ""}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tcmqa.release.lineage import trace
 from tcmqa.release.verification import verify
 from tcmqa.run_plan import plan_run
 from tcmqa.web.report.board import boards
-from tcmqa.web.report.report_pages import sections_of
+from tcmqa.web.report.sections import sections_of
 
 
 def test_a_sample_then_a_larger_one_then_all(root, server):

@@ -20,6 +20,7 @@ from tcmqa.inference.model_pins import pin_model, pinned_model
 from tcmqa.inference.paper_models import published_score
 from tcmqa.web.report.board import boards
 from tcmqa.web.report.series_section import checkpoints
+from tcmqa.web.report.tables import as_text
 
 SMALL = "Qwen/Qwen2.5-1.5B-Instruct"
 
@@ -138,10 +139,11 @@ def test_the_report_draws_a_series_in_the_order_of_its_steps(root):
         recorded(root, f"at-{step}", replies, f'series = "run"\nstep = {step}')
     results = publish(root)
     section = checkpoints(boards(results)[0], results)
-    assert [row[1] for row in section.tables[0].rows] == ["base", "90", "200", "1000"]
-    line, partial, base = section.figures[0].draw().axes[0].lines
-    assert line.get_xydata().tolist() == [[200, 50], [1000, 90]]
-    assert (partial.get_markerfacecolor(), base.get_ydata()[0]) == ("white", 20)
+    assert [as_text(row[1]) for row in section.tables[0].rows] == ["base", "90", "200", "1000"]
+    chart = section.figures[0].chart()
+    line, partial = chart.lines
+    assert line.points == [(200, 50), (1000, 90)]
+    assert (partial.style.is_hollow, chart.across[0].value) == (True, 20)
 
 
 def test_an_adapter_from_a_mirror_stays_pinned_without_it(root, mirror, monkeypatch, tmp_path):

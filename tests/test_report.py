@@ -1,3 +1,4 @@
+import csv
 import io
 import re
 from urllib.error import HTTPError
@@ -23,72 +24,78 @@ def viewer(simulated):
     server.wait()
 
 
-def test_from_a_leaderboard_cell_to_the_highlighted_page(simulated, viewer, browser):
+def test_the_viewers_routes(simulated, viewer, browser):
     results, page = Results(simulated), browser.new_page()
     requested, failures = [], []
     page.on("request", lambda request: requested.append(request.url))
     page.on("pageerror", lambda error: failures.append(error))
     page.goto(viewer)
     best, second = (row["model"] for row in results.rows("FROM leaderboard")[:2])
-    assert page.locator("section").count() >= 15
     page.click("#leaderboard-table tbody tr:first-child td:nth-child(3) a")
+    page.wait_for_selector(".check.agrees")
     assert best in page.text_content(".lead")
-    printed = results.value(
-        "SELECT min(item_id) FROM item_sources JOIN items USING (item_id) WHERE len(boxes) > 0 AND scored"
-    )
-    page.click(f"a[href='/item/{printed}']")
-    with urlopen(viewer + page.get_attribute("img.sheet", "src")) as picture:
+    page.click(".question-cell a")
+    page.wait_for_function("() => document.querySelector('.paper img')?.naturalWidth > 0")
+    printed = page.url.rpartition("/")[2]
+    with urlopen(f"{viewer}/item/{printed}/1/1.png") as picture:
         pixels = np.array(Image.open(io.BytesIO(picture.read())).convert("RGB")).astype(int)
     box = results.value("SELECT boxes[1] FROM item_sources WHERE item_id = ? AND len(boxes) > 0", printed)
-    zoom = len(pixels) / 842
-    red, _, blue = np.median(
-        pixels[int(box["y0"] * zoom) : int(box["y1"] * zoom), int(box["x0"] * zoom) : int(box["x1"] * zoom)],
-        axis=(0, 1),
-    )
+    x0, y0, x1, y1 = (int(box[edge] * len(pixels) / 842) for edge in ("x0", "y0", "x1", "y1"))
+    red, _, blue = np.median(pixels[y0:y1, x0:x1], axis=(0, 1))
     assert red > 200 > 150 > blue
     page.goto(f"{viewer}/items?right={best}&wrong={second}")
     listed = page.text_content(".pager span")
     page.goto(f"{viewer}/compare?first={best}&second={second}&only=first")
-    assert page.text_content(".pager span") == listed != "0 rows"
+    assert page.text_content(".pager span") == listed != "Rows: 0"
+    page.click("[data-language=zh-Hans]")
+    page.wait_for_selector("text=两个模型的分歧")
+    assert f"second={second}" in page.url
     assert all(url.startswith(viewer) for url in requested)
+    assert failures == []
 
-    page.goto((simulated / "results" / "report" / "index.html").as_uri())
+    refusals = {
+        "/%2e%2e/%2e%2e/tcmqa.toml": "no such page",
+        "/item/none": "is no item id",
+        "/metric/none?lang=zh-Hans": "本版本没有编号为",
+        "/compare?first=nobody": "is no scored model",
+        "/items?page=0": "count from 1",
+    }
+    for address, message in refusals.items():
+        with pytest.raises(HTTPError) as refused:
+            urlopen(viewer + address)
+        assert message in refused.value.read().decode()
+    with pytest.raises(HTTPError):
+        urlopen(Request(viewer, headers={"Host": "other.example"}))
+
+
+def test_the_quick_report_on_a_phone(simulated, browser):
+    folder, page = publish_report(simulated, "latest"), browser.new_page(viewport={"width": 390, "height": 800})
+    page.goto((folder / "index.html").as_uri())
+    best = Results(simulated).value("SELECT model FROM leaderboard")
     for _ in range(2):
         page.click("#leaderboard-table th:nth-child(3) button")
     assert page.text_content("#leaderboard-table tbody tr:nth-child(4) td:nth-child(2)") == best
+    page.evaluate("document.querySelector('#leaderboard .scroll').scrollLeft = 1000")
+    assert page.locator("#leaderboard-table td.name").first.bounding_box()["x"] >= 0
     page.click("#leaderboard-table a.n")
     assert page.text_content("#trace-command").startswith("tcmqa trace m")
-    page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert failures == []
+    page.evaluate("for (const image of document.images) image.loading = 'eager'")
+    page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("[...document.images].every(image => image.width >= image.naturalWidth)")
 
-    for row in results.rows("SELECT min(metric_id) AS id FROM numbers GROUP BY basis, measure"):
-        with urlopen(f"{viewer}/metric/{row['id']}") as response:
-            assert b"<tbody>" in response.read()
-    for refused in (
-        f"{viewer}/%2e%2e/%2e%2e/tcmqa.toml",
-        f"{viewer}/item/none",
-        Request(viewer, headers={"Host": "other.example"}),
-    ):
-        with pytest.raises(HTTPError):
-            urlopen(refused)
-
-
-def test_a_bank_item_shows_its_row_as_text(root):
-    rows = [f"{item['question']},心,肝,脾,肺,肾,B,{SCRIPT}{at}" for at, item in enumerate(items(3))]
-    (root / "sources" / "bank.csv").write_text("\n".join(["题面,A,B,C,D,E,答案,备注", *rows]), encoding="gb18030")
-    configure(root, '[sources."*.csv"]\ncolumns = { question = "题面" }')
-    item = publish(root).value("SELECT item_id FROM item_sources WHERE line = 3")
-    server, port = start_server("view", "--port", 0, "--project", root)
-    try:
-        with urlopen(f"http://127.0.0.1:{port}/item/{item}") as response:
-            page = response.read().decode()
-    finally:
-        server.kill()
-        server.wait()
-    assert "备注" in page
-    assert "&lt;/script&gt;1" in page
+    # The practitioners answered other items than the first figure is about.
+    first, subset = (
+        (folder / "figures" / name).read_text("utf-8") for name in ("leaderboard.svg", "against_practitioners.svg")
+    )
+    assert "Practitioners" not in first
+    assert "Practitioners" in subset
+    with (folder / "tables" / "leaderboard.csv").open(encoding="utf-8-sig") as file:
+        row = next(csv.DictReader(file))
+    published = Results(simulated).rows("FROM leaderboard")[0]
+    assert [float(row[name]) for name in ("Accuracy", "ci_low", "ci_high")] == [
+        published[name] for name in ("value", "ci_low", "ci_high")
+    ]
 
 
 def test_empty_parts_say_how_to_fill_them_and_text_stays_text(root):

@@ -63,7 +63,12 @@ def make(root, settings=""):
     configure(root, f'[report]\ntitle = "示例基准"\n{settings}\n[protocols.thrice]\nbase = "tcmqa"\nsamples = 3\n')
     synthetic.write_pdf(root / "sources" / "a_paper.pdf", GENERATED)
     bank(root, [*CHOICES, DISPUTED, BLUNDER, *OPEN_FORMATS])
-    reordered = {"id": "herb-2", "question": "下列黄芪的主要功效是", "options": ASTRAGALUS["options"][::-1], "answer": "E"}
+    reordered = {
+        "id": "herb-2",
+        "question": "下列黄芪的主要功效是",
+        "options": ASTRAGALUS["options"][::-1],
+        "answer": "E",
+    }
     bank(root, [reordered, DISPUTED | {"id": "organ-2", "answer": "A"}], "copies.jsonl")
     _record_models(root)
     rated = [
@@ -92,7 +97,12 @@ def _record_models(root):
     recorded(root, "wordy", wordy + others, 'protocols = ["reasoning"]')
     recorded(root, "terse", [{"id": item["id"], "output": "B"} for item in CHOICES] + others)
     turned = [
-        {"id": item["id"], "protocol": "rotation", "rotation": turn, "output": "A" if at == 0 else under_rotation(item, turn)}
+        {
+            "id": item["id"],
+            "protocol": "rotation",
+            "rotation": turn,
+            "output": "A" if at == 0 else under_rotation(item, turn),
+        }
         for at, item in enumerate(CHOICES)
         for turn in range(5)
     ]

@@ -26,7 +26,10 @@ def _wordings() -> list[_Wording]:
     wordings = []
     for template in translations(STORED, "zh-Hans"):
         pieces = _BLANK.split(template)
-        pattern = re.compile("(.*?)".join(map(re.escape, pieces)), re.DOTALL)
+        source = "(.*?)".join(map(re.escape, pieces))
+        if not pieces[-1] and not pieces[-2].endswith(": "):  # a last blank that is no quotation ends with its clause
+            source = source.removesuffix("(.*?)") + r"((?:(?!; |\. ).)*)"
+        pattern = re.compile(source, re.DOTALL)
         wordings.append(_Wording(template, max(pieces, key=len), pattern))
     return sorted(wordings, key=lambda wording: -len(_BLANK.sub("", wording.template)))
 

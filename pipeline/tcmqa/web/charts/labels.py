@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tcmqa.web.charts.canvas import LEADING, Canvas, Point
+from tcmqa.web.charts.canvas import LEADING, Canvas, Key, Point
 from tcmqa.web.charts.styles import Style
 
 _FURTHEST = 6  # lines of text between a point and its name
@@ -51,7 +51,7 @@ def name_beside(canvas: Canvas, points: list[Named], plot: Box) -> None:
     """A name that finds no room becomes a number, which a list under the chart explains."""
     taken = [Box(x - 4, y - 4, x + 4, y + 4) for x, y in (named.point for named in points)]
     room = Box(plot.left, plot.top - LEADING, canvas.width, plot.bottom)
-    listed: list[str] = []
+    listed: list[Key] = []
     for named in sorted(points, key=lambda named: named.point[1]):
         text, spot = named.name, _free_spot(canvas, named.name, named.point, taken, room)
         if not spot:

@@ -84,7 +84,7 @@ def _against_the_majority(board: Board) -> str | None:
     best = max(scores, key=lambda score: score["value"])
     compared = _(
         "On the {items:,} items that practitioners answered, their majority scores {majority}%, "
-            "and the best model there, {model}, {best}%.",
+        "and the best model there, {model}, {best}%.",
         items=majority["n"],
         majority=written(majority),
         model=best["model"],

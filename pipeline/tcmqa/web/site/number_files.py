@@ -121,4 +121,7 @@ def _with_text(number: ResultRow) -> ResultRow:
 
 def _as_part(number: ResultRow) -> list[str | None]:
     """As a list, since the tests between all pairs of models each have hundreds."""
-    return [*(number[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice", "unit")), written(number)]
+    return [
+        *(number[name] for name in ("metric_id", "model", "protocol", "task", "metric", "slice", "unit")),
+        written(number),
+    ]

@@ -92,7 +92,7 @@ class SiteFiles:
 
 
 def _scripts() -> str:
-    """As one, since a page that is opened from disk cannot import modules. """
+    """As one, since a page that is opened from disk cannot import modules."""
     place = {"elements": -1, "start": 1}
     files = sorted((STATIC / "views").glob("*.js"), key=lambda file: (place.get(file.stem, 0), file.name))
     return '"use strict";\n' + "\n".join(file.read_text(encoding="utf-8") for file in files)
