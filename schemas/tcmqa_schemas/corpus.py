@@ -92,6 +92,8 @@ class Item(TableRow):
     doubts: Annotated[list[str], "Why it is held; empty once a decision releases it"] = field(default_factory=list)
     tags: Tags = field(default_factory=list)
     cluster: Annotated[str | None, "The same for items of one shared case or option list; else null"] = None
+    also_right: Annotated[str, "Other letters, any one of which is as right as the key; mostly empty"] = ""
+    repaired: Annotated[bool, "Whether a maintainer made it from a rejection or from leftover text"] = False
 
 
 @table("item_sources")

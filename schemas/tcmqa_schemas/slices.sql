@@ -4,7 +4,7 @@ CREATE TABLE items AS
 SELECT * REPLACE (
     CASE
         WHEN len(options) = 0 THEN NULL
-        WHEN len(answer) = 1 THEN 1 / len(options)
+        WHEN len(answer) = 1 THEN (1 + len(also_right)) / len(options)
         ELSE 1 / (pow(2, len(options)) - len(options) - 1)
     END AS chance
 )
@@ -12,7 +12,9 @@ FROM corpus_items;
 
 -- A flag without an answer is no vote.
 CREATE TABLE responses AS
-SELECT given.* REPLACE (given.answer = items.answer AS correct)
+SELECT given.* REPLACE (
+    given.answer = items.answer OR (len(given.answer) = 1 AND contains(also_right, given.answer)) AS correct
+)
 FROM given JOIN items USING (item_id);
 
 CREATE TABLE subset AS

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from tcmqa.cli.common import clipped, printed_at, say, show_records, show_table
-from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.letters import LETTERS, key_text
 
 _SHOWN = 10
 
@@ -94,7 +94,7 @@ def _show_question(asked: dict[str, Any]) -> None:
     say(asked["question"])
     for letter, text in zip(LETTERS, asked["options"], strict=False):
         say(f"  {letter}. {text}")
-    say(f"Key: {asked['answer']}")
+    say(f"Key: {key_text(asked['answer'], asked.get('also_right', ''))}")
 
 
 def _exact(value: float, digits: int) -> str:

@@ -14,6 +14,7 @@ from tcmqa.core.stage import Workbench, stage
 from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
+from tcmqa.core.text.letters import key_text
 from tcmqa.corpus.all_items import asked_items, corpus, current_ids
 from tcmqa.corpus.decisions import Decision, Decisions
 from tcmqa.corpus.known_keys import covers, decisions
@@ -92,8 +93,9 @@ def members_of(built: Built, slice_: str) -> pa.Table:
 
 def _signature(items: pa.Table, limit: int | None) -> str:
     """Of the scored items as they are asked and keyed."""
-    scored = items.select(["item_id", "answer"]).filter(items["scored"]).to_pydict()
-    signature = f"tcmqa:{VERSION}|corpus:{digest(scored['item_id'], scored['answer'])[:8]}"
+    scored = items.select(["item_id", "answer", "also_right"]).filter(items["scored"]).to_pydict()
+    keys = list(map(key_text, scored["answer"], scored["also_right"]))
+    signature = f"tcmqa:{VERSION}|corpus:{digest(scored['item_id'], keys)[:8]}"
     return f"{signature}|limit:{limit}" if limit else signature
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tcmqa.core.config import CONFIG_NAME, load_config
 from tcmqa.core.config.settings import matches, settings_of
+from tcmqa.core.storage import last_release
 from tcmqa.errors import UsageError
 from tcmqa.release.release_warnings import input_warnings, model_warnings
 from tcmqa.release.results import PREDICTIONS, Results
@@ -42,6 +43,7 @@ _ITEM_FIELDS = {
     "options": _IF_OPEN,
     "hints": _IF_OPEN,
     "answer": "is_open OR len(options) > 0",  # letters give no text away
+    "also_right": _ALWAYS,
     "explanation": "is_open AND has_open_keys",
 }
 _REPLY_FACTS = {
@@ -61,7 +63,7 @@ def _allowed(table: str, fields: dict[str, str]) -> str:
 
 
 # To stand in a query for the table `items`.
-ITEMS = _allowed("items", _ITEM_FIELDS)
+ITEMS = _allowed(last_release.ITEMS, _ITEM_FIELDS)
 
 
 def replies(results: Results) -> str:

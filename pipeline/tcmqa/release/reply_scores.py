@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.config.protocols import ROTATION, Protocols
+from tcmqa.core.storage.last_release import ITEMS
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_each_reply
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import open_formats
@@ -48,7 +49,7 @@ def scores_of_repeats(results: Results, replies: pa.Table) -> dict[ReplyKey, Res
     replies = replies.filter((pc.field("protocol") == ROTATION) | (pc.field("samples") > 1))
     if not len(replies):
         return {}
-    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)} FROM items")
+    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)} FROM {ITEMS}")
     readable = items.filter(pc.field("format").isin(["single_choice", "multi_choice", *open_formats()]))
     replies = replies.filter(pc.field("item_id").isin(readable["item_id"]))
     by_item: dict[tuple[str, str, str], list[ResultRow]] = defaultdict(list)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.progress import track
 from tcmqa.core.storage.files import has_hash
+from tcmqa.core.storage.last_release import ITEMS
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.evaluation.predictions.stored_replies import as_predictions
 from tcmqa.evaluation.scored_set import Majority, derive_slices
@@ -25,11 +26,12 @@ TOLERANCE = 1e-9
 _MOST_NAMED = 5
 _COUNTS = ("input_tokens", "output_tokens")
 _READINGS = ("scan", "reading", "first_token")
-_NOT_FROM_ITS_READING = """
-    SELECT item_id FROM scores JOIN items USING (item_id)
+_NOT_FROM_ITS_READING = f"""
+    SELECT item_id, [answer] || [also_right[n] FOR n IN generate_series(1, len(also_right))] AS keys
+    FROM scores JOIN {ITEMS} USING (item_id)
     WHERE model = $1 AND scan IS NOT NULL AND (
-        accuracy_read != (reading = answer)::INTEGER
-        OR accuracy != (answer = CASE
+        accuracy_read != list_contains(keys, reading)::INTEGER
+        OR accuracy != list_contains(keys, CASE
             WHEN list_contains($2::TEXT[], protocol) AND format = 'single_choice' THEN coalesce(first_token, '')
             WHEN list_contains($3::TEXT[], protocol) THEN reading
             ELSE scan
@@ -47,7 +49,7 @@ class Rescored:
 def rescore(results: Results) -> Rescored:
     query = "SELECT model FROM predictions UNION SELECT model FROM scores ORDER BY model"
     models = [row["model"] for row in results.rows(query)]
-    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)}, scored FROM items")
+    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)}, scored FROM {ITEMS}")
     found = Rescored()
     with track("Rescoring", len(models)) as advance:
         for model in models:
@@ -98,7 +100,7 @@ def _read_otherwise(published: pa.Table, again: pa.Table) -> np.ndarray:
 
 
 def _majority(results: Results) -> pa.Table:
-    tables = [results.arrow(f"FROM {name}") for name in ("items", "item_sources", "documents", "responses")]
+    tables = [results.arrow(f"FROM {name}") for name in (ITEMS, "item_sources", "documents", "responses")]
     items, sources, documents, given = tables
     return derive_slices(items, sources, documents, given, results.settings["study"]["raters"])[Majority]
 

@@ -9,9 +9,14 @@ import pyarrow as pa
 
 # Tables, with the columns that an older release lacks.
 ITEMS = """(
-    SELECT * REPLACE (coalesce(doubts, []) AS doubts, coalesce(tags, MAP {}) AS tags) FROM (
+    SELECT * REPLACE (
+        coalesce(doubts, []) AS doubts, coalesce(tags, MAP {}) AS tags, coalesce(also_right, '') AS also_right,
+        coalesce(repaired, false) AS repaired
+    ) FROM (
         FROM items UNION ALL BY NAME
-        SELECT NULL::TEXT[] AS doubts, NULL::MAP(TEXT, TEXT) AS tags, NULL::TEXT AS cluster WHERE false
+        SELECT NULL::TEXT[] AS doubts, NULL::MAP(TEXT, TEXT) AS tags, NULL::TEXT AS cluster, NULL::TEXT AS also_right,
+            NULL::BOOLEAN AS repaired
+        WHERE false
     )
 )"""
 COPIES = """(

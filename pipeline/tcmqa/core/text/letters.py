@@ -48,3 +48,8 @@ def remap(letters: str, order: str) -> str:
 def letter_range(first: str, last: str) -> str:
     """A to C is ABC; a range that runs backwards is empty."""
     return LETTERS[LETTERS.index(first) : LETTERS.index(last) + 1]
+
+
+def key_text(answer: str, also_right: str) -> str:
+    """`A or E` where either is right."""
+    return " or ".join(sorted(answer + also_right)) if also_right else answer

@@ -10,11 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.config.protocols import STUDY_PROTOCOL
+from tcmqa.core.storage.last_release import ITEMS
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.inference.model_names import comparable_name
 
 SETS = ["".join(letter for at, letter in enumerate(LETTERS) if mask >> at & 1) for mask in range(1 << len(LETTERS))]
-_ITEMS = "SELECT item_id, answer, chance, len(options) AS width FROM items WHERE scored AND len(options) > 0 ORDER BY 1"
+_ITEMS = f"""
+    SELECT item_id, answer, also_right, chance, len(options) AS width FROM {ITEMS}
+    WHERE scored AND len(options) > 0 ORDER BY 1
+"""
 # The unions give an older release the columns that it lacks.
 _CHOICES = f"""
     SELECT model AS speaker, protocol, item_id, coalesce(
@@ -66,7 +70,8 @@ class Ballots:
     # One entry for each readable answer:
     items: np.ndarray
     by: np.ndarray
-    answers: np.ndarray
+    answers: np.ndarray  # one that is as right as the key counts as the key
+    also_right: np.ndarray | int = 0  # by item
 
     @property
     def is_multi(self) -> np.ndarray:
@@ -82,16 +87,20 @@ def read_ballots(db: duckdb.DuckDBPyConnection) -> Ballots:
     labels = pc.binary_join_element_wise(choices["speaker"], choices["protocol"], "\n").filter(is_vote)
     distinct = labels.unique().sort()
     speakers = [Speaker(*label.rsplit("\n", 1)) for label in distinct.to_pylist()]
+    keys, also_right = _masks(items["answer"]), _masks(items["also_right"])
+    voted_on, answers = positions.filter(is_vote).to_numpy().astype(np.int64), answers[is_vote]
+    is_also_right = (answers & also_right[voted_on] > 0) & (answers & (answers - 1) == 0)
     return Ballots(
         item_ids=items["item_id"].to_pylist(),
-        keys=_masks(items["answer"]),
+        keys=keys,
         chances=items["chance"].to_numpy(),
         widths=items["width"].to_numpy(),
         speakers=speakers,
         voices=_voices(speakers, db.sql(_MODELS).fetchall()),
-        items=positions.filter(is_vote).to_numpy().astype(np.int64),
+        items=voted_on,
         by=pc.index_in(labels, distinct).to_numpy().astype(np.int64),
-        answers=answers[is_vote],
+        answers=np.where(is_also_right, keys[voted_on], answers),
+        also_right=also_right,
     )
 
 

@@ -57,7 +57,7 @@ def _statistics(scores: np.ndarray) -> list[list]:
 
 
 def _unchosen(ballots: Ballots) -> dict[str, str]:
-    chosen = ballots.keys.copy()
+    chosen = ballots.keys | ballots.also_right
     np.bitwise_or.at(chosen, ballots.items, ballots.answers)
     left = ((1 << ballots.widths) - 1) & ~chosen
     return {item_id: SETS[mask] for item_id, mask in zip(ballots.item_ids, left.tolist(), strict=True)}

@@ -1,6 +1,7 @@
 """Score replies to choice items. Sets of letters are bit masks here, so that a million replies take a second."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -27,13 +28,18 @@ MARGIN_BINS = [f"margin={low}-{high}" for low, high in zip(MARGIN_EDGES, [*MARGI
 
 
 def score_choices(replies: pa.Table, headline: Reading, of_text: Reading) -> pa.Table:
-    """`replies` has the columns of predictions, with each one's item's `answer`, `format` and `options`.
+    """`replies` has the columns of predictions, with each one's item's `answer`, `also_right`, `format` and `options`.
 
     `accuracy` goes by the `headline` reading, and is null where that has nothing to read. One token cannot name
     several letters, so multi-answer items always go by the reading `of_text`.
     """
     widths = pc.utf8_length(replies["option_order"]).to_numpy()
     key = _per_value(replies["answer"], _MASKS.__getitem__)
+    also_right = _per_value(replies["also_right"], _MASKS.__getitem__)
+
+    def is_right(masks: np.ndarray) -> np.ndarray:
+        return np.asarray((masks == key) | ((_COUNTS[masks] == 1) & (masks & also_right > 0)))
+
     is_multi = pc.equal(replies["format"], "multi_choice").to_numpy()
     scanned = _per_value(replies["output"], lambda text: _MASKS[scan(text, len(LETTERS))]) & (
         (1 << np.maximum(widths, 5)) - 1
@@ -51,8 +57,8 @@ def score_choices(replies: pa.Table, headline: Reading, of_text: Reading) -> pa.
         "reading": _SET_NAMES.take(read),
         "rule": rules,
         "chosen": _SET_NAMES.take(chosen),
-        "accuracy": _only(~by_first_token | first.is_scored, chosen == key),
-        "accuracy_read": read == key,
+        "accuracy": _only(~by_first_token | first.is_scored, is_right(chosen)),
+        "accuracy_read": is_right(read),
         "unreadable": read == 0,
         "cut_off": pc.equal(replies["finish"], "length").to_numpy(),
         "too_long": pc.equal(replies["finish"], "too_long").to_numpy(),
@@ -64,9 +70,9 @@ def score_choices(replies: pa.Table, headline: Reading, of_text: Reading) -> pa.
         "options_named": _only(is_multi, named),
     }
     if headline == "first_token":
-        columns["accuracy_generated"] = _in_item_order(written, replies["option_order"]) == key
+        columns["accuracy_generated"] = is_right(_in_item_order(written, replies["option_order"]))
     if replies["letter_logprobs"].null_count < len(replies):
-        columns |= first.columns(key)
+        columns |= first.columns(is_right)
     return pa.table(
         {name: _measure(values) if isinstance(values, np.ndarray) else values for name, values in columns.items()}
     )
@@ -131,7 +137,7 @@ class _FirstTokens:
         is_unanswered = pc.is_in(replies["finish"], pa.array(["too_long", "refused"])).to_numpy()
         self.is_scored = self._has_top | (is_unanswered & is_single)
 
-    def columns(self, key: np.ndarray) -> dict[str, Any]:
+    def columns(self, is_right: Callable[[np.ndarray], np.ndarray]) -> dict[str, Any]:
         second, best = np.sort(self._logprobs, axis=1)[:, -2:].T
         chosen = _in_item_order(self.shown, self._replies["option_order"])
         has_margin = self._has_top & (second > -np.inf)
@@ -141,7 +147,7 @@ class _FirstTokens:
         return {
             "first_token": _SET_NAMES.take(pa.array(chosen, mask=~self._has_top)),
             "margin_bin": pa.array(MARGIN_BINS).take(pa.array(bins, mask=~has_margin)),
-            "accuracy_logprob": _only(self.is_scored, chosen == key),
+            "accuracy_logprob": _only(self.is_scored, is_right(chosen)),
             "logprob_tie": _only(self.is_scored, margin == 0),
             "first_token_is_letter": _only(self.is_scored, is_letter),
             "letter_mass": _only(self.is_scored, np.exp(self._logprobs).sum(axis=1)),

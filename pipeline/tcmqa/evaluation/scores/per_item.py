@@ -22,7 +22,7 @@ from tcmqa.formats.registry import decode_answer, open_formats, question_of
 from tcmqa_schemas.results import ItemScore
 from tcmqa_schemas.tables import schema_of
 
-ITEM_COLUMNS = ["item_id", "format", "question", "options", "answer", "hints"]
+ITEM_COLUMNS = ["item_id", "format", "question", "options", "answer", "also_right", "hints"]
 # Every other column of scores is a measure: a number per item, or NULL where it does not apply.
 LABELS = schema_of(ItemScore)
 _READING_CODE = ("formats", "evaluation/predictions", "evaluation/scores", "core/text")

@@ -17,6 +17,7 @@ def score_rotations(replies: pa.Table, each: pa.Table) -> pa.Table:
     chosen = each["letter_chosen"].to_numpy()
     orders, answers = replies["option_order"].to_pylist(), replies["answer"].to_pylist()
     key_at = np.array([order.find(answer) for order, answer in zip(orders, answers, strict=True)])
+    key_at = np.where(frame["accuracy"] == 1, chosen, key_at)  # where either of two is right, the one chosen
     for position, letter in enumerate(LETTERS[: max(map(len, orders))]):
         bias = (chosen == position).astype(float) - (key_at == position)
         frame[f"position_bias_{letter.lower()}"] = np.where(np.isnan(chosen), np.nan, bias)

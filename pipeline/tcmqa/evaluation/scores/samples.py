@@ -53,17 +53,18 @@ def score_samples(replies: pa.Table, each: pa.Table) -> pa.Table:
         return scores
     chosen = each["chosen"].to_pylist()
     answers = [[chosen[row] for row in rows] for rows in groups["row_list"].to_pylist()]
-    return _with_votes(scores, answers, replies["answer"].take(firsts).to_pylist())
+    keys = replies.select(["answer", "also_right"]).take(firsts).to_pylist()
+    return _with_votes(scores, answers, [{key["answer"], *key["also_right"]} for key in keys])
 
 
-def _with_votes(scores: pa.Table, answers: list[list[str]], keys: list[str]) -> pa.Table:
+def _with_votes(scores: pa.Table, answers: list[list[str]], keys: list[set[str]]) -> pa.Table:
     votes = list(map(vote, answers))
     labels = {
         "sample_answers": [" ".join(answer or NO_ANSWER for answer in given) for given in answers],
         "majority_answer": [found.answer for found in votes],
     }
     measures = {
-        "accuracy_majority": [float(found.answer == key) for found, key in zip(votes, keys, strict=True)],
+        "accuracy_majority": [float(found.answer in key) for found, key in zip(votes, keys, strict=True)],
         "majority_tie": [float(found.is_tie) for found in votes],
         "sample_agreement": [found.agreement for found in votes],
         "samples_unanimous": [None if found.agreement is None else float(found.agreement == 1) for found in votes],

@@ -19,7 +19,8 @@ _CORPUS = f"""
             first({{'path': path, 'page': page, 'line': line}} ORDER BY merged NULLS FIRST) AS place
         FROM item_sources JOIN documents USING (document_id) GROUP BY item_id, task
     )
-    SELECT item_id AS id, task, format, withheld, question, options, answer, explanation, difficulty, subject, hints,
+    SELECT item_id AS id, task, format, withheld, question, options, answer, also_right, explanation, difficulty,
+        subject, hints,
         EXISTS (FROM slices s WHERE s.slice = 'hard' AND s.task = places.task AND s.item_id = items.item_id) AS hard,
         place.path AS source_file, place.page AS source_page, place.line AS source_line
     FROM {public.ITEMS} items JOIN places USING (item_id) WHERE scored ORDER BY task, item_id

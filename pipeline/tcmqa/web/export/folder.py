@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pyarrow as pa
+import pyarrow.compute as pc
 import tomlkit
 import yaml
 
@@ -21,7 +23,7 @@ from tcmqa.web.export.table_formats import as_markdown, markdown_text, write_tab
 from tcmqa.web.report.board import boards
 from tcmqa.web.report.sections import sections_of
 
-_OUR_FILES = {"README.md", CONFIG_NAME, EXPORT_MARKER, "synonyms.csv"}
+_OUR_FILES = {"README.md", CONFIG_NAME, EXPORT_MARKER, "synonyms.csv", "decisions.toml"}
 _OURS = _OUR_FILES | {"sources", "responses", "outputs", "tables", "lm_eval"}
 _CORPUS, _RESPONSES = "sources/corpus.parquet", "responses/responses.parquet"
 
@@ -52,6 +54,7 @@ def export_release(results: Results, folder: Path) -> int:
             data.write_outputs(results, model["model"], temporary / model["path"])
         write_tables(results, temporary / "tables")
         _write_config(results, models, temporary)
+        _write_decisions(corpus, temporary)
         withheld = sum(corpus["withheld"].to_pylist())
         facts = {
             "items": len(corpus),
@@ -85,6 +88,17 @@ def _write_config(results: Results, models: list[dict[str, Any]], folder: Path) 
         "models": entries,
     }
     (folder / CONFIG_NAME).write_text(tomlkit.dumps(config), encoding="utf-8")
+
+
+def _write_decisions(corpus: pa.Table, folder: Path) -> None:
+    """Only a decision can say that either of two answers is right."""
+    either = {
+        row["id"]: {"item": row["id"], "action": "correct", "answer": row["answer"], "also_right": row["also_right"]}
+        for row in corpus.filter((pc.field("also_right") != "") & ~pc.field("withheld")).to_pylist()
+    }
+    if either:
+        decisions = [decision | {"reason": "as in the exported release"} for decision in either.values()]
+        (folder / "decisions.toml").write_text(tomlkit.dumps({"version": 1, "decision": decisions}), encoding="utf-8")
 
 
 def _for_reading(protocol: dict[str, Any]) -> dict[str, Any]:

@@ -31,10 +31,12 @@ def write_lm_eval_task(results: Results, folder: Path, templates: jinja2.Environ
         for item in items:
             (asked,) = choice_wordings(item, protocol, shots)
             row = {"id": item.item_id, "prompt": asked.text, "letters": [*asked.option_order], "answer": item.answer}
+            row["also_right"] = item.also_right
             print(json.dumps(row, ensure_ascii=False), file=file)
     code = templates.get_template("tcmqa_task.py.txt").render(settings, openings=[opening for opening, _ in MARKERS])
     (folder / "tcmqa_task.py").write_text(code, encoding="utf-8")
     has_single = any(len(item.answer) == 1 for item in items)
+    settings["has_either"] = any(item.also_right for item in items)
     for name in ["tcmqa", "tcmqa_logprob"] if has_single else ["tcmqa"]:
         (folder / f"{name}.yaml").write_text(templates.get_template(f"{name}.yaml").render(settings), encoding="utf-8")
     return True

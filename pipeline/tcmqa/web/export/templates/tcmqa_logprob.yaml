@@ -8,6 +8,9 @@ doc_to_choice: letters
 doc_to_target: answer
 description: {{ (system or "") | tojson }}
 target_delimiter: ""
+{% if has_either %}
+process_results: !function tcmqa_task.likeliest
+{% endif %}
 metric_list:
   - {metric: acc, aggregation: mean, higher_is_better: true}
 metadata:
