@@ -51,6 +51,7 @@ class Leftover(TableRow):
     reason: Annotated[str, "What it was taken for, or unclaimed"]
     text: Annotated[str, "The line"]
     spans: Spans = field(default_factory=list)
+    stretch_id: Annotated[str | None, "The same for unclaimed lines that stand together; a repair names it"] = None
 
 
 @table("rejections")
@@ -66,6 +67,9 @@ class Rejection(TableRow):
     source_id: SourceId = None
     remedy: Annotated[str | None, "A setting of its source that would recover it"] = None
     spans: Spans = field(default_factory=list)
+    rejection_id: Annotated[str | None, "Its id, from its file's path and its text; a repair names it"] = None
+    answer: Annotated[str | None, "The answer that was read for it"] = None
+    format: Annotated[str | None, "Its format, if its source names one"] = None
 
 
 @table("items")
@@ -119,12 +123,13 @@ class ItemSource(TableRow):
     option_order: Annotated[str, "The item's letter for each printed position"]
     printed_answer: Annotated[str, "The key that this copy prints, in the item's letters"]
     printed_question: Annotated[str | None, "Its own wording, where that is not the item's"]
-    merged: Annotated[str | None, "exact or near; null for the copy that the item is worded by"]
+    merged: Annotated[str | None, "exact, near or decided; null for the copy that the item is worded by"]
     doubts: Annotated[list[str], "Why this copy may not be what its author meant"]
     remedy: Annotated[str | None, "A setting of its source that would settle those doubts"]
     tags: Tags
     copy_id: Annotated[str, "The id of its text as printed", PRIVATE]
     arrangement: Annotated[str, "Each printed option's letter in sorted order", PRIVATE]
+    repaired_from: Annotated[str | None, "The id of the rejection or leftover that a maintainer made it from"] = None
 
 
 @table("examples")
@@ -152,6 +157,7 @@ class Alias(TableRow):
     alias_id: Annotated[str, "The id"]
     item_id: ItemId
     option_order: Annotated[str, "The item's letter for each letter under that id"]
+    merged: Annotated[str | None, "near or decided, if it would else be an item of its own"] = None
 
 
 @table("lapsed_ids")
@@ -188,10 +194,13 @@ class AppliedDecision(TableRow):
 
     item_id: ItemId
     position: Annotated[int, "Its place among the decisions; the last on an item holds"]
-    action: Annotated[str, "exclude, keep or correct"]
+    action: Annotated[str, "exclude, keep, correct, repair, merge or separate"]
     answer: Annotated[str | None, "The corrected key"]
     corrects_text: Annotated[bool, "Whether it corrects the question or an option"]
     reason: Annotated[str, "The reason given"]
+    also_right: Annotated[str, "Letters that are as right as the corrected key"] = ""
+    defect: Annotated[str | None, "The kind of defect that it names"] = None
+    other_id: Annotated[str | None, "The id that it was merged with, kept apart from, or repaired from"] = None
 
 
 @table("checks")

@@ -100,6 +100,7 @@ SELECT s.item_id, s.merged, i.question, coalesce(s.printed_question, i.question)
     d.path, s.page, s.line,
     CASE s.merged
         WHEN 'exact' THEN 'the same question and options, but for width, spacing, punctuation, script or option order'
+        WHEN 'decided' THEN 'the maintainer found them to be the same'
         ELSE 'the same options and correct text; the questions differ only in framing words or a typo'
     END AS why
 FROM item_sources s JOIN items i ON i.item_id = s.item_id JOIN documents d ON d.document_id = s.document_id

@@ -21,12 +21,13 @@ _HEADERS = {
         "frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",  # else any site could load the viewer's data as a script
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
 _EXPLAINED = {
     411: "A request must state its length.",
-    413: f"A request may have at most {limits.REQUEST_BYTES} bytes.",
+    413: "This request is too large.",
     422: "A value in this address is not valid.",
 }
 _log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def plain_error(request: Request, status: int) -> Response:
     return PlainTextResponse(_EXPLAINED.get(status, f"{HTTPStatus(status).phrase}."), status)
 
 
-def new_app(error_page: ErrorPage = plain_error) -> FastAPI:
+def new_app(error_page: ErrorPage = plain_error, most_bytes: int = limits.REQUEST_BYTES) -> FastAPI:
     """One that loads nothing from elsewhere, refuses large requests unread, and words every error for a person."""
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None)
 
@@ -55,18 +56,18 @@ def new_app(error_page: ErrorPage = plain_error) -> FastAPI:
 
     @app.middleware("http")
     async def guard(request: Request, respond: _Respond) -> Response:
-        response = await _respond_or_explain(request, respond, error_page)
+        response = await _respond_or_explain(request, respond, error_page, most_bytes)
         response.headers.update(_HEADERS)
         return response
 
     return app
 
 
-async def _respond_or_explain(request: Request, respond: _Respond, error_page: ErrorPage) -> Response:
+async def _respond_or_explain(request: Request, respond: _Respond, error_page: ErrorPage, most_bytes: int) -> Response:
     length = request.headers.get("content-length", "0")
     if "transfer-encoding" in request.headers:
         return error_page(request, 411)
-    if not length.isdecimal() or int(length[:12]) > limits.REQUEST_BYTES:
+    if not length.isdecimal() or int(length[:12]) > most_bytes:
         return error_page(request, 413)
     try:
         return await respond(request)

@@ -9,6 +9,7 @@ from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.distinct import distinct_items
 from tcmqa.corpus.earlier_ids import EarlierText
 from tcmqa.corpus.examples import examples
+from tcmqa.corpus.left_out import with_rejection_ids
 from tcmqa.corpus.recognition import recognition_items
 from tcmqa.corpus.schema_filter import valid_items
 from tcmqa.extraction.extracted_records import extracted_records
@@ -33,6 +34,8 @@ def corpus(
     def with_derived(printed: Built, record: type[TableRow]) -> pa.Table:
         return pa.concat_tables([printed.table(record), recognition_items.table(record)])
 
+    later_rejections = [*recognition_items.rows(Rejection), *examples.rows(Rejection)]
+    paths = dict(extracted_records.columns(DocumentOutcome, "document_id", "path"))
     return Output(
         {
             Item: with_derived(distinct_items, Item).sort_by("item_id"),
@@ -41,7 +44,7 @@ def corpus(
             EarlierText: distinct_items.table(EarlierText),
             LapsedId: distinct_items.table(LapsedId),
             Example: examples.table(Example),
-            Rejection: pa.concat_tables([with_derived(valid_items, Rejection), examples.table(Rejection)]),
+            Rejection: [*valid_items.rows(Rejection), *with_rejection_ids(later_rejections, paths)],
             DocumentOutcome: extracted_records.table(DocumentOutcome),
         },
         {"encoder": recognition_items.facts.get("encoder")},

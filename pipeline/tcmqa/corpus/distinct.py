@@ -1,6 +1,5 @@
 """Merge copies into distinct items, keeping every copy's place and why it merged."""
 
-from collections import defaultdict
 from typing import Any
 
 import pyarrow as pa
@@ -10,17 +9,17 @@ from tcmqa.core.config.settings import Dedup
 from tcmqa.core.stage import Workbench, blocking, stage
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
-from tcmqa.core.text.letters import LETTERS, parse_letters, remap
+from tcmqa.core.text.letters import LETTERS, key_text, parse_letters, remap
 from tcmqa.core.text.normal_forms import comparable
 from tcmqa.corpus.clusters import clusters
-from tcmqa.corpus.copies import Copy, Retired, arranged_copies, correct_texts, witnesses
-from tcmqa.corpus.decisions import Decision
+from tcmqa.corpus.copies import Copy, arranged_copies, correct_texts, witnesses
+from tcmqa.corpus.decisions import Decision, PairDecision
 from tcmqa.corpus.earlier_ids import EarlierIds, EarlierText
-from tcmqa.corpus.identity import followed_by
-from tcmqa.corpus.known_keys import corrections, covers
-from tcmqa.corpus.near_copies import near_copies
+from tcmqa.corpus.known_keys import corrections, covers, pairs
+from tcmqa.corpus.merges import disagree, merged
 from tcmqa.corpus.option_orders import OptionOrders
-from tcmqa.corpus.schema_filter import ValidRecord, valid_items
+from tcmqa.corpus.schema_filter import valid_items
+from tcmqa.corpus.valid_record import ValidRecord
 from tcmqa.errors import UsageError
 from tcmqa.formats.registry import encode_answer, open_formats
 from tcmqa_schemas.corpus import Alias, Item, ItemSource, LapsedId
@@ -41,11 +40,13 @@ def every_item_has_a_source(built: Built) -> list[str]:
 @stage(
     reads=[valid_items],
     config=["dedup"],
-    files=[corrections],
+    files=[corrections, pairs],
     tables=[Item, ItemSource, Alias, EarlierText, LapsedId],
     checks=[every_item_has_a_source],
 )
-def distinct_items(work: Workbench, valid_items: Built, dedup: Dedup, corrections: list[Decision]) -> Output:
+def distinct_items(
+    work: Workbench, valid_items: Built, dedup: Dedup, corrections: list[Decision], pairs: list[PairDecision]
+) -> Output:
     """One row per distinct item, after merging copies and applying corrections. Every copy keeps its place."""
     valid, orders = valid_items.table(ValidRecord).filter(~pc.field("is_example")), OptionOrders(work)
     copies = arranged_copies(valid, orders)
@@ -53,10 +54,12 @@ def distinct_items(work: Workbench, valid_items: Built, dedup: Dedup, correction
     retired = correct_texts(copies, orders, corrections, earlier.carried())
     orders.save()
     earlier.save(copies)
-    groups, aliases = _merged(copies, retired, dedup)
-    extras = valid.select([*_FROM_ANY_COPY, "warnings"]).to_pydict()
+    groups, aliases, duplicates = merged(copies, retired, dedup, pairs)
+    extras = valid.select([*_FROM_ANY_COPY, "warnings", "also_right", "repaired_from"]).to_pydict()
     items = {item_id: _item(item_id, groups[item_id], extras) for item_id in sorted(groups)}
     _settle(items, groups, aliases, corrections)
+    for item_id in duplicates:
+        items[item_id].status, items[item_id].doubts = "excluded", []
     worded = (
         (item_id, item.question, groups[item_id][0].options_id if item.options else "")
         for item_id, item in items.items()
@@ -66,27 +69,12 @@ def distinct_items(work: Workbench, valid_items: Built, dedup: Dedup, correction
     return Output(
         {
             Item: list(items.values()),
-            ItemSource: _sources(valid, groups),
+            ItemSource: _sources(valid, groups, aliases),
             Alias: list(aliases.values()),
             EarlierText: earlier.texts(aliases),
             LapsedId: earlier.lapsed(aliases),
         }
     )
-
-
-def _merged(copies: list[Copy], retired: Retired, dedup: Dedup) -> tuple[dict[str, list[Copy]], dict[str, Alias]]:
-    """Each item's copies, and each id's item."""
-    groups: dict[str, list[Copy]] = defaultdict(list)
-    for copy in sorted(copies, key=lambda copy: copy.rank):
-        groups[copy.copy_id].append(copy)
-    aliases = {item_id: Alias(item_id, item_id, LETTERS[: len(group[0].options)]) for item_id, group in groups.items()}
-    for item_id, leader in _near(groups, dedup).items():
-        for copy in groups.pop(item_id):
-            aliases[item_id] = Alias(item_id, leader, copy.rearrange(groups[leader][0].arrangement))
-            groups[leader].append(copy)
-    for old, (new, move) in sorted(retired.items()):
-        aliases.setdefault(old, Alias(old, aliases[new].item_id, followed_by(move, aliases[new].option_order)))
-    return groups, aliases
 
 
 def _settle(
@@ -106,24 +94,8 @@ def _settle(
             _hold_if_doubted(item, groups[item.item_id])
         if item.options and len(item.answer) > 1:
             item.format = "multi_choice"
-
-
-def _near(groups: dict[str, list[Copy]], dedup: Dedup) -> dict[str, str]:
-    if not dedup.near:
-        return {}
-    agreed = [group[0] for group in groups.values() if group[0].options and not _disagree(group)]
-    agreed.sort(key=lambda copy: (copy.rank, copy.copy_id))
-    return near_copies(((c.copy_id, (c.options_id, c.correct), c.question) for c in agreed), dedup.similarity)
-
-
-def _disagree(group: list[Copy]) -> bool:
-    group = witnesses(group)
-    if len(group) == 1:
-        return False
-    if not group[0].options:
-        return len({comparable(copy.answer) for copy in group}) > 1
-    # By text, since an item may print the same option twice.
-    return len({tuple(sorted(comparable(c.options[LETTERS.index(x)]) for x in c.answer)) for c in group}) > 1
+        elif item.also_right:
+            item.format = "single_choice"
 
 
 def _item(item_id: str, group: list[Copy], extras: dict[str, list[Any]]) -> Item:
@@ -131,6 +103,10 @@ def _item(item_id: str, group: list[Copy], extras: dict[str, list[Any]]) -> Item
         return next(filter(None, (extras[name][copy.row] for copy in copies)), None)
 
     first = group[0]
+    answer = witnesses(group)[0].answer
+    either = next(
+        (c.answer + remap(extras["also_right"][c.row], c.order) for c in group if extras["also_right"][c.row]), ""
+    )
     warnings = list(extras["warnings"][first.row])
     if len({comparable(option) or option for option in first.options}) < len(first.options):
         warnings.append("it repeats an option")
@@ -140,10 +116,10 @@ def _item(item_id: str, group: list[Copy], extras: dict[str, list[Any]]) -> Item
         format=of_any_copy("format", witnesses(group)) or "single_choice",
         question=first.question,
         options=first.options,
-        answer=first.answer,
+        answer=answer,
         explanation=of_any_copy("explanation", witnesses(group)),
         difficulty=of_any_copy("difficulty"),
-        status="conflict" if _disagree(group) else "kept",
+        status="conflict" if disagree(group) else "kept",
         scored=None,
         subject=of_any_copy("subject"),
         hints=first.hints,
@@ -151,24 +127,28 @@ def _item(item_id: str, group: list[Copy], extras: dict[str, list[Any]]) -> Item
         ocr=first.ocr,
         hard=bool(of_any_copy("hard")),
         tags=of_any_copy("tags") or [],
+        also_right=either.replace(answer, "") if answer in list(either) else "",
+        repaired=bool(extras["repaired_from"][first.row]),
     )
 
 
-def corrected_answer(item: Item, answer: str, order: str) -> str | None:
+def corrected_answer(format_name: str, answer: str, order: str) -> str | None:
     """A maintainer's answer in its stored form; None if the item cannot have it."""
-    if not item.options:
-        gold = open_formats()[item.format].gold(answer)
-        return encode_answer(item.format, gold) if gold else None
+    if not order:
+        gold = open_formats()[format_name].gold(answer)
+        return encode_answer(format_name, gold) if gold else None
     letters = parse_letters(answer)
     return remap(letters, order) if letters and LETTERS.index(letters[-1]) < len(order) else None
 
 
 def _correct_key(item: Item, copies: list[Copy], decision: Decision, order: str) -> None:
-    answer = corrected_answer(item, decision.answer or "", order)
-    if not answer:
-        raise UsageError(f'decisions.toml: "{decision.answer}" cannot be the answer of item {decision.item}')
+    answer = corrected_answer(item.format, decision.answer or "", order)
+    if not answer or not set(decision.also_right) <= set(LETTERS[: len(order)]):
+        given = key_text(decision.answer or "", decision.also_right)
+        raise UsageError(f'decisions.toml: "{given}" cannot be the answer of item {decision.item}')
     is_settled = covers(decision, order, {copy.answer for copy in copies} - {answer})
     item.answer, item.status = answer, "kept" if is_settled else "conflict"
+    item.also_right = remap(decision.also_right, order)
 
 
 def _doubts(copies: list[Copy]) -> list[str]:
@@ -187,14 +167,14 @@ def _hold_if_doubted(item: Item, copies: list[Copy]) -> None:
         item.status = "held"
 
 
-def _sources(valid: pa.Table, groups: dict[str, list[Copy]]) -> pa.Table:
+def _sources(valid: pa.Table, groups: dict[str, list[Copy]], aliases: dict[str, Alias]) -> pa.Table:
     printed = valid["question"].to_pylist()
     rows: list[Any] = [None] * len(valid)
     for item_id, group in groups.items():
         for copy in group:
-            merged = "exact" if copy.copy_id == item_id else "near"
+            how = aliases[copy.copy_id].merged or "exact"
             wording = printed[copy.row] if printed[copy.row] != group[0].question else None
-            rows[copy.row] = (item_id, copy.order, copy.answer, wording, None if copy is group[0] else merged)
+            rows[copy.row] = (item_id, copy.order, copy.answer, wording, None if copy is group[0] else how)
     for at, name in enumerate(("item_id", "option_order", "printed_answer", "printed_question", "merged")):
         valid = with_column(valid, name, [row[at] for row in rows])
     return valid

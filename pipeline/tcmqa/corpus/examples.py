@@ -10,8 +10,10 @@ from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.core.text.normal_forms import comparable
 from tcmqa.corpus.distinct import distinct_items
+from tcmqa.corpus.left_out import rejection_of
 from tcmqa.corpus.near_copies import near_copies
-from tcmqa.corpus.schema_filter import ValidRecord, rejection_of, valid_items
+from tcmqa.corpus.schema_filter import valid_items
+from tcmqa.corpus.valid_record import ValidRecord
 from tcmqa_schemas.corpus import Alias, Example, Rejection
 from tcmqa_schemas.tables import as_records
 

@@ -44,7 +44,7 @@ def join_rows(work: Workbench, corpus: Built, rows: Sequence[Reference], file: o
         elif is_renumbered and not earlier[at]:
             items[at] = NotFound("unknown", "its item is gone, and the bank has been renumbered")
     if new := {at: item for at in loose if at not in first and isinstance(item := items[at], Found)}:
-        _write(path, first | new)
+        _write(path, first | {at: finder.as_printed(rows[at], item) for at, item in new.items()})
     return Joined(items, set(moved))
 
 

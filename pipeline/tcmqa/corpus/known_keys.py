@@ -9,7 +9,7 @@ from tcmqa.core.storage.files import digest, locked, read_json, write_json
 from tcmqa.core.storage.last_release import COPIES, ITEMS, rows_of_last_release
 from tcmqa.core.text.letters import LETTERS, parse_letters, remap
 from tcmqa.core.text.normal_forms import comparable
-from tcmqa.corpus.decisions import Decision, Decisions, load_decisions
+from tcmqa.corpus.decisions import Decision, Decisions, LeftOutDecision, PairDecision, load_decisions
 
 # What a decision knows of its item: the keys and doubts of its clean copies, or of all if none is clean.
 EVIDENCE = f"""(
@@ -52,6 +52,18 @@ def corrections(project: Project) -> list[Decision]:
         for decision in decisions(project).decision
         if decision.action == "correct" or (decision.action == "keep" and decision.doubts)
     ]
+
+
+@Observed
+def repairs(project: Project) -> list[LeftOutDecision]:
+    """The decisions that make items of rejections and of leftover text."""
+    return [decision for decision in decisions(project).left_out if decision.action == "repair"]
+
+
+@Observed
+def pairs(project: Project) -> list[PairDecision]:
+    """The decisions that merge two items, or keep them apart."""
+    return decisions(project).pair
 
 
 def _name(decision: Decision) -> str:

@@ -75,6 +75,19 @@ class Lookup:
         now = self._ours.get(earlier.item_id)
         return now and Found(now.item_id, followed_by(earlier.order, now.order))
 
+    def as_printed(self, row: Reference, found: Found) -> Found:
+        """Under the id of the bank's own row, which stays its own when a merge is undone."""
+        return self._printed.get((row.id, found), found)
+
+    @cached_property
+    def _printed(self) -> dict[tuple[str | None, Found], Found]:
+        printed = {}
+        copies = self._corpus.columns(ItemSource, "source_id", "copy_id", "item_id", "option_order")
+        for source_id, copy_id, item_id, order in copies:
+            if source_id and copy_id != item_id and (alias := self._ours.get(copy_id)) and alias.item_id == item_id:
+                printed[source_id, Found(item_id, order)] = Found(copy_id, order_between(order, alias.order))
+        return printed
+
     def _is_one_instruction(self, rows: Sequence[Reference]) -> bool:
         """A column such as `instruction` may hold the same words for every item, and so no question."""
         worded = [row for row in rows if row.question]

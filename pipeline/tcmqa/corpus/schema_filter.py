@@ -11,18 +11,19 @@ import pyarrow.compute as pc
 from tcmqa.core.stage import Workbench, blocking, stage, warning
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
-from tcmqa.core.text.letters import LETTERS
-from tcmqa.corpus.identity import Identity, identify_choice, identify_open
+from tcmqa.corpus.decisions import LeftOutDecision
+from tcmqa.corpus.known_keys import repairs
+from tcmqa.corpus.left_out import rejection_of, with_rejection_ids, with_stretch_ids
+from tcmqa.corpus.repairs import repaired
+from tcmqa.corpus.valid_record import EXAM_TASK, ValidRecord, identity_of
 from tcmqa.extraction.extracted_records import Stretch, extracted_records
 from tcmqa.extraction.record import Record
 from tcmqa.extraction.verifier.copied_keys import Keyed, copied_key_doubts
 from tcmqa.extraction.verifier.verdict import verdict
 from tcmqa.formats.format_types import CHOICE_FORMATS
-from tcmqa_schemas.corpus import DocumentOutcome, Rejection
-from tcmqa_schemas.spans import ANSWER, read_spans
-from tcmqa_schemas.tables import PRIVATE, TableRow, as_records, as_table, table
+from tcmqa_schemas.corpus import DocumentOutcome, Leftover, Rejection
+from tcmqa_schemas.tables import TableRow, as_records, as_table, table
 
-EXAM_TASK = "exam"
 _PLACE = ["document_id", "page", "line", "extractor"]
 _JUDGED = [
     *_PLACE,
@@ -52,20 +53,11 @@ class Judgement(TableRow):
     arrangement: Annotated[str, "Each printed option's letter in sorted order"] = ""
 
 
-@table("valid")
-class ValidRecord(Record):
-    """A record that fits the item schema"""
-
-    copy_id: Annotated[str, "The id of its text as printed"] = ""
-    options_id: Annotated[str, "The same for the same set of options", PRIVATE] = ""
-    arrangement: Annotated[str, "Each printed option's letter in sorted order", PRIVATE] = ""
-    is_example: Annotated[bool, "Whether its source is set aside for solved examples"] = False
-
-
 @blocking
 def every_record_is_kept_or_rejected(built: Built, extracted_records: Built) -> list[str]:
     """Nothing is dropped without a recorded reason."""
-    found, kept, rejected = extracted_records.count(Record), built.count(ValidRecord), built.count(Rejection)
+    found = extracted_records.count(Record) + built.facts["added_by_repairs"]
+    kept, rejected = built.count(ValidRecord), built.count(Rejection)
     if found != kept + rejected:
         return [f"{found} records, but {kept} kept and {rejected} rejected"]
     unexplained = [row for row in built.rows(Rejection) if not row.reason]
@@ -90,11 +82,12 @@ def few_records_are_rejected(built: Built, extracted_records: Built) -> list[str
 
 @stage(
     reads=[extracted_records],
-    tables=[ValidRecord, Rejection],
+    files=[repairs],
+    tables=[ValidRecord, Rejection, Leftover],
     checks=[every_record_is_kept_or_rejected, few_records_are_rejected],
 )
-def valid_items(work: Workbench, extracted_records: Built) -> Output:
-    """One row per record that fits the item schema. The others are kept as rejections, with place and reason."""
+def valid_items(work: Workbench, extracted_records: Built, repairs: list[LeftOutDecision]) -> Output:
+    """One row per record that fits the item schema or was repaired. The others are kept as rejections, with place and reason."""
     stretches = list(map(Stretch._make, extracted_records.facts["stretches"]))
     records = _with_roles(_with_tasks(extracted_records.table(Record)), stretches)
     judgements, start = [as_table(Judgement, [])], 0
@@ -103,7 +96,16 @@ def valid_items(work: Workbench, extracted_records: Built) -> Output:
         judgements.append(work.part(stretch.document_id, stretch, judge).table(Judgement))
         start += stretch.size
     paths = dict(extracted_records.columns(DocumentOutcome, "document_id", "path"))
-    return _split(records, _with_copied_keys(pa.concat_tables(judgements), records, paths))
+    valid, rejected, reasons = _split(records, _with_copied_keys(pa.concat_tables(judgements), records, paths))
+    rejections = with_rejection_ids(list(map(rejection_of, rejected, reasons)), paths)
+    leftovers = with_stretch_ids(extracted_records.table(Leftover), records, paths)
+    made = repaired(repairs, list(zip(rejections, rejected, strict=True)), leftovers, stretches)
+    valid = pa.concat_tables([valid, as_table(ValidRecord, made.records)])
+    remaining = [rejection for rejection in rejections if rejection.rejection_id not in made.used_ids]
+    leftovers = leftovers.filter(pc.invert(pc.is_in(leftovers["stretch_id"], pa.array(made.used_ids, pa.string()))))
+    added = len(made.records) - (len(rejections) - len(remaining))
+    tables = {ValidRecord: _one_format_per_task(valid), Rejection: remaining, Leftover: leftovers}
+    return Output(tables, {"added_by_repairs": added})
 
 
 def _with_copied_keys(judgements: pa.Table, records: pa.Table, paths: dict[str, str]) -> pa.Table:
@@ -139,25 +141,21 @@ def judge_records(records: pa.Table, option_counts: list[int]) -> Output:
         record = Record(**values)
         found = verdict(record, option_counts)
         rows.append(
-            Judgement(found.rejection, found.doubts, found.remedy, *(() if found.rejection else _identity(record)))
+            Judgement(found.rejection, found.doubts, found.remedy, *(() if found.rejection else identity_of(record)))
         )
     return Output({Judgement: rows})
 
 
-def _identity(record: Record) -> Identity:
-    if record.is_choice:
-        return identify_choice(record.question, record.options)
-    return identify_open(record.question, record.task or "", record.hints)
-
-
-def _split(records: pa.Table, judgements: pa.Table) -> Output:
+def _split(records: pa.Table, judgements: pa.Table) -> tuple[pa.Table, list[ValidRecord], list[str]]:
+    """The valid records, and the others with their reasons."""
     records = records.drop_columns(["doubts", "remedy"])
     for name in judgements.column_names:
         records = records.append_column(name, judgements[name])
     reasons = pc.coalesce(records["problem"], records["reason"])
-    rejected = as_records(Record, records.filter(reasons.is_valid()))
-    rejections = list(map(rejection_of, rejected, reasons.drop_null().to_pylist()))
-    return Output({ValidRecord: _one_format_per_task(records.filter(reasons.is_null())), Rejection: rejections})
+    records = records.append_column("also_right", pa.repeat("", len(records)))
+    records = as_table(ValidRecord, records.append_column("repaired_from", pa.nulls(len(records), pa.string())))
+    rejected = as_records(ValidRecord, records.filter(reasons.is_valid()))
+    return records.filter(reasons.is_null()), rejected, reasons.drop_null().to_pylist()
 
 
 def _one_format_per_task(valid: pa.Table) -> pa.Table:
@@ -166,13 +164,3 @@ def _one_format_per_task(valid: pa.Table) -> pa.Table:
     pairs = list(zip(valid["task"].to_pylist(), formats, strict=True))
     kinds = Counter(task for task, _ in set(compress(pairs, pc.invert(valid["is_example"]).to_pylist())))
     return with_column(valid, "task", [f"{task}/{name}" if name and kinds[task] > 1 else task for task, name in pairs])
-
-
-def rejection_of(record: Record, reason: str, step: str = "schema") -> Rejection:
-    options = [f"{letter}. {option}" for letter, option in zip(LETTERS, record.options, strict=False)]
-    text = "\n".join([record.question, *options])[:4000]
-    step = "extraction" if record.problem else step
-    has_own_answer = record.answer_document_id == record.document_id
-    spans = [span for span in read_spans(record.spans) if span.role != ANSWER or (has_own_answer and span.is_exact)]
-    place = record.document_id, record.page, record.line
-    return Rejection(*place, reason, text, step, record.source_id, record.remedy, spans)

@@ -16,9 +16,9 @@ from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.core.text.letters import key_text
 from tcmqa.corpus.all_items import asked_items, corpus, current_ids
+from tcmqa.corpus.applied_decisions import applied_decisions
 from tcmqa.corpus.decisions import Decision, Decisions
 from tcmqa.corpus.known_keys import covers, decisions
-from tcmqa.corpus.lookup import lookup
 from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa.formats.registry import primary_measure
 from tcmqa.study.responses import responses
@@ -71,14 +71,10 @@ def scored_set(
     is_asked = pc.is_in(items["item_id"], asked_items(corpus, work.limit, "item_id")["item_id"].combine_chunks())
     items = with_column(items, "scored", pc.and_(is_asked, pc.equal(items["status"], "kept")))
     derived = derive_slices(items, corpus.table(ItemSource), corpus.table(DocumentOutcome), given, raters)
-    logged = [
-        AppliedDecision(item_id, at, d.action, d.answer, bool(d.question or d.options), d.reason)
-        for at, (item_id, d) in enumerate(applied, 1)
-    ]
+    logged, unknown = applied_decisions(corpus, decisions)
     # A check stays valid after its item is corrected or gone: it is a fact about the extraction.
     checks = [CheckedItem(current.get(check.item, check.item), check.verdict, check.note) for check in decisions.check]
-    unknown = [decision.item for decision in decisions.decision if decision.item not in current]
-    problems = [Problem(None, "decisions.toml", None, "unknown", lookup(corpus).why_unknown(item)) for item in unknown]
+    problems = [Problem(None, "decisions.toml", None, "unknown", reason) for reason in unknown]
     tasks = _tasks(items, derived[SliceMember])
     return Output(
         {**derived, ScoredTask: tasks, AppliedDecision: logged, CheckedItem: checks, Problem: problems},
@@ -118,7 +114,7 @@ def _with_status(
     statuses, answers = items["status"].to_pylist(), items["answer"].to_pylist()
     for row, item_id in enumerate(items["item_id"].to_pylist()):
         decision, counted = last.get(item_id), flags.get(item_id, 0)
-        if decision and decision.action == "exclude":
+        if statuses[row] == "excluded" or (decision and decision.action == "exclude"):
             statuses[row] = "excluded"
             continue
         if decision:

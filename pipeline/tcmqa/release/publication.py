@@ -25,6 +25,7 @@ from tcmqa.core.storage.files import (
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.workspace import workspace
 from tcmqa.corpus.all_items import corpus
+from tcmqa.corpus.schema_filter import valid_items
 from tcmqa.corpus.synonyms import matching_rules
 from tcmqa.errors import NewerFormatError, StorageError
 from tcmqa.evaluation.audit.audit_stage import audit, audit_rules
@@ -38,7 +39,6 @@ from tcmqa.evaluation.scores.model_scores import scores
 from tcmqa.evaluation.scores.per_item import reading_rules
 from tcmqa.evaluation.slices.model_slices import model_slices
 from tcmqa.evaluation.slices.named_slices import named_slices
-from tcmqa.extraction.extracted_records import extracted_records
 from tcmqa.formats import Rules
 from tcmqa.release.release_file import write_release
 from tcmqa.release.results import LATEST, PARTIAL, Results
@@ -79,7 +79,7 @@ def rule_files(project: Project) -> list[InputFile]:
 
 @stage(
     reads=[
-        extracted_records,
+        valid_items,
         corpus,
         predictions,
         responses,
@@ -98,7 +98,7 @@ def rule_files(project: Project) -> list[InputFile]:
 )
 def release(
     work: Workbench,
-    extracted_records: Built,
+    valid_items: Built,
     corpus: Built,
     predictions: dict[str, Built],
     responses: Built,
@@ -117,7 +117,7 @@ def release(
     """One row per table of the DuckDB file results/latest.duckdb. A limited run never replaces a full release."""
     scored = [predictions[model] for model in scores.parts]
     holders: dict[type[TableRow], list[Built]] = {
-        Leftover: [extracted_records],
+        Leftover: [valid_items],
         LapsedId: [corpus],
         Example: [corpus],
         Problem: [responses, scored_set, *scored],

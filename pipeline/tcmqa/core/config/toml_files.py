@@ -25,14 +25,18 @@ def load_config(root: Path) -> Config:
 
 
 def load_toml(path: Path, model: type[Model]) -> Model:
+    return parse_toml(path.read_bytes(), model, path.name)
+
+
+def parse_toml(content: bytes, model: type[Model], name: str) -> Model:
     try:
-        data = tomllib.loads(decode(path.read_bytes()))
+        data = tomllib.loads(decode(content))
     except (tomllib.TOMLDecodeError, InputError, RecursionError) as error:
-        raise UsageError(f"{path.name} is not valid TOML: {error}") from None
+        raise UsageError(f"{name} is not valid TOML: {error}") from None
     version = data.get("version", TOML_VERSION)
     if isinstance(version, int) and version > TOML_VERSION:
-        raise UsageError(f"{path.name} has version {version}, from a newer tcmqa; upgrade tcmqa to read it")
-    return validated(data, model, path.name)
+        raise UsageError(f"{name} has version {version}, from a newer tcmqa; upgrade tcmqa to read it")
+    return validated(data, model, name)
 
 
 def validated(data: dict[str, Any], model: type[Model], name: str = CONFIG_NAME) -> Model:

@@ -278,6 +278,7 @@ METRICS: dict[str, Metric] = {
     "spent": Metric("The tokens of all runs at the model's price", _sum, "money"),
     "spent_requests": Metric("Requests that may have been billed, over all runs", _sum, "count"),
     "uncounted_requests": Metric("Requests of all runs that lack a count of their tokens", _sum, "count"),
+    "defects": Metric("Items in which the maintainer found this kind of defect", _sum, "count"),
     "extraction_error_rate": Metric("Share of the checked items that differ from their page", _share),
 }
 

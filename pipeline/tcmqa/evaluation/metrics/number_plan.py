@@ -8,6 +8,7 @@ import duckdb
 
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.storage.outputs import Output
+from tcmqa.corpus.decisions import DEFECTS
 from tcmqa.evaluation.metrics import validity_numbers
 from tcmqa.evaluation.metrics.comparisons import (
     MAJORITY,
@@ -71,6 +72,8 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, versi
     if version >= 2:
         compare_protocols(evidence, ledger, tasks, models)
         token_numbers(db, evidence, ledger)
+        kinds = [("defects", Place("defects", "all", slice=f"defect={kind}")) for kind in DEFECTS]
+        ledger.add_all(evidence.select(kinds))
         for entrants in by_protocol:
             validity_numbers.rank_on_slices(evidence, ledger, tasks, entrants)
         for entrants in by_protocol:

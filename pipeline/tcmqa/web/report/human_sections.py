@@ -5,6 +5,7 @@ from functools import partial
 from tcmqa.core.language import _, joined
 from tcmqa.evaluation.metrics.definitions import SIGNIFICANCE
 from tcmqa.release.results import ResultRow
+from tcmqa.release.review.names import DEFECT_NAMES
 from tcmqa.study.domains import DOMAINS, RATINGS
 from tcmqa.web.report import curves, figures
 from tcmqa.web.report.board import Board, domain_name, label_of, value_of
@@ -212,10 +213,12 @@ def composition(board: Board, funnel: list[str], tasks: list[ResultRow]) -> Sect
     errors = whole("extraction_error_rate")
     steps: list[list[Cell]] = [[FUNNEL_STEPS.get(step, step), whole("funnel", step)] for step in funnel]
     rate: list[list[Cell]] = [[errors, interval(errors), Amount(errors["n"], str(errors["n"]))]] if errors else []
+    defects: list[list[Cell]] = [[name, whole("defects", f"defect={kind}")] for kind, name in DEFECT_NAMES.items()]
     rate_columns = [_("Error rate"), _("95% interval"), _("Checked")]
     tables = [
         Table("composition", [_("Kind"), *names], rows, _("Scored items")),
         Table("funnel", [_("Step"), _("Count")], steps, _("From pages to scored items, over all tasks")),
+        Table("defects", [_("Defect"), _("Items")], defects, _("Defects that review found")),
         Table("extraction_errors", rate_columns, rate, _("Items that differ from their page")),
     ]
     unmeasured = _("The extraction error rate has not been measured. Draw items to check with `tcmqa review sample`.")
