@@ -48,8 +48,9 @@ def loaded_bytes(browser: Browser, url: str) -> int:
     page, asked = browser.new_page(locale="zh-CN"), set()
     page.on("request", lambda request: asked.add(Path(unquote(urlparse(request.url).path))))
     page.goto(url)
-    page.wait_for_selector("h1")
-    page.wait_for_load_state("networkidle")
+    page.wait_for_selector("html[lang=zh-Hans] h1")
+    page.wait_for_function("[...document.querySelectorAll('.paper img')].every(image => image.complete)")
+    page.wait_for_timeout(1000)  # for figures that the browser loads ahead of scrolling
     if page.locator(".problem, .disagrees").count():
         raise SystemExit(f"{url}: {page.inner_text('main')[:300]}")
     page.close()

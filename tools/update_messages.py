@@ -14,6 +14,18 @@ from tcmqa.core.language.catalogues import BROWSER, PAGES, STORED, STUDY, catalo
 from tcmqa.study.phrases import PHRASES
 
 PACKAGE = Path(tcmqa.__file__).parent
+_CONVERTER = opencc.OpenCC("s2twp")
+# OpenCC takes these for terms of programming.
+_NOT_AS_CONVERTED = {
+    "引數": "參數",
+    "支援": "支持",
+    "質量": "品質",
+    "連線": "連接",
+    "介面卡": "適配器",
+    "型別": "類型",
+    "“": "「",
+    "”": "」",
+}
 _WRITES_REASONS = (
     "extraction/**/*.py",
     "readers/**/*.py",
@@ -26,6 +38,9 @@ _WRITES_REASONS = (
     "evaluation/predictions/coverage.py",
     "evaluation/scores/model_scores.py",
     "release/lineage.py",
+    "release/key_findings.py",
+    "release/review/*.py",
+    "web/desk/*.py",
     "release/sheets/*.py",
     "web/viewer/*.py",
 )
@@ -43,7 +58,7 @@ def in_the_code() -> dict[str, list[str]]:
     writers = sorted(file for pattern in _WRITES_REASONS for file in PACKAGE.glob(pattern))
     found = {
         PAGES: [*_marked("python", "**/*.py", "_"), *_marked("jinja2.ext:babel_extract", "web/templates/*.html", "_")],
-        BROWSER: list(_marked("javascript", "web/static/views/*.js", "t")),
+        BROWSER: list(_marked("javascript", "web/static/*/*.js", "t")),
         STUDY: list(PHRASES.values()),
         STORED: [wording for file in writers for wording in wordings_in(file)],
     }
@@ -65,15 +80,18 @@ def write(domain: str, language: str, messages: dict[str, str]) -> None:
         write_po(file, catalogue, width=0, omit_header=True, no_location=True)
 
 
+def _traditional(simplified: str) -> str:
+    text = _CONVERTER.convert(simplified)
+    for converted, wanted in _NOT_AS_CONVERTED.items():
+        text = text.replace(converted, wanted)
+    return text
+
+
 def main() -> None:
-    to_traditional = opencc.OpenCC("s2twp")
     for domain, messages in in_the_code().items():
         known, known_traditional = translations(domain, "zh-Hans"), translations(domain, "zh-Hant")
         simplified = {english: known.get(english, "") for english in messages}
-        drafts = {
-            english: to_traditional.convert(text).replace("“", "「").replace("”", "」")
-            for english, text in simplified.items()
-        }
+        drafts = {english: _traditional(text) for english, text in simplified.items()}
         write(domain, "zh-Hans", simplified)
         write(domain, "zh-Hant", {english: known_traditional.get(english, draft) for english, draft in drafts.items()})
         if lacking := sum(not text for text in simplified.values()):

@@ -25,7 +25,7 @@ _EMPTY_LIST = re.compile(rf"^(?:{'|'.join(_TABLES.values())})[ \t]*=[ \t]*\[\s*\
 
 
 def add_batch(project: Folders, entries_given: Callable[[Decisions], Sequence[Entry]]) -> str:
-    """The entries are made from the file as it is under the lock, so that nothing comes between. Returns their batch."""
+    """The entries are made under the lock, from the file as it is then. Returns their batch."""
     batch = secrets.token_hex(4)
     with locked(project.lock("decisions")):
         entries = entries_given(load_decisions(project))

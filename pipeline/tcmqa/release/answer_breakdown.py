@@ -53,7 +53,7 @@ def _one_in_words(part: Any) -> str:
     if not isinstance(part, dict):
         return str(part)
     if "herb" in part:
-        return part["herb"] if part["dose_grams"] is None else f"{part['herb']} {part['dose_grams']:g}g"
+        return f"{part['herb']} –" if part["dose_grams"] is None else f"{part['herb']} {part['dose_grams']:g}g"
     return _times(f"{part['type']}: {part['entity']}", part.get("count", 1))
 
 

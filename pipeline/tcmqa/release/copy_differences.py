@@ -1,11 +1,15 @@
 """How a printed copy differs from its item, through a merge, a correction or another order of its options."""
 
+import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from tcmqa.core.text.letters import LETTERS
+from tcmqa.core.text.normal_forms import fold
 from tcmqa.release.results import ResultRow
 from tcmqa_schemas.spans import OPTION, read_spans
+
+_MARKER = re.compile(r"[(\[]?[A-Ja-j1-9甲乙丙丁戊][.、:)\]]|[A-J①-⑩\ue000-\uf8ff]")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,8 @@ def differences(copy: ResultRow, item: ResultRow, is_corrected: bool) -> list[Di
     found = [_between(None, copy["printed_question"] or item["question"], item["question"])]
     if copy["merged"] or is_corrected:
         for letter, printed in sorted(_printed_options(copy).items()):
-            found.append(_between(letter, printed, "".join(item["options"][LETTERS.index(letter)].split())))
+            ours = "".join(item["options"][LETTERS.index(letter)].split())
+            found.append(_between(letter, printed if copy["extractor"] == "bank" else _unmarked(printed, ours), ours))
     return [difference for difference in found if difference]
 
 
@@ -37,6 +42,12 @@ def _printed_options(copy: ResultRow) -> dict[str, str]:
         if letter := item_letters.get(span.option or ""):
             printed[letter] = printed.get(letter, "") + "".join(span.text.split())
     return printed
+
+
+def _unmarked(printed: str, ours: str) -> str:
+    """On a page, an option's span begins with its marker."""
+    marker = _MARKER.match(fold(printed))
+    return printed[marker.end() :] if marker and printed != ours else printed
 
 
 def _between(option: str | None, printed: str, ours: str) -> Difference | None:

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from tcmqa.core.config import CONFIG_NAME
 from tcmqa.core.project import Project
 from tcmqa.core.storage.photo_folders import photos_in
-from tcmqa.corpus.schema_filter import ValidRecord, valid_items
+from tcmqa.corpus.schema_filter import valid_items
+from tcmqa.corpus.valid_record import ValidRecord
 from tcmqa.errors import UsageError
 from tcmqa.extraction.extracted_records import extracted_records
 from tcmqa.readers.documents.catalogue import catalogue, documents
@@ -63,7 +64,7 @@ def _inspect(project: Project, path: str) -> dict[str, Any]:
         "taken": valid.filter(pc.invert(is_doubted)),
         "held": valid.filter(is_doubted),
         "rejected": judged.table(Rejection),
-        "left over": extracted.table(Leftover),
+        "left over": judged.table(Leftover),
     }
     entries = [
         {"outcome": outcome} | row

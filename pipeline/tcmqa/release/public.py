@@ -86,8 +86,8 @@ def asked_with_closed_examples(results: Results) -> set[tuple[str, str]]:
 
 
 def documents(results: Results) -> list[dict[str, Any]]:
-    query = "SELECT path, sha256, status, license, credit FROM documents WHERE status != 'skipped' ORDER BY path"
-    return results.rows(query)
+    query = "SELECT path, sha256, status, license, credit, redistribute FROM documents WHERE status != 'skipped'"
+    return results.rows(f"{query} ORDER BY path")
 
 
 def warnings_on_input(results: Results) -> list[str]:

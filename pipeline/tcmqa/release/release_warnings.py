@@ -27,6 +27,21 @@ def first_few(names: list[str], most: int, separator: str = ", ") -> str:
     return joined(separator, [*names[:most], "…"] if len(names) > most else names)
 
 
+_PROBLEM_KINDS = {
+    "unknown": _("unknown"),
+    "ambiguous": _("ambiguous"),
+    "mismatch": _("mismatch"),
+    "moved": _("moved"),
+    "partly read": _("partly read"),
+    "repeated": _("repeated"),
+    "unreadable": _("unreadable"),
+    "unreadable file": _("unreadable file"),
+    "unclear column": _("unclear column"),
+    "another run": _("another run"),
+    "remark": _("remark"),
+}
+
+
 def partial_notice(results: Results) -> str | None:
     if not (limit := results.info["item_limit"]):
         return None
@@ -203,7 +218,12 @@ def input_warnings(results: Results, quotable: Container[str] | None = None) -> 
         FROM problems WHERE kind NOT IN ('copy', 'rejected') GROUP BY ALL ORDER BY ALL
     """
     for row in results.rows(query):
-        counted = _("{origin}: {count} × {kind}", origin=row["origin"], count=row["n"], kind=stored(row["kind"]))
+        counted = _(
+            "{origin}: {count} × {kind}",
+            origin=row["origin"],
+            count=row["n"],
+            kind=_PROBLEM_KINDS.get(row["kind"], row["kind"]),
+        )
         line = _("line {line}", line=row["line"]) if row["line"] else ""
         where_and_why = joined(": ", filter(None, [line, row["reason"] if quotable is None else ""]))
         warnings.append(joined("; ", filter(None, [counted, where_and_why])))

@@ -24,7 +24,12 @@ def review_queue(project: Project, results: Results, everything: bool = False) -
     for entry in queue.open_entries(queue.standing()):
         if entry.subject == LEFT_OUT:
             left_out = queue.subjects.left_out[entry.entry_id]
-            shown = {"question": left_out.text, "options": [], "answer": left_out.answer or "", "item_id": None}
+            shown: dict[str, Any] = {
+                "question": left_out.text,
+                "options": [],
+                "answer": left_out.answer or "",
+                "item_id": None,
+            }
             shown |= {"path": left_out.path, "page": left_out.page, "line": left_out.line}
         else:
             shown = {name: queue.subjects.items[entry.item_ids[-1]][name] for name in _SHOWN}

@@ -9,6 +9,7 @@ from tcmqa.core.language.catalogues import ENGLISH, STORED, translations
 _BLANK = re.compile(r"\{\d\}")
 _BETWEEN_REASONS = re.compile(r"(; |\. |: )")
 _IN_CHINESE = {"; ": "；", ". ": "。", ": ": "："}
+_COUNTS = re.compile(r"\d{1,3}( or \d{1,3})*")
 _DEEPEST = 5  # reasons within reasons
 _LONGEST = 2000  # a longer text is parted before it is matched
 WITHHELD = "…"
@@ -62,6 +63,8 @@ def translate_stored(text: str, language: str, depth: int = 0) -> str:
 
 
 def without_details(text: str) -> str:
-    """Only our own fixed wording, which quotes no source."""
-    found = _match(text)
-    return _BLANK.sub(WITHHELD, found[0]) if found else WITHHELD
+    """Only our own fixed wording and small counts, which quote no source."""
+    if not (found := _match(text)):
+        return WITHHELD
+    kept = [value if _COUNTS.fullmatch(value) else WITHHELD for value in found[1]]
+    return _BLANK.sub(lambda blank: kept[int(blank[0][1])], found[0])

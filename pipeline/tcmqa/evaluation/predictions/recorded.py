@@ -19,6 +19,7 @@ from tcmqa.corpus.lookup import Found, NotFound
 from tcmqa.errors import ModelError
 from tcmqa.evaluation.predictions import recorded_runs
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, rotations
+from tcmqa.evaluation.predictions.recorded_rotations import with_rotated_orders
 from tcmqa.evaluation.predictions.recorded_repeats import Repeats, repeats_of
 from tcmqa.evaluation.predictions.recorded_runs import RecordedFile
 from tcmqa_schemas.corpus import Problem
@@ -53,7 +54,8 @@ def join_recorded(
     recorded_runs.check_one_model(logs)
     fewest = min((samples[protocol] for protocol in protocols), default=1)
     recorded_runs.check_asked_once(logs, {name: max(found.counts) for name, found in repeats.items()}, fewest)
-    join = _Join(asked_items(corpus, work.limit, "item_id", "options", "format", "answer"), model, protocols, samples)
+    items = asked_items(corpus, work.limit, "item_id", "options", "format", "answer")
+    join = _Join(items, model, protocols, samples)
     for file in recorded_runs.further_runs(logs):
         join.report(file.name, None, _ANOTHER_RUN, f"it is not of the same run as {logs[0][0].name}; both are used")
     generated_first = sorted(files, key=lambda file: file.names_one)
@@ -61,7 +63,7 @@ def join_recorded(
     if not len(replies) and join.problems and join.rows:
         first = min(join.problems, key=lambda problem: problem.kind in (_UNCLEAR_COLUMN, _REMARK, _ANOTHER_RUN))
         raise ModelError(f"none of its replies fits an item. {first.origin}, line {first.line}: {first.reason}")
-    replies = replies.append_column("samples", join.samples_needed(replies))
+    replies = with_rotated_orders(replies, items).append_column("samples", join.samples_needed(replies))
     return Joined(replies, join.due(), join.problems[:_MOST_REPORTED])
 
 
@@ -95,7 +97,7 @@ class _Join:
                 if not protocols:
                     self.report(file.name, line, "unknown", _why_no_protocol(named))
                 for protocol in protocols:
-                    turn, order = self._rotated(found, rotation) if protocol == ROTATION else (0, found.order)
+                    turn = self._turn(found, rotation) if protocol == ROTATION else 0
                     place = (protocol, found.item_id, turn, 0 if protocol == ROTATION else number or 0)
                     if turn < 0:
                         self.report(file.name, line, "unknown", "it names no rotation that its item has")
@@ -103,7 +105,7 @@ class _Join:
                     free = place if place not in self._taken else self._free(place, file, number, count)
                     if free:
                         self._taken[free] = given_id
-                        joined.append((row, protocol, found.item_id, turn, free[3], order))
+                        joined.append((row, protocol, found.item_id, turn, free[3], found.order))
                     else:
                         self._report_surplus(file, line, place, given_id)
         if file.tool and not file.names_one:
@@ -199,9 +201,9 @@ class _Join:
             return [named] if named in self._protocols else []
         return self._unrotated
 
-    def _rotated(self, found: Found, turn: int | None) -> tuple[int, str]:
+    def _turn(self, found: Found, turn: int | None) -> int:
         orders = rotations(self._items["options"][self.rows[found.item_id]].as_py())
-        return (turn, orders[turn]) if turn is not None and turn < len(orders) else (-1, "")
+        return turn if turn is not None and turn < len(orders) else -1
 
     def _report_on(self, file: RecordedFile) -> None:
         for row in sorted(file.moved):

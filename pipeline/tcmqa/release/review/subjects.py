@@ -16,7 +16,8 @@ from tcmqa_schemas.spans import PrintedSpan, read_spans
 
 _ITEMS = f"""
     SELECT i.*, path, document_id, page, line, evidence.keys AS printed_keys, evidence.doubts AS printed_doubts
-    FROM {ITEMS} i JOIN item_sources s USING (item_id) JOIN documents USING (document_id) JOIN {EVIDENCE} evidence USING (item_id)
+    FROM {ITEMS} i JOIN item_sources s USING (item_id) JOIN documents USING (document_id)
+    JOIN {EVIDENCE} evidence USING (item_id)
     QUALIFY row_number() OVER (PARTITION BY item_id ORDER BY merged NULLS FIRST, path, page, line) = 1
     ORDER BY path, page, line, item_id
 """
@@ -77,7 +78,7 @@ class Subjects:
     @cached_property
     def flags(self) -> dict[str, list[str | None]]:
         """Their reasons are from the project, since a release holds no free text of practitioners."""
-        reasons = defaultdict(list)
+        reasons: dict[str, list[str | None]] = defaultdict(list)
         if not self.results.value("SELECT 1 FROM responses WHERE flagged"):
             return reasons
         for item_id, is_flagged, reason in responses(self.project).columns(Response, "item_id", "flagged", "reason"):

@@ -25,7 +25,7 @@ from tcmqa.web.report.tables import (
 _PAPER = _("TCMQA paper †")
 _HOW = _(
     "Scores are percent. “Could rank” spans the places that paired tests with Holm’s correction cannot tell apart. "
-    "A model that lacks replies is shown with its coverage, and not ranked here."
+    "Only a model that has all its replies is ranked."
 )
 
 

@@ -10,6 +10,7 @@ from tcmqa.evaluation.scores.choice_scores import MARGIN_BINS
 from tcmqa.release.results import ResultRow
 from tcmqa.web.report import curves, figures
 from tcmqa.web.report.board import Board, label_of, value_of
+from tcmqa.web.report.measure_names import MEASURE_NAMES
 from tcmqa.web.report.tables import (
     Cell,
     Figure,
@@ -76,7 +77,7 @@ def channels(board: Board) -> Section:
     readings = {_("Generated"): generated, _("Careful reading"): "accuracy_read", _("First token"): "accuracy_logprob"}
     columns = columns_of(board, readings | {_("Gap"): "channel_gap"}, "single")
     columns |= columns_of(board, {_("Unreadable"): "unreadable", _("Cut off"): "cut_off", _("Too long"): "too_long"})
-    columns[_("Favourite letter")] = column(board, "top_letter_share", "single")
+    columns[_("Share of its favourite letter")] = column(board, "top_letter_share", "single")
     table = per_model("channels", board.models if board.is_choice else [], columns)
     series = {label: (metric, "single") for label, metric in readings.items()}
     figure = Figure("channels", _("Accuracy under each reading"), partial(figures.bars, board, series))
@@ -124,7 +125,9 @@ def measures(board: Board) -> Section:
         "The guarded F1 refuses to pair opposites such as 阴 and 阳; a score "
         "far above it rests on such pairs. Dose error is in grams."
     )
-    table = per_model("measures", models, {name: column(board, name) for name in sorted(names)})
+    table = per_model(
+        "measures", models, {MEASURE_NAMES.get(name, name): column(board, name) for name in sorted(names)}
+    )
     return Section("measures", _("All measures"), how, [table])
 
 

@@ -1,8 +1,8 @@
 """The report's sections, in their order."""
 
-from tcmqa.core.language import _
+from tcmqa.core.language import _, joined
 from tcmqa.release import public
-from tcmqa.release.results import Results
+from tcmqa.release.results import ResultRow, Results
 from tcmqa.web.report import audit_sections, human_sections, model_sections, protocol_sections, slice_sections
 from tcmqa.web.report.board import Board
 from tcmqa.web.report.cost_section import cost
@@ -57,6 +57,11 @@ def sections_of(board: Board, results: Results) -> list[Section]:
     ]
 
 
+def _licence(document: ResultRow) -> str:
+    stated = [document["license"], None if document["redistribute"] else _("not for redistribution")]
+    return joined("; ", filter(None, stated)) or _("not stated")
+
+
 def provenance(results: Results) -> Section:
     """The same on every page."""
 
@@ -65,7 +70,7 @@ def provenance(results: Results) -> Section:
         return Table(name, columns, rows, counted, is_folded=True, is_a_list=True)
 
     sources: list[list[Cell]] = [
-        [d["path"], DOCUMENT_STATUSES.get(d["status"]), d["license"] or _("not stated"), d["credit"], d["sha256"]]
+        [d["path"], DOCUMENT_STATUSES.get(d["status"]), _licence(d), d["credit"], d["sha256"]]
         for d in public.documents(results)
     ]
     query = "SELECT model, name, signature FROM signatures JOIN models USING (model) ORDER BY model, protocol"

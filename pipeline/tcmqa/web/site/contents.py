@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tcmqa.core.config.settings import PRACTITIONERS
 from tcmqa.core.language.stored_text import without_details
 from tcmqa.core.storage.last_release import COPIES, ITEMS
+from tcmqa.corpus.distinct import KEYS_DIFFER
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.release.withheld import Withheld
 from tcmqa.web.site.data_files import Said, said
@@ -75,6 +76,11 @@ def by_item(rows: list[ResultRow]) -> dict[str, list[ResultRow]]:
     for row in rows:
         grouped.setdefault(row["item_id"], []).append(row)
     return grouped
+
+
+def is_disputed(item: ResultRow) -> bool:
+    """Its `answer` is then only that of its first copy."""
+    return bool(item["status"] == "conflict" or KEYS_DIFFER in item["doubts"])
 
 
 def primary_score(scores: ResultRow, item: ResultRow, measures: list[str]) -> float | None:

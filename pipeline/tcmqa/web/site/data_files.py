@@ -25,7 +25,10 @@ def _fields(record: Any) -> dict[str, Any]:
 
 
 def said(english: str) -> Said:
-    message = stored(english)
+    return in_all(stored(english))
+
+
+def in_all(message: str) -> Said:
     return {language: in_language(message, language) for language in LANGUAGES}
 
 

@@ -8,8 +8,8 @@ from tcmqa.core.text.letters import LETTERS
 from tcmqa.release.answer_breakdown import in_words
 from tcmqa.release.copy_differences import Difference, differences, key_as_printed
 from tcmqa.release.results import PREDICTIONS, ResultRow
-from tcmqa.web.site.contents import Contents, by_item
-from tcmqa.web.site.data_files import Makers, Said
+from tcmqa.web.site.contents import Contents, by_item, is_disputed
+from tcmqa.web.site.data_files import Makers, Said, said
 from tcmqa.web.site.places import Places
 from tcmqa.web.site.reply_details import Attempt, ReplyDetails
 
@@ -49,7 +49,9 @@ class ShownDecision:
     action: str
     answer: str | None
     corrects_text: bool
-    reason: str | None
+    reason: Said | None
+    defect: str | None
+    other_id: str | None
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,12 @@ class ShownItem:
     status: str
     is_withheld: bool
     is_by_ocr: bool
+    is_repaired: bool
+    is_disputed: bool
     question: str | None
     options: list[str]
     key: str | None
+    also_right: str | None
     explanation: str | None
     tags: list[tuple[str, str]]
     derived_from: str | None
@@ -112,14 +117,14 @@ class ItemDetails:
     def _read_batch(self, batch: int) -> list[list[ShownItem]]:
         first = batch * self._files_at_once
         edges = [*self.starts, len(self._contents.items)][first : first + self._files_at_once + 1]
-        shown = self._items(self._contents.items[edges[0] : edges[-1]])
+        shown = self.of(self._contents.items[edges[0] : edges[-1]])
         return [shown[start - edges[0] : end - edges[0]] for start, end in pairwise(edges)]
 
-    def _items(self, items: list[ResultRow]) -> list[ShownItem]:
+    def of(self, items: list[ResultRow]) -> list[ShownItem]:
         ids = [item["item_id"] for item in items]
         attempts = self._replies.of(dict(zip(ids, items, strict=True)))
         copies = by_item(self._contents.copies_of(ids))
-        decisions = self._rows("decisions", "position, action, answer, corrects_text, reason", ids)
+        decisions = self._rows("decisions", "position, * EXCLUDE (item_id, position)", ids)
         prompts = self._rows("prompts", "* EXCLUDE (item_id)", ids)
         facts = {table: self._rows(table, columns, ids) for table, columns in _FACTS.items()}
         shown = []
@@ -147,7 +152,7 @@ class ItemDetails:
     ) -> ShownItem:
         item_id, withheld = item["item_id"], self._contents.withheld
         is_open, may_quote = item_id not in withheld.items, not withheld.hides_remarks(item_id)
-        is_corrected = any(decision["corrects_text"] for decision in decisions)
+        is_corrected = any(decision["corrects_text"] or decision["action"] == "repair" for decision in decisions)
         return ShownItem(
             item_id=item_id,
             task=item["task"],
@@ -155,6 +160,9 @@ class ItemDetails:
             status=item["status"],
             is_withheld=not is_open,
             is_by_ocr=item["ocr"],
+            is_repaired=item["repaired"],
+            is_disputed=is_disputed(item),
+            also_right=item["also_right"] or None,
             question=item["question"] if is_open else None,
             options=item["options"] if is_open else [],
             key=self._key(item, item["answer"]),
@@ -164,15 +172,19 @@ class ItemDetails:
             doubts=self._contents.remarks(item_id, item["doubts"]),
             warnings=self._contents.remarks(item_id, item["warnings"]),
             copies=[self._copy(item, copy, is_corrected) for copy in copies],
-            decisions=[
-                ShownDecision(
-                    d["action"], self._key(item, d["answer"]), d["corrects_text"], d["reason"] if may_quote else None
-                )
-                for d in decisions
-            ],
+            decisions=[self._decision(item, row, may_quote) for row in decisions],
             prompts=prompts,
             attempts=attempts,
             facts=facts,
+        )
+
+    def _decision(self, item: ResultRow, row: ResultRow, may_quote: bool) -> ShownDecision:
+        answer = (
+            "/".join([row["answer"], *row["also_right"]]) if row.get("also_right") else self._key(item, row["answer"])
+        )
+        reason = said(row["reason"]) if may_quote else None
+        return ShownDecision(
+            row["action"], answer, row["corrects_text"], reason, row.get("defect"), row.get("other_id")
         )
 
     def _key(self, item: ResultRow, stored: str | None) -> str | None:

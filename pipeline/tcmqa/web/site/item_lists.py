@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from tcmqa.release.answer_breakdown import in_words
 from tcmqa.release.results import ResultRow
-from tcmqa.web.site.contents import Contents, by_item
+from tcmqa.web.site.contents import Contents, by_item, is_disputed
 from tcmqa.web.site.data_files import Makers, Said
 
 LINES_A_FILE = 100
@@ -82,6 +82,9 @@ class ItemLists:
     def _lines(self, start: int) -> list[ItemLine]:
         return list(map(self._line, self._contents.items[start : start + LINES_A_FILE]))
 
+    def _key(self, item: ResultRow) -> str:
+        return "?" if is_disputed(item) else "/".join([short_answer(item, item["answer"]), *item["also_right"]])
+
     def _line(self, item: ResultRow) -> ItemLine:
         item_id = item["item_id"]
         is_open = item_id not in self._contents.withheld.items
@@ -90,7 +93,7 @@ class ItemLists:
         return ItemLine(
             item_id,
             _telling_part(item["question"]) if is_open else None,
-            short_answer(item, item["answer"]) if shows_keys else None,
+            self._key(item) if shows_keys else None,
             item["status"],
             bool(item["options"]),
             self._contents.remarks(item_id, item["doubts"][:1]),

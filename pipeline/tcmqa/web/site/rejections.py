@@ -24,6 +24,7 @@ class ShownRejection:
     text: str | None
     remedy: str | None
     sheets: list[ShownSheet]
+    rejection_id: str | None = None
 
 
 class Rejections:
@@ -59,5 +60,12 @@ class Rejections:
             return ShownRejection(document, page, line, said(without_details(row["reason"])), None, None, place)
         sheets = list(map(self._sheets.shown, self._sheets.source.of_place(document_id, page, line, row["text"])))
         return ShownRejection(
-            document, page, line, said(row["reason"]), row["text"][:_LONGEST_TEXT], row["remedy"], sheets
+            document,
+            page,
+            line,
+            said(row["reason"]),
+            row["text"][:_LONGEST_TEXT],
+            row["remedy"],
+            sheets,
+            row["rejection_id"],
         )

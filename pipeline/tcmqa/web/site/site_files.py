@@ -9,13 +9,15 @@ from tcmqa.core.language.catalogues import BROWSER, translations
 from tcmqa.core.storage.files import digest
 from tcmqa.evaluation.metrics.definitions import arithmetic_of
 from tcmqa.release.results import Results
+from tcmqa.release.review.names import DEFECT_NAMES
 from tcmqa.release.withheld import Withheld
 from tcmqa.study.domains import DOMAINS
 from tcmqa.web.report.board import domain_name
+from tcmqa.web.report.measure_names import MEASURE_NAMES
 from tcmqa.web.report.rendering import STATIC, Setting, file_name, templates
 from tcmqa.web.report.report_files import Files, ReportFiles, page_facts
 from tcmqa.web.site.contents import Contents
-from tcmqa.web.site.data_files import Makers, as_json, as_script, said
+from tcmqa.web.site.data_files import Makers, as_json, as_script, in_all, said
 from tcmqa.web.site.item_details import ItemDetails
 from tcmqa.web.site.item_lists import LINES_A_FILE, ItemLists
 from tcmqa.web.site.number_files import NumberFiles
@@ -25,6 +27,7 @@ from tcmqa.web.site.score_columns import ScoreColumns
 from tcmqa.web.site.search_index import SearchIndex
 from tcmqa.web.site.shown_sheets import ShownSheets
 
+_DEFECTS = {f"defect={kind}": name for kind, name in DEFECT_NAMES.items()}
 _FILES_AT_ONCE, _ROWS_AHEAD = 32, 100_000
 
 
@@ -83,7 +86,8 @@ class SiteFiles:
                 (row["metric"], {"description": said(row["description"]), "arithmetic": arithmetic_of(row["metric"])})
                 for row in results.rows("FROM metric_definitions ORDER BY metric")
             ],
-            "domains": {name: {one: in_language(domain_name(name), one) for one in LANGUAGES} for name in DOMAINS},
+            "names": {name: in_all(text) for name, text in (MEASURE_NAMES | _DEFECTS).items()},
+            "domains": {name: in_all(domain_name(name)) for name in DOMAINS},
             "item_starts": self.details.starts,
             "id_start": self._numbers.id_start,
             "id_starts": [name.removeprefix("numbers/") for name in self.makers if name.startswith("numbers/")],

@@ -14,7 +14,7 @@ function answerCell(scored, { item, line }) {
   const [answer, score] = [scored.answers[item], scored.scores[item]];
   const text = answer === "" ? el("span.muted", t("none")) : answer;
   // No tick in an open format, where one measure does not say that all is right.
-  return joined([text, line.is_choice ? tick(score) : score !== null && el("span.partly", score.toFixed(2))], "\u00a0");
+  return joined([text, line.is_choice ? tick(score) : score !== null && el("span.partly", t("(score {score})", { score: score.toFixed(2) }))], "\u00a0");
 }
 
 /** Rows have `item`, a position. `columns` follow the item and its key. */

@@ -20,13 +20,31 @@ function domainName(domain) {
 }
 
 function sliceName(slice) {
-  if (slice.startsWith("domain=")) return domainName(slice.slice("domain=".length));
+  const [kind, ...parts] = slice.split("=");
+  const name = parts.join("=");
+  const kinds = {
+    domain: domainName(name),
+    source: name,
+    subject: name,
+    named: name,
+    defect: shortName(slice),
+    consensus: t("{name} raters right", { name }),
+    difficulty: t("difficulty {name}", { name }),
+    rating: t("difficulty {name}", { name }),
+    margin: t("margin {name}", { name }),
+    vs: t("against {model}", { model: name }),
+    vs_protocol: t("against {model}", { model: name }),
+  };
+  if (parts.length) return Object.hasOwn(kinds, kind) ? kinds[kind] : slice;
   const names = {
     all: t("all items"),
     single: t("single-answer items"),
     multi: t("multi-answer items"),
     subset: t("the practitioners’ subset"),
     hard: t("the hard subset"),
+    hard_subset: t("the subset’s hard items"),
+    unsuspected: t("without alarmed items and disputed keys"),
+    sample: t("its sample"),
     common: t("common items"),
     seen: t("items in its training data"),
     unseen: t("items not in its training data"),
@@ -50,34 +68,17 @@ function stepName(step) {
   return named(names, statusName(step));
 }
 
+/** Null for one that has no short name. */
+function shortName(name) {
+  return Object.hasOwn(release.names, name) ? said(release.names[name]) : null;
+}
+
 function measureName(measure) {
-  const names = {
-    accuracy: t("Accuracy"),
-    precision: t("Precision"),
-    recall: t("Recall"),
-    f1: "F1",
-    f1_guarded: t("F1, opposites apart"),
-    f1_tau_065: "F1, τ = 0.65",
-    f1_tau_075: "F1, τ = 0.75",
-    dose_cosine: t("Dose cosine"),
-    dose_mae: t("Dose error (g)"),
-    doses_left_out: t("Doses not in grams"),
-    accuracy_rotation_mean: t("Mean over rotations"),
-    accuracy_majority: t("Accuracy of the vote"),
-    sample_agreement: t("Agreement of samples"),
-    macro_average: t("Mean of tasks"),
-    difference: t("Difference"),
-    rank: t("Rank"),
-    items: t("Items"),
-    chance: t("Chance"),
-    coverage: t("Coverage"),
-    unreadable: t("Unreadable"),
-    both_right: t("Both right"),
-    model_only: t("Model only"),
-    practitioners_only: t("Practitioners only"),
-    neither: t("Neither"),
-  };
-  return named(names, measure);
+  return shortName(measure) ?? measure;
+}
+
+function extractorName(extractor) {
+  return named({ layout: t("rules"), llm: t("a model"), bank: t("a bank’s row"), table: t("a table’s row"), repair: t("the maintainer’s repair"), recognition: t("built from a case") }, extractor);
 }
 
 function ruleName(rule) {

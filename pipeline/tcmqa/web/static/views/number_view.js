@@ -9,15 +9,16 @@ async function numberView(id) {
   const rows = await rowsOf(number);
   const definition = new Map(release.definitions).get(number.metric);
   const isFunnel = number.basis === "funnel";
-  const name = isFunnel ? stepName(number.slice) : measureName(number.metric);
+  const name = isFunnel ? stepName(number.slice) : (shortName(number.metric) ?? said(definition.description));
   const unit = number.unit === "share" ? "%" : "";
   const against = number.other_model && t("against {model}", { model: modelName(number.other_model) });
   const slice = number.slice.startsWith("vs=") ? number.item_slice : number.slice;
+  const isRotated = number.protocol === "rotation" && ["accuracy", "accuracy_read"].includes(number.metric);
   const [low, high] = number.interval;
   return [
     el("p.lead", joined([modelName(number.model), against, ...(isFunnel ? [] : [taskName(number.task), number.protocol, sliceName(slice)])])),
     el("h1", `${name} `, el("span.value", number.text + unit)),
-    el("p.how", joined([said(definition.description), low && t("95% interval {low} to {high}", { low, high })])),
+    el("p.how", joined([name !== said(definition.description) && said(definition.description), isRotated && t("The item counts as right only if every rotation is."), low && t("95% interval {low} to {high}", { low, high })])),
     verdict(number, rows, recomputed(number, rows, definition.arithmetic)),
     await rowsSection(number, rows),
     el("pre.quoted.signature", joined([`tcmqa trace ${number.metric_id}`, number.signature], "\n")),
@@ -44,9 +45,10 @@ function selections(number) {
   if (number.metric === "observed_items") return those((row) => row.value === raterCountOf(number));
   if (COUNTS_SOME.includes(number.metric)) return those((row) => row.value > 0);
   if (number.metric === "coverage") return [all, ["missing", t("Without a reply"), (row) => row.value === 0]];
+  if (number.measure === "agrees") return [all, ["right", t("Agrees"), (row) => row.value === 1], ["wrong", t("Disagrees"), (row) => row.value < 1]];
   const scored = [all, ["right", t("Right"), (row) => row.value === 1], ["wrong", t("Not right"), (row) => row.value < 1]];
   if (number.basis === "pairs") return [...scored, ["different", t("Where they differ"), (row) => row.value !== row.other]];
-  return /^(accuracy|f1|correct|agrees)/.test(number.measure ?? "") && number.basis !== "family" ? scored : [all];
+  return /^(accuracy|f1|correct)/.test(number.measure ?? "") && number.basis !== "family" ? scored : [all];
 }
 
 async function rowsSection(number, rows) {
@@ -69,15 +71,14 @@ async function rowsTable(number, rows) {
   }
   const otherTitle = number.other_model ? t("The other’s") : measureName(number.other_measure);
   const other = otherTitle && { title: otherTitle, style: "right", cell: (row) => figure(row.other) };
-  const isCount = ["funnel", "items"].includes(number.basis) && rows.every((row) => row.value === 1);
+  const isCount = ["funnel", "items", "defects"].includes(number.basis) && rows.every((row) => row.value === 1);
   const rejected = (row) => el("a", { href: address(`/rejection/${row.rejection + 1}`) }, t("A rejected record"));
   const withLinks = rows.map((row) => (row.item === null ? { ...row, instead: rejected(row) } : row));
   return itemTable(withLinks, [detail, await answerColumns(number), !isCount && value, other]);
 }
 
 function valueTitle(number) {
-  const isNamed = number.measure && ["scores", "pairs", "estimates", "tokens", "spending"].includes(number.basis);
-  return isNamed ? measureName(number.measure) : t("Value");
+  return shortName(number.measure) ?? t("Value");
 }
 
 function detailColumn(number, rows) {

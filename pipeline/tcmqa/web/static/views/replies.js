@@ -41,7 +41,7 @@ function attemptOf(item, attempt, isOpen) {
   const [model, protocol] = release.entrants[attempt.entrant];
   const { replies } = attempt;
   const hasSeveral = replies.length > 1 || attempt.score !== undefined;
-  const letters = isChoice(item) && replies.map((reply) => (reply.score === undefined ? "?" : reply.answer || "–")).join(" ");
+  const letters = isChoice(item) && attempt.score !== undefined && replies.map((reply) => (reply.score === undefined ? "?" : reply.answer || "–")).join(" ");
   const outcome = hasSeveral ? joined([letters, tick(attempt.score) ?? el("span.muted", t("not scored"))], " ") : scoredAnswer(replies[0]);
   const heading = (reply, at) => el("h3", protocol === "rotation" ? t("Rotation {number}", { number: at }) : t("Sample {number}", { number: at }), " ", el("small", scoredAnswer(reply)));
   return el(
