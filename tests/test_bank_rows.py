@@ -158,3 +158,19 @@ def test_several_accepted_answers_are_no_key(read):
     one, several = read([row(answer=None, acceptedAnswers=["B"]), row(answer="B", acceptedAnswers=["A", "B"])])
     assert (one.answer, one.problem) == ("B", None)
     assert several.problem.startswith("several answers are accepted")
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+@pytest.mark.parametrize(
+    ("whole", "question"),
+    [
+        ({"case": CASE, "questions": [row()]}, f"{CASE}\n问"),
+        ({"id": 1, "题干": CASE, "questions": [row()]}, f"{CASE}\n问"),
+        ({"options": ORGANS, "questions": [{"question": "问", "answer": "A"}]}, "问"),
+        ({"title": "第一套试卷", "prompt": "请作答", "试题": [row()]}, "问"),
+    ],
+)
+def test_a_file_that_is_one_object_keeps_what_its_questions_share(tmp_path, whole, question, end):
+    (path := tmp_path / "a.json").write_text(json.dumps(whole, indent=None if end else 1) + end)
+    (record,) = bank_records(Document("a.json", path, "", SourceSpec()))
+    assert (record.question, record.options) == (question, ORGANS)

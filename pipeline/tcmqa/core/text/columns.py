@@ -15,9 +15,15 @@ _REMARK = re.compile(r"\s*[（(][^（()）]*[)）]\s*$")
 
 
 class Columns:
-    """`names` lists each field's usual column names, best first. `mapping` is the user's, and wins."""
+    """`names` lists each field's usual column names, best first. `mapping` is the user's, and wins.
 
-    def __init__(self, names: Mapping[str, str], mapping: Mapping[Any, str | list[str]] | None = None) -> None:
+    `shared` are the fields that an object hands down to the records that are nested in it.
+    """
+
+    def __init__(
+        self, names: Mapping[str, str], mapping: Mapping[Any, str | list[str]] | None = None, shared: Iterable[str] = ()
+    ) -> None:
+        self.shared = tuple(shared)
         self._usual = {field: [name_key(name) for name in listed.split()] for field, listed in names.items()}
         self._mapping = dict(mapping or {})
         mapped = [name for given in self._mapping.values() for name in ([given] if isinstance(given, str) else given)]

@@ -81,4 +81,4 @@ KEY_COLUMNS = {
 
 def bank_columns(spec: SourceSpec) -> Columns:
     """With no header, `A` is the first column and not the first option."""
-    return Columns(BANK_COLUMNS if spec.header else {}, spec.columns)
+    return Columns(BANK_COLUMNS if spec.header else {}, spec.columns, shared=("case", "question", "options", "A"))

@@ -17,6 +17,7 @@ from tcmqa.readers.tabular.row import Row
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _SAMPLE_BYTES = 1 << 20
+_OF_A_WHOLE_FILE = ("title", "标题", "prompt", "instruction")
 _TOO_DEEP = f"nested more than {limits.NESTING} levels deep"
 
 
@@ -102,7 +103,18 @@ def _is_record(value: Any, columns: Columns) -> bool:
 def _is_one_record(whole: dict[str, Any], columns: Columns) -> bool:
     """Rather than a list of records with its title and id."""
     lists = [value for key, value in whole.items() if _holds_objects(value) and not columns.knows(key)]
-    return _is_record(whole, columns) and not any(_is_record(records[0], columns) for records in lists)
+    if any(_is_record(records[0], columns) for records in lists):
+        return _hands_down(whole, columns)
+    return _is_record(whole, columns) or _hands_down(whole, columns)
+
+
+def _hands_down(whole: dict[str, Any], columns: Columns) -> bool:
+    """Whether it has a case or options, which its records would lose if they were read without it."""
+    fields = columns.fields({key: value for key, value in whole.items() if key.lower() not in _OF_A_WHOLE_FILE})
+    if not isinstance(fields.get("question"), str):  # the records themselves may stand under 试题
+        fields.pop("question", None)
+    shared = [fields.get(field) for field in columns.shared]
+    return any(any(value) if isinstance(value, list) else value for value in shared)
 
 
 def _document(text: str, columns: Columns) -> Iterator[Row]:
