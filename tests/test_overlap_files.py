@@ -196,6 +196,14 @@ GOOD = as_lines([OTHER] * 20)
         ("a.jsonl", "version https://git-lfs.github.com/spec/v1\n", "unreadable", "Git LFS"),
         ("a.jsonl.zst", b"\x28\xb5\x2f\xfd\0", "unreadable", "Zstandard"),
         ("a.txt", bytes(range(1, 256)) * 9, "unreadable", "not text"),
+        ("a.rtf", r"{\rtf1\ansi \'c2\'e9\par}", "unreadable", "RTF"),
+        ("a.jsonl", as_lines([{"input_ids": [*range(99)], "source": "中医题库"}]), "damaged", "token ids"),
+        ("a.csv", f'input_ids,source\n"{[*range(99)]}",中医题库\n', "damaged", "line 2 holds token ids"),
+        ("a.jsonl", GOOD + dumped(OTHER)[:20], "damaged", "cut off in line 21"),
+        ("a.jsonl", GOOD + dumped(OTHER)[:20] + "\n", "damaged", "cut off in line 21"),
+        ("a.jsonl", GOOD.encode()[:-9], "damaged", "cut off in line 20"),
+        ("a.txt", FILLER.encode()[:7], "damaged", "cut off in line 1"),
+        ("a.txt", (FILLER * 9).encode("gbk")[:-1], "damaged", "cut off in line 1"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isascii() and len(value) < 30 else "",
 )
@@ -203,6 +211,39 @@ def test_a_bad_file_is_never_ok(tmp_path, name, data, status, says):
     condition = scan(written(tmp_path, name, data)).condition
     assert condition.status == status
     assert says in condition.reason
+
+
+@pytest.mark.parametrize(
+    ("saved", "read"),
+    [("utf-8", "latin1"), ("utf-8", "cp1252"), ("utf-8", "gbk"), ("gbk", "latin1"), ("gbk", "utf-8"), ("ascii",) * 2],
+)
+def test_garbled_text_is_not_said_to_be_free_of_items(tmp_path, saved, read):
+    garbled = as_lines([{"text": ITEMS["long"].question.encode(saved, "replace").decode(read, "replace")}])
+    condition = scan(written(tmp_path, "a.jsonl", garbled * 3)).condition
+    assert (condition.status, "line 1 is garbled" in condition.reason) == ("damaged", True)
+    condition = scan(written(tmp_path, "a.jsonl", GOOD + garbled)).condition
+    assert (condition.status, condition.unreadable) == ("ok", 1)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": "Où est l’hôpital? Ça m’a été déconseillé à Besançon, n’est-ce pas?"},
+        {"text": "目录" + "·" * 40 + "真的吗????"},
+        {"text": "膽經與腎經的經穴較為複雜，臨證時應詳細辨別，謹慎選穴。"},
+        {"text": FILLER, "input_ids": [*range(30), *[0] * 2000]},
+    ],
+)
+def test_odd_text_is_not_taken_for_lost(tmp_path, record):
+    assert scan(written(tmp_path, "a.jsonl", as_lines([record]))).condition.reason is None
+
+
+def test_html_hides_no_item(tmp_path):
+    question, options = ITEMS["long"].question, ITEMS["long"].options
+    page = f'<p>{question[:8]}&nbsp;<span style="color:red">{question[8:]}</span></p>{"<br>".join(options)}'
+    assert seen_in(written(tmp_path, "a.jsonl", as_lines([{"text": page}]))) == [("long", 1)]
+    entities = f"<h1>题&#10;库</h1>\n{page}\n".encode("ascii", "xmlcharrefreplace")
+    assert seen_in(written(tmp_path, "a.html", entities)) == [("long", 2)]
 
 
 def test_a_malformed_line_is_counted_and_still_searched(tmp_path):

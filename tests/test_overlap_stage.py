@@ -68,9 +68,22 @@ def test_bad_files_are_named_and_fail_nothing_else(root):
     (root / "nothing").mkdir()
     built = trained(root, m=["train", "gone/*.json", "nothing"])
     statuses = {"gone/*.json": "missing", "nothing": "missing", "train/a.jsonl": "ok", "train/empty.txt": "empty"}
-    assert dict(built.columns(TrainingFile, "path", "status")) == statuses
+    assert dict(built.columns(TrainingFile, "path", "status")) == statuses | {"train/README.md": "skipped"}
     assert len(built.violations["every_training_file_was_read"]) == 3
     assert built.count(Overlap) == 1
+
+
+def test_a_folders_data_is_read_whatever_its_name_and_the_rest_has_a_reason(root):
+    read = ["license_exam.jsonl", "readme_questions.txt", "licence.json", ".hidden/a.jsonl"]
+    for name in (*read, "LICENSE", ".git/objects/a", ".DS_Store"):
+        write_jsonl(root / "train" / name, [asked("short")])
+    files = trained(root, m="train").rows(TrainingFile)
+    assert {file.path for file in files if file.items} == {f"train/{name}" for name in (*read, "a.jsonl")}
+    skipped = {file.path for file in files if file.status == "skipped" and file.reason}
+    assert skipped == {"train/LICENSE", "train/.git", "train/.DS_Store"}
+    assert all(file.is_sound for file in survey(Project(root), [str(root / "train")]).files)
+    named = trained(root, m=["train", "train/LICENSE"]).columns(TrainingFile, "path", "status")
+    assert dict(named)["train/LICENSE"] == "ok"
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_cached(root, monkeypatch):

@@ -7,7 +7,7 @@ import pyarrow as pa
 from tcmqa_schemas.corpus import ItemId
 from tcmqa_schemas.tables import TableRow, table
 
-OK = "ok"
+OK, SKIPPED = "ok", "skipped"
 _Key = Annotated[str, "The model's key in the config"]
 _Path = Annotated[str, "The training file, from the project's folder; one outside it is …/ and the end of its path"]
 
@@ -36,8 +36,11 @@ class TrainingFile(TableRow):
     path: _Path
     sha256: Annotated[str | None, "Of its bytes; null if it could not be opened"]
     records: Annotated[int, "How many records were searched", pa.int64()]
-    status: Annotated[str, "ok if an item without a hit is not in it; or else missing, empty, damaged or unreadable"]
-    reason: Annotated[str | None, "What is wrong with it, or with some of its records"]
+    status: Annotated[
+        str,
+        "ok if an item without a hit is not in it; skipped if it is no data; or missing, empty, damaged or unreadable",
+    ]
+    reason: Annotated[str | None, "Why it was skipped, or what is wrong with it or with some of its records"]
     unreadable: Annotated[int, "How many records were malformed", pa.int64()] = 0
     first_unreadable_line: Annotated[int | None, "Where the first of those starts", pa.int64()] = None
     items: Annotated[int, "How many items it holds with their answers"] = 0

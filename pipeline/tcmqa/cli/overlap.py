@@ -79,7 +79,7 @@ def _show(found: "Survey", most_hits: int) -> None:
         show_table("Hits", ["place", "kind", "item_id", "question", "times"], listed)
         if len(hits) > most_hits or any(hit.repeats > HITS_KEPT for _, hit in hits):
             say(f"These are the first. --json lists up to {HITS_KEPT} per item and file.")
-    unread = sum(file.findings.condition.status != "ok" for file in found.files)
+    unread = sum(file.may_hold_more for file in found.files)
     but = f"; {unread:,} of the files could not be searched in full, so there may be more" if unread else ""
     say(f"\n{len(found.seen):,} of {len(found.questions):,} items stand there with their answers{but}.", "bold")
     if found.unsought:

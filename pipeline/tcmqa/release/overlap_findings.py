@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from tcmqa.core.language import _, joined, stored
-from tcmqa.evaluation.slices.slice_names import SEEN
+from tcmqa.evaluation.slices.slice_names import SEEN, UNSEEN
 from tcmqa.release.results import Results
-from tcmqa_schemas.overlaps import OK
+from tcmqa_schemas.overlaps import OK, SKIPPED
 
 
 class Exposure(NamedTuple):
@@ -28,26 +28,45 @@ def exposures(results: Results, task: str | None = None) -> list[Exposure]:
     if not results.has_table("training_files"):
         return []
     count = "SELECT count(DISTINCT item_id) FROM slices WHERE slice = ? AND task = coalesce(?, task)"
-    query = "SELECT model, bool_and(status = ?) AS was_read FROM training_files GROUP BY model ORDER BY model"
+    query = "SELECT model, bool_and(status IN (?, ?)) AS was_read FROM training_files GROUP BY model ORDER BY model"
     return [
         Exposure(
             row["model"],
             results.value(count, SEEN.of(row["model"]), task) if row["was_read"] else None,
             results.value(count, "all", task),
         )
-        for row in results.rows(query, OK)
+        for row in results.rows(query, OK, SKIPPED)
     ]
 
 
 def overlap_warnings(results: Results) -> list[str]:
     found = exposures(results)
     warnings: list[str] = [
-        joined(" ", [exposure.sentence, _("Go by its score on the unseen ones.")])
-        if exposure.seen
-        else exposure.sentence
-        for exposure in found
-        if exposure.seen != 0
+        joined(" ", [exposure.sentence, *_advice(results, exposure)]) for exposure in found if exposure.seen != 0
     ]
-    for file in results.rows("FROM training_files WHERE reason IS NOT NULL ORDER BY ALL") if found else ():
+    query = "FROM training_files WHERE reason IS NOT NULL AND status != ? ORDER BY ALL"
+    for file in results.rows(query, SKIPPED) if found else ():
         warnings.append(joined(": ", [file["model"], file["path"], stored(file["reason"])]))
     return warnings
+
+
+def _advice(results: Results, exposure: Exposure) -> list[str]:
+    """It points only to a score that exists."""
+    if not exposure.seen:
+        return []
+    if exposure.seen == exposure.items:
+        return [_("No item is left to test it on, so its score may show only what it remembers.")]
+    query = """
+        SELECT DISTINCT task, task IN (SELECT task FROM metrics WHERE model = $1 AND slice = $2) AS has_score,
+            task IN (SELECT task FROM leaderboard WHERE model = $1 AND ends_with(metric, '_estimate')) AS is_estimated
+        FROM slices WHERE slice = $3 ORDER BY task
+    """
+    tasks = results.rows(query, exposure.model, UNSEEN.label, SEEN.of(exposure.model))
+    advice: list[str] = []
+    if any(row["has_score"] for row in tasks):
+        advice.append(_("Go by its score on the unseen ones."))
+    if lacking := [row["task"] for row in tasks if not row["has_score"]]:
+        advice.append(_("It has no score on unseen items in: {tasks}.", tasks=joined(", ", lacking)))
+    if any(row["is_estimated"] for row in tasks):
+        advice.append(_("Its estimate counts seen items too; remove `precision` to score the unseen ones apart."))
+    return advice

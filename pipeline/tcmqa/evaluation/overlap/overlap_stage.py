@@ -18,7 +18,7 @@ from tcmqa.evaluation.overlap.scans import scan_file
 from tcmqa.evaluation.overlap.targets import ITEM_COLUMNS
 from tcmqa.evaluation.overlap.training_files import NamedFile, stamp_of, training_data
 from tcmqa_schemas.corpus import Item, ItemId
-from tcmqa_schemas.overlaps import Overlap, TrainingFile
+from tcmqa_schemas.overlaps import SKIPPED, Overlap, TrainingFile
 from tcmqa_schemas.tables import TableRow, as_table, table
 
 _NO_FILE = "it names no file that can be opened; mend `training_data` in tcmqa.toml"
@@ -38,7 +38,8 @@ class FileHit(TableRow):
 
 @warning
 def every_training_file_was_read(built: Built) -> list[str]:
-    return [f"{row.model}: {row.path}: {row.reason}" for row in built.rows(TrainingFile) if row.reason]
+    faulty = [row for row in built.rows(TrainingFile) if row.reason and row.status != SKIPPED]
+    return [f"{row.model}: {row.path}: {row.reason}" for row in faulty]
 
 
 @warning
@@ -62,6 +63,9 @@ def overlaps(work: Workbench, corpus: Built, training_data: list[NamedFile]) -> 
     version, matcher = digest(items), cache(lambda: Matcher(items))
     rows, files, unsought, may_pass = [as_table(Overlap, [])], [], [], False
     for file in training_data:
+        if file.why_skipped:
+            files.append(_row(file, None, Condition(status=SKIPPED, reason=file.why_skipped)))
+            continue
         if not file.stamp:
             files.append(_row(file, None, Condition(status=MISSING, reason=_NO_FILE)))
             continue

@@ -72,6 +72,8 @@ def scan_file(path: Path, matcher: Matcher, name: str, on_hit: Callable[[Hit], N
                     tally.add(hits := list(group), place)
                     for hit in hits:
                         on_hit(hit)
+                for piece in batch:
+                    faults.check_legibility(piece.record, piece.line, piece.text)
                 records = batch[-1].record if batch else records
                 has_text = has_text or any(any(map(str.isalpha, piece.text)) for piece in batch)
                 position = megabytes if stream.raw.closed else max(done, stream.raw.tell() // MB)

@@ -14,9 +14,9 @@ from tcmqa.evaluation.overlap.findings import KINDS, MISSING, SEEN, UNREADABLE, 
 from tcmqa.evaluation.overlap.matcher import Matcher
 from tcmqa.evaluation.overlap.scans import scan_file
 from tcmqa.evaluation.overlap.targets import ITEM_COLUMNS
-from tcmqa.evaluation.overlap.training_files import files_named, stamp_of, training_data
+from tcmqa.evaluation.overlap.training_files import files_named, merged, stamp_of, training_data
 from tcmqa_schemas.corpus import Item
-from tcmqa_schemas.overlaps import OK
+from tcmqa_schemas.overlaps import OK, SKIPPED
 
 
 @dataclass
@@ -28,8 +28,12 @@ class SurveyedFile:
     why_no_copy: str | None = None
 
     @property
+    def may_hold_more(self) -> bool:
+        return self.findings.condition.status not in (OK, SKIPPED)
+
+    @property
     def is_sound(self) -> bool:
-        return self.findings.condition.status == OK and not self.why_no_copy
+        return not self.may_hold_more and not self.why_no_copy
 
 
 @dataclass
@@ -46,15 +50,18 @@ class Survey:
 def survey(project: Project, patterns: Sequence[str], clean: Path | None = None, strict: bool = False) -> Survey:
     """`clean` is a folder for the copies. With `strict`, they lack the records of the weaker kinds too."""
     here = Path.cwd()
-    paths = list(dict.fromkeys(path for pattern in patterns for path in files_named(here, pattern)))
-    copies = _copies(project, paths, clean) if clean else {}
+    listing = merged(files_named(here, pattern) for pattern in patterns)
+    copies = _copies(project, [path for path in listing if not listing[path]], clean) if clean else {}
     items = corpus(project).columns(Item, *ITEM_COLUMNS)
     if not items:
         raise UsageError("the project has no items to search for; put exam files under sources/")
     matcher, files = Matcher(items), []
-    for path in paths:
+    for path, why_skipped in listing.items():
         name = str(path.relative_to(here) if path.is_relative_to(here) else path)
-        files.append(_surveyed(path, name, matcher, copies.get(path), KINDS if strict else SEEN))
+        if why_skipped:
+            files.append(SurveyedFile(name, Findings(Condition(status=SKIPPED, reason=why_skipped))))
+        else:
+            files.append(_surveyed(path, name, matcher, copies.get(path), KINDS if strict else SEEN))
     return Survey({item[0]: item[2] for item in items}, matcher.unsought, files)
 
 

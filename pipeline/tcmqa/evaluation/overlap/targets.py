@@ -11,6 +11,7 @@ import numpy as np
 from tcmqa.core.text.letters import LETTERS, movable_options
 from tcmqa.core.text.normal_forms import fold
 from tcmqa.evaluation.overlap.forms import forms_of
+from tcmqa.evaluation.overlap.reading.markup import without_markup
 from tcmqa.extraction.patterns import STOCK_WORD
 from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa.formats.registry import decode_answer
@@ -113,7 +114,7 @@ def _gold_texts(gold: Any) -> Iterator[str]:
 
 def _phrases(texts: list[str]) -> Iterator[Phrase]:
     for start in range(0, len(texts), 50_000):
-        forms = forms_of(texts[start : start + 50_000])
+        forms = forms_of(list(map(without_markup, texts[start : start + 50_000])))
         plain, core = forms.record_starts.tolist(), np.searchsorted(forms.places, forms.record_starts).tolist()
         for in_plain, in_core in zip(pairwise(plain), pairwise(core), strict=True):
             yield Phrase(forms.plain[slice(*in_plain)], forms.core[slice(*in_core)])

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed
-from tcmqa.core.storage.files import digest, visible_files
+from tcmqa.core.storage.files import digest
+from tcmqa.evaluation.overlap.training_folders import Listing, listing_of
 
 OUTSIDE = "…/"
-# What stands beside the data in a data set's folder. Any other file is read, or named as unreadable.
-_COMPANIONS = ("readme", "license", "licence", "dataset_info.json", "dataset_infos.json", "dataset_dict.json")
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,8 @@ class NamedFile:
     model: str
     name: str  # as published
     location: str  # from the project's folder, or absolute
-    stamp: str | None  # None if there is no such file
+    stamp: str | None  # None if there is no such file, or it is skipped
+    why_skipped: str | None = None
 
 
 def stamp_of(path: Path) -> str | None:
@@ -34,24 +34,24 @@ def stamp_of(path: Path) -> str | None:
     return None
 
 
-def files_named(root: Path, pattern: str) -> list[Path]:
+def files_named(root: Path, pattern: str) -> Listing:
     """The files of a path, folder or glob; or else the pattern itself, so that it can be named as missing."""
     named = Path(os.path.normpath(root / os.path.expanduser(pattern)))  # noqa: PTH111, which raises for ~nobody
     matched = [named]
     if not os.path.lexists(named):
         globbed = glob.glob(os.path.expanduser(pattern), root_dir=root, recursive=True)  # noqa: PTH111, PTH207
         matched = [Path(os.path.normpath(root / path)) for path in sorted(globbed)]
-    found = [file for path in matched for file in (_data_in(path) if os.path.isdir(path) else [path])]  # noqa: PTH112
-    return list(dict.fromkeys(found)) or [named]
+    found = merged(listing_of(path) if os.path.isdir(path) else {path: None} for path in matched)  # noqa: PTH112
+    return found if None in found.values() else {named: None} | found
 
 
-def _data_in(folder: Path) -> list[Path]:
-    files = [path for path in visible_files(folder) if not path.name.lower().startswith(_COMPANIONS)]
-    # A walk passes over a folder that it may not list, whose files would then count as free of items.
-    closed: list[OSError] = []
-    for _, folders, _ in os.walk(folder, onerror=closed.append):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-    return files + [Path(error.filename) for error in closed]
+def merged(listings: Iterable[Listing]) -> Listing:
+    """A file is read if any of them reads it."""
+    found: Listing = {}
+    for listing in listings:
+        for path, why_skipped in listing.items():
+            found[path] = found.get(path, why_skipped) and why_skipped
+    return found
 
 
 def published_names(root: Path, paths: Iterable[Path]) -> dict[Path, str]:
@@ -75,8 +75,10 @@ def training_data(project: Project) -> list[NamedFile]:
     matched = {pattern: files_named(root, pattern) for pattern in set().union(*patterns.values())}
     names = published_names(root, (path for paths in matched.values() for path in paths))
     stamps = {path: stamp_of(path) for path in names}
-    return [
-        NamedFile(key, names[path], str(path.relative_to(root) if path.is_relative_to(root) else path), stamps[path])
-        for key, own in patterns.items()
-        for path in sorted({path for pattern in own for path in matched[pattern]})
-    ]
+    files = []
+    for key, own in patterns.items():
+        listing = merged(matched[pattern] for pattern in own)
+        for path, why_skipped in sorted(listing.items()):
+            location = str(path.relative_to(root) if path.is_relative_to(root) else path)
+            files.append(NamedFile(key, names[path], location, None if why_skipped else stamps[path], why_skipped))
+    return files

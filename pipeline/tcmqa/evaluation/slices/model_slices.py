@@ -16,7 +16,7 @@ from tcmqa.evaluation.scored_set import members_of, scored_set
 from tcmqa.evaluation.scores.model_scores import scores
 from tcmqa.evaluation.slices.slice_names import COMMON, COMMON_COVERAGE, SAMPLE, SEEN, UNSEEN
 from tcmqa_schemas.corpus import SliceMember
-from tcmqa_schemas.overlaps import OK, Overlap, TrainingFile
+from tcmqa_schemas.overlaps import OK, SKIPPED, Overlap, TrainingFile
 from tcmqa_schemas.results import ItemScore, ModelOutcome
 from tcmqa_schemas.tables import as_table
 
@@ -40,7 +40,7 @@ def model_slices(
 def _seen_and_unseen(members: pa.Table, overlaps: Built) -> Iterator[tuple[str, pa.Table]]:
     """Only if all of a model's training data was read, since an item could be in the rest."""
     files, hits = overlaps.rows(TrainingFile), overlaps.table(Overlap, "model", "item_id")
-    for model in {file.model for file in files} - {file.model for file in files if file.status != OK}:
+    for model in {file.model for file in files} - {file.model for file in files if file.status not in (OK, SKIPPED)}:
         is_seen = pc.field("item_id").isin(hits.filter(pc.field("model") == model)["item_id"].combine_chunks())
         yield SEEN.of(model), members.filter(is_seen)
         yield UNSEEN.of(model), members.filter(~is_seen)

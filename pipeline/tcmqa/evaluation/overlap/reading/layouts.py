@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from typing import NamedTuple, TextIO
 
 import pyarrow as pa
@@ -16,7 +17,7 @@ from tcmqa.evaluation.overlap.forms import FIELD_END
 from tcmqa.evaluation.overlap.reading import streams
 from tcmqa.evaluation.overlap.reading.json_values import JsonValues
 from tcmqa.evaluation.overlap.reading.passages import Passages, numbered_lines
-from tcmqa.evaluation.overlap.reading.records import DECODER, ID_COLUMN, Faults, Record, record_of, unescaped
+from tcmqa.evaluation.overlap.reading.records import DECODER, ID_COLUMN, TOKEN_IDS, Faults, Record, record_of, unescaped
 from tcmqa.evaluation.overlap.reading.streams import Stream
 
 _BATCH_BYTES = 4 * limits.MB
@@ -46,19 +47,26 @@ def _whole_lines(file: TextIO) -> Iterator[str]:
 
 
 def _json_lines(file: TextIO, faults: Faults) -> Iterator[Record]:
-    number = 0
+    number, open_line = 0, None
     for line, text in enumerate(_whole_lines(file), 1):
         if not (text := text.lstrip("\ufeff")) or text.isspace():
             continue
         number += 1
-        is_noted = faults.check_encoding(line, text)
+        is_noted, open_line = faults.check_encoding(line, text), None
         try:
             value = DECODER.decode(text)
-        except (ValueError, RecursionError):
-            if not is_noted:
+        except (ValueError, RecursionError) as error:
+            if not text.endswith(("\r", "\n")):
+                faults.cut_off_line = line
+            elif not is_noted:
                 faults.note(line, "is not valid JSON", is_lost=False)
-            value = text
+            value, open_line = text, line if _stops_short(error, text) else None
         yield record_of(value, number, line, faults)
+    faults.cut_off_line = faults.cut_off_line or open_line  # an editor may have ended the last line
+
+
+def _stops_short(error: Exception, text: str) -> bool:
+    return isinstance(error, JSONDecodeError) and (error.msg.startswith("Unterminated") or error.pos == len(text))
 
 
 def _json(file: TextIO, faults: Faults) -> Iterator[Record]:
@@ -99,15 +107,18 @@ def rows_in(file: TextIO, separator: str) -> Iterator[Row]:
 
 
 def _delimited(file: TextIO, separator: str, faults: Faults) -> Iterator[Record]:
-    number, id_columns = 0, []
+    number, id_columns, token_columns = 0, [], []
     for row in rows_in(file, separator):
         if not any(row.cells):
             continue
         faults.check_encoding(row.line, row.text)
         if row.line == 1 and _is_header(row.cells):
             id_columns = [at for at, name in enumerate(row.cells) if ID_COLUMN.fullmatch(name)]
+            token_columns = [at for at, name in enumerate(row.cells) if name in TOKEN_IDS]
         else:
             number += 1
+            if ids := [row.cells[at] for at in token_columns if at < len(row.cells)]:
+                faults.check_token_ids(row.line, ids, FIELD_END.join(cell for cell in row.cells if cell not in ids))
         cells = (cell for at, cell in enumerate(row.cells) if at not in id_columns or not cell.isdecimal())
         yield Record(number, row.line, unescaped(FIELD_END.join(cells)))
 
@@ -120,13 +131,14 @@ def _is_header(cells: list[str]) -> bool:
 def _text(file: TextIO, faults: Faults) -> Iterator[Record]:
     passages, number, last_line, last = Passages(), 0, 0, ""
     for line, text in numbered_lines(file):
-        if line > last_line and passages.starts_with(text.lstrip("\ufeff")):
+        shown = unescaped(text.rstrip("\r\n"))
+        if line > last_line and passages.starts_with(shown.lstrip("\ufeff")):
             number += 1
         ends_its_line = text[-1] in "\r\n" and last + text != "\r\n"  # a long line's parts may cut a CRLF in two
         last_line, last = line, text[-1]
         faults.check_encoding(line, text)
         if number:
-            yield Record(number, line, unescaped(text.rstrip("\r\n")) + "\n" * ends_its_line)
+            yield Record(number, line, shown + "\n" * ends_its_line)
 
 
 @contextmanager

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 from tcmqa.evaluation.overlap.findings import DAMAGED, EMPTY, Condition
 from tcmqa.evaluation.overlap.forms import FIELD_END
+from tcmqa.evaluation.overlap.reading.garbling import is_garbled
+from tcmqa.evaluation.overlap.reading.markup import without_markup
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt]))")
 _UNDECODED = re.compile("[\udc80-\udcff\ufffd]")
 # Numbers that would pass for an answer such as 3.
 ID_COLUMN = re.compile(r"(?i:(?:.*[_ ])?(?:id|idx|index|no|uid)|序号|编号|题号|)")
 SPEAKERS = {"system", "user", "human", "assistant", "gpt", "bot", "model", "tool", "function_call", "observation"}
-_TOKEN_IDS = ("input_ids", "token_ids")
+TOKEN_IDS = ("input_ids", "token_ids")
+_NUMBER = re.compile(r"\d+")
 _FEW_BAD_CHARACTERS = 3
 _MOST_MALFORMED = 0.1
 
@@ -39,11 +42,13 @@ class Faults:
     lost: int = 0
     first_line: int | None = None
     cause: str = ""  # of the first lost record, or else of the first malformed one
+    cut_off_line: int | None = None
+    last_garbled: int | None = None  # a long record is checked in several parts
 
     def note(self, line: int, cause: str, *, is_lost: bool) -> None:
         if not self.lost and (is_lost or not self.malformed):
             self.cause = f"line {line} {cause}"
-        self.first_line = self.first_line or line
+        self.first_line = min(self.first_line or line, line)
         self.lost += is_lost
         self.malformed += not is_lost
 
@@ -51,19 +56,38 @@ class Faults:
         """Whether it has bytes that are not of the file's encoding."""
         try:
             text.encode("utf-16-le")  # much faster than a search
-        except UnicodeEncodeError:
+        except UnicodeEncodeError as error:
+            if error.start >= len(text) - _FEW_BAD_CHARACTERS and not text.endswith(("\r", "\n", '"', "}", "]")):
+                self.cut_off_line = line  # within a character
+                return True
             is_lost = len(_UNDECODED.findall(text)) > _FEW_BAD_CHARACTERS
             self.note(line, "is not in the encoding of the file's start", is_lost=is_lost)
             return True
         return False
 
+    def check_legibility(self, record: int, line: int, text: str) -> None:
+        if record != self.last_garbled and is_garbled(text):
+            self.last_garbled = record
+            self.note(line, "is garbled, as by a wrong encoding; name the file that it was made from", is_lost=False)
+
+    def check_token_ids(self, line: int, ids: Any, text: str) -> None:
+        """A label beside the ids, such as their source, is not their text."""
+        cause = "holds token ids without their text; name the file that they were made from"
+        if text.isascii() and " " not in text:
+            self.note(line, cause, is_lost=True)
+        elif 2 * sum(map(str.isalpha, text)) < len(set(_NUMBER.findall(str(ids)))):  # padding counts once
+            self.note(line, cause, is_lost=False)  # a very short text in a long template looks the same
+
     def condition(self, records: int, has_text: bool) -> Condition:
-        count = self.malformed + self.lost
+        count = min(self.malformed + self.lost, max(records, 1))  # one may have several faults
         found = Condition(records, unreadable=count, first_unreadable_line=self.first_line)
         if count:
             searched = "" if self.lost else ", and were searched as plain text"
             found.reason = f"{count:,} of {records:,} records are unreadable{searched}: {self.cause}"
-        if self.lost or self.malformed > _MOST_MALFORMED * records:
+        if self.cut_off_line:
+            cut_off = f"it is cut off in line {self.cut_off_line}"
+            found.status, found.reason = DAMAGED, f"{cut_off}, and {found.reason}" if count else cut_off
+        elif self.lost or self.malformed > _MOST_MALFORMED * records:
             found.status = DAMAGED
         elif not has_text or not records:
             found.status, found.reason = EMPTY, "it holds no record with text"
@@ -99,7 +123,7 @@ def text_of(value: Any) -> str:
 def _is_bookkeeping(key: str, value: Any) -> bool:
     if type(value) is str:
         return value in SPEAKERS
-    return key in _TOKEN_IDS or (type(value) in (Number, int) and bool(ID_COLUMN.fullmatch(key)))
+    return key in TOKEN_IDS or (type(value) in (Number, int) and bool(ID_COLUMN.fullmatch(key)))
 
 
 def _parsed(text: str) -> Any:
@@ -111,15 +135,14 @@ def _parsed(text: str) -> Any:
 
 def record_of(value: Any, number: int, line: int, faults: Faults) -> Record:
     text = text_of(value)
-    is_tokenised = isinstance(value, dict) and any(key in value for key in _TOKEN_IDS)
-    if is_tokenised and text.isascii() and " " not in text:
-        faults.note(line, "holds token ids and no text; name the file that they were made from", is_lost=True)
+    if isinstance(value, dict) and not value.keys().isdisjoint(TOKEN_IDS):
+        faults.check_token_ids(line, [value.get(key) for key in TOKEN_IDS], text)
     return Record(number, line, text)
 
 
 def unescaped(text: str) -> str:
     """JSON amid other text, or in a line that is malformed, still has its escapes. No line feed is added."""
-    return _ESCAPE.sub(_unescape, text) if "\\" in text else text
+    return without_markup(_ESCAPE.sub(_unescape, text) if "\\" in text else text)
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -25,6 +25,7 @@ _OTHER_KINDS = {
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!": "a RAR archive",
     b"%PDF": "a PDF",
+    b"{\\rtf": "an RTF document",
     b"ARROW1": "an Arrow file",
     b"\xff\xff\xff\xff": "an Arrow file",
     b"\x1f\x8b": "gzipped twice",
@@ -98,11 +99,11 @@ def _encoding_of(head: bytes) -> str:
     if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
         return marked
     # A few damaged bytes, or a head that ends inside a character, must not put the whole file in doubt.
-    valid = head.decode("utf-8", "ignore")
-    lost, wide = len(head) - len(valid.encode()), len(valid.encode()) - len(valid)
+    valid, used = codecs.utf_8_decode(head, "ignore", False)
+    lost, wide = used - len(valid.encode()), len(valid.encode()) - len(valid)
     if b"\0" not in head and lost <= wide / 20:
         return "utf_8"
-    for cut in range(4 if len(head) == _HEAD_BYTES else 1):
+    for cut in range(4):
         with suppress(InputError):
             return encodings.detect(head[: len(head) - cut])
     raise InputError("it is not text in UTF-8, UTF-16, GB18030 or Big5; save it as UTF-8")
