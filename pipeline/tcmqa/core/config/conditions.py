@@ -47,7 +47,7 @@ def condition_fault(where: str) -> str | None:
         nodes = [statement["node"] | {"where_clause": None} for statement in tree["statements"]]
         if nodes != [plain["statements"][0]["node"] | {"where_clause": None}]:
             return "must be one condition, with no further clause or statement"
-        parts = list(_parts(tree["statements"][0]["node"]["where_clause"]))
+        parts = list(parts_of(tree["statements"][0]["node"]["where_clause"]))
         if any(part.get("class") in ("SUBQUERY", "PARAMETER", "STAR") for part in parts):
             return "may read only the fields of its own item, so it can hold no subquery, parameter or *"
         called = {part["function_name"].lower() for part in parts if "function_name" in part}
@@ -69,9 +69,10 @@ def quoting_hint(where: str) -> str:
     return ""
 
 
-def _parts(node: Any) -> Iterator[dict[str, Any]]:
+def parts_of(node: Any) -> Iterator[dict[str, Any]]:
+    """Every node of a parsed statement."""
     if isinstance(node, dict):
         yield node
         node = list(node.values())
     for child in node if isinstance(node, list) else ():
-        yield from _parts(child)
+        yield from parts_of(child)

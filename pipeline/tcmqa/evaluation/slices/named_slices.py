@@ -17,6 +17,7 @@ from tcmqa.core.storage.workspace import TableFiles, workspace
 from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.scored_set import scored_set
+from tcmqa.evaluation.slices.condition_types import check_comparisons, types_of_tags
 from tcmqa.evaluation.slices.slice_names import NAMED
 from tcmqa.evaluation.slices.tag_columns import tag_columns
 from tcmqa_schemas.corpus import DocumentOutcome, Item, ItemSource, Response, SliceMember
@@ -69,7 +70,7 @@ def select(copies: pa.Table, slices: dict[str, SliceSpec]) -> pa.Table:
             try:
                 chosen = _chosen(db, spec.where)
             except (duckdb.Error, UsageError) as error:
-                faults.append(f"slices.{name}.where: {_explained(error, spec.where, fields.column_names, list(tags))}")
+                faults.append(f"slices.{name}.where: {_explained(error, spec.where, fields, tags)}")
                 continue
             members.append(chosen.append_column("slice", pa.repeat(NAMED + name, len(chosen))))
     if faults:
@@ -78,6 +79,7 @@ def select(copies: pa.Table, slices: dict[str, SliceSpec]) -> pa.Table:
 
 
 def _chosen(db: Any, where: str) -> pa.Table:
+    check_comparisons(db, where)
     timer = threading.Timer(SECONDS, db.interrupt)
     timer.start()
     try:
@@ -90,12 +92,20 @@ def _chosen(db: Any, where: str) -> pa.Table:
     return chosen.sort_by([("task", "ascending"), ("item_id", "ascending")])
 
 
-def _explained(error: Exception, where: str, names: list[str], tags: list[str]) -> str:
+def _explained(error: Exception, where: str, fields: pa.Table, tags: dict[str, pa.Array]) -> str:
     if isinstance(error, duckdb.InterruptException):
         return f"it ran for more than {SECONDS} seconds"
-    if not (unknown := _UNKNOWN_NAME.search(str(error))) and '"tags"' not in str(error):
-        return str(error).partition("\n")[0]
-    name = unknown[1] if unknown else "tags"
+    unknown = _UNKNOWN_NAME.search(str(error))
+    if isinstance(error, UsageError) or not (unknown or '"tags"' in str(error)):
+        return ". ".join([_cause(error), *types_of_tags(where, tags, fields["source"])])
+    name, names = unknown[1] if unknown else "tags", fields.column_names
     hint = f'. Did you mean "{meant}"?' if (meant := closest(name, names)) else f"{quoting_hint(where)}."
     known = ", ".join(field for field in names if field not in (*tags, "tags"))
     return f'no field or tag is named "{name}"{hint} The fields are {known}; the tags are {", ".join(tags) or "none"}'
+
+
+def _cause(error: Exception) -> str:
+    said = str(error).partition("\n")[0]
+    if isinstance(error, duckdb.BinderException | duckdb.ConversionException):
+        return f"its values do not fit together ({said.partition('Error: ')[2].partition('. ')[0]})"
+    return said

@@ -6,8 +6,13 @@ import pyarrow as pa
 
 from tcmqa.core.text.normal_forms import narrow
 
-_WHOLE = re.compile(r"-?\d{1,18}(?:\.0)?", re.ASCII)
-_DECIMAL = re.compile(r"-?\d{1,12}(?:\.\d*[1-9]|\.0)?", re.ASCII)  # 1.10 is a section, not a number
+# 01 is a code and 1.10 a section: as numbers they would equal 1 and 1.1.
+_WHOLE = re.compile(r"-?(?:0|[1-9]\d{0,17})(?:\.0)?", re.ASCII)
+_DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,11})(?:\.\d*[1-9]|\.0)?", re.ASCII)
+
+
+def is_number(text: str) -> bool:
+    return bool(_WHOLE.fullmatch(narrow(text)) or _DECIMAL.fullmatch(narrow(text)))
 
 
 def tag_columns(tags: pa.ChunkedArray) -> dict[str, pa.Array]:
