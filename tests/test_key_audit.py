@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from cabinet import drawer, key_of
 from key_audit import alarm_outcomes, audited, real_ballots, share_ranked_high
 from support import bank, items, metric, publish, recorded
 from tcmqa.core.project import Project
@@ -140,6 +141,19 @@ def test_through_a_run(root):
         expected = pytest.approx(np.corrcoef(own, totals - own)[0, 1], abs=1e-8) if own.std() else None
         assert (row["difficulty"], row["discrimination"]) == (1 - own.mean(), expected)
         assert set(row["unchosen"]) == set("ABCDE") - set(chosen[row["item_id"]])
+
+
+def test_a_task_that_is_wholly_under_alarm_is_left_out_of_the_unsuspected_mean(root):
+    bank(root, [drawer(at, task="sound") for at in range(100)])
+    bank(root, [drawer(at, task="slipped", answer=key_of(at + 1)) for at in range(100, 140)], "slipped.jsonl")
+    for model in range(3):
+        said = [{"id": f"d{at}", "output": key_of(at + 2 * (at % 10 == model))} for at in range(140)]
+        recorded(root, f"m{model}", said)
+    results = publish(root)
+    mean = metric(results, "m0", "macro_average", "unsuspected")
+    assert (mean["value"], mean["n"], metric(results, "m0", "rank_change", "unsuspected")) == (0.9, 1, None)
+    finding = key_audit(boards(results)[0], results).finding
+    assert ("over 1 of the 2 tasks" in finding, "change place" in finding) == (True, False)
 
 
 def test_one_model_is_said_to_be_too_few(root):

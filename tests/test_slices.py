@@ -11,6 +11,7 @@ from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.slices.named_slices import named_slices
 from tcmqa.release.lineage import trace
+from tcmqa.release.overlap_findings import overlap_warnings
 from tcmqa.release.release_warnings import model_warnings
 from tcmqa.release.verification import verify
 from tcmqa.web.report.board import boards
@@ -27,6 +28,10 @@ def knows(numbers, of=range(20)):
 def tagged(tmp_path_factory):
     root = tmp_path_factory.mktemp("tagged")
     rows = [drawer(at, year=2015 + at, 章节=f"第{at % 2}章", meta={"level": "基础"}) for at in range(10)]
+    for row, code, part, held in zip(
+        rows, ("01", "1", "001"), ("1.1", "1.10", "2"), ("2020", "2021年", ""), strict=False
+    ):
+        row |= {"code": code, "part": part, "held": held}
     bank(root, rows)
     (root / "sources" / "more.csv").write_text(
         "题干,A,B,C,D,E,答案,Year,试卷 编号\n肝开窍于,目,舌,口,鼻,耳,A,２０２４,007\n"
@@ -53,6 +58,10 @@ def selected(root, where):
         ("rated", 1),
         ("NOT rated AND question LIKE '%药柜%' AND answer IN ('A', 'D')", 3),
         ("year < 1900", 0),
+        ("code = '01'", 1),
+        ("part IN ('1.1', '2') AND code::INT = 1", 2),
+        ("TRY_CAST(regexp_extract(held, '[0-9.]+') AS DOUBLE) > 2020", 1),
+        ("len(list_filter(options, lambda text: text = '目')) = 1", 1),
     ],
 )
 def test_what_a_condition_selects(tagged, where, count):
@@ -67,6 +76,12 @@ def test_what_a_condition_selects(tagged, where, count):
         ('subject = "中药学"', "single quotes"),
         ("subject ＝ ‘中药学’", "half-width"),
         ("year", "no condition"),
+        ("part = 1.1", 'The tag part is text, since bank.jsonl has "1.10"'),
+        ("tags['code'] IN (1, 2)", "which is text, with the number 1"),
+        ("code IN [1, 2]", "which is text"),
+        ("held BETWEEN 2020 AND 2021", 'bank.jsonl has "2021年"'),
+        ("year = '02016'", "which is a number"),
+        ("year LIKE '20%'", "add ::TEXT"),
         ("accuracy = 1", 'no field or tag is named "accuracy"'),
         ("item_id IN (SELECT item_id FROM read_csv('tcmqa.toml'))", "no subquery"),
         ("true; COPY items TO 'out.csv'", "slices.own.where"),
@@ -116,6 +131,29 @@ def test_partial_models_are_ranked_on_the_common_items(root):
     assert results.value("SELECT list(model) FROM leaderboard WHERE task = 'large' AND rank > 0") == ["whole"]
     assert all("goes to nearly" in common_items(board).finding for board in boards(results)[:2])
     assert verify(results).ok
+
+
+def test_a_task_without_common_items_is_left_out_of_the_mean(root):
+    bank(root, [drawer(at, task="gappy" if at < 10 else "whole") for at in range(12)])
+    for lacks in range(10):
+        recorded(root, f"m{lacks}", knows(range(11), set(range(12)) - {lacks}))
+    results = publish(root)
+    mean = metric(results, "m0", "macro_average", "common")
+    assert (mean["value"], mean["n"]) == (0.5, 1)
+
+
+def test_no_score_is_advised_that_does_not_exist(root):
+    listed = bank(root, [item for item in items(60) if len(item["answer"]) == 1])
+    write_jsonl(root / "train" / "a.jsonl", listed)
+    write_jsonl(root / "few.jsonl", listed[:5])
+    (root / "train" / "README.md").touch()
+    replies = [{"id": item["id"], "output": "A"} for item in listed]
+    recorded(root, "crammed", replies, 'training_data = "train"')
+    recorded(root, "sampled", replies, 'training_data = "few.jsonl"\nprecision = 15')
+    recorded(root, "tuned", replies, 'training_data = "few.jsonl"')
+    crammed, sampled, tuned = overlap_warnings(publish(root))
+    assert ["Go by" in warning for warning in (crammed, sampled, tuned)] == [False, False, True]
+    assert ("No item is left" in crammed, "remove `precision`" in sampled) == (True, True)
 
 
 def test_seen_against_unseen_beside_the_other_models(root):

@@ -66,5 +66,5 @@ def key_verdict(results: Results, task: str | None = None) -> str | None:
     verdict = _("{alarmed}, and the vote clearly disputes {top:,} of {items:,} keys.", alarmed=alarmed, **found)
     if not found["unheard"]:
         return verdict
-    unheard = _("For {unheard:,} of them it has fewer than three voices, which is too few to tell.", **found)
+    unheard = _("Of all {items:,}, {unheard:,} have fewer than three voices, which is too few to tell.", **found)
     return joined(" ", [verdict, unheard])

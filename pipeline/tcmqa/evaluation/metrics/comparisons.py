@@ -1,6 +1,6 @@
 """Compare complete models with each other and with the practitioners, and rank them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import combinations, permutations, product
 from typing import NamedTuple
@@ -95,19 +95,26 @@ def _is_binary(rows: Rows) -> bool:
 
 
 def rank_over_tasks(
-    evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant], label: str = "all", version: int = 2
+    evidence: Evidence,
+    ledger: Ledger,
+    tasks: list[Task],
+    models: list[Entrant],
+    label: str = "all",
+    version: int = 2,
+    emptied: Collection[str] = (),
 ) -> None:
     """The `models` of one protocol: on its choice tasks, with the other tasks, which always use `reasoning`.
 
-    A task that has no ranking under `label` counts with all its items.
+    A task that has no ranking under `label` counts with all its items, unless that slice has `emptied` it.
     """
+    tasks = [task for task in tasks if task.name not in emptied]
 
     def number(entrant: Entrant, task: Task, metric: str | None, slice_: str) -> Number | None:
         protocol = entrant.protocol if task.is_choice else OPEN_PROTOCOL
         return ledger.get(entrant.model, protocol, task.name, metric or task.measure, slice_)
 
     narrowed = {task.name for task in tasks if any(number(entrant, task, "rank", label) for entrant in models)}
-    if not narrowed:
+    if not tasks or not (narrowed or emptied):
         return
 
     def per_task(entrant: Entrant, metric: str | None, rival: str | None = None) -> list[Number | None]:

@@ -74,7 +74,7 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, versi
         for entrants in by_protocol:
             validity_numbers.rank_on_slices(evidence, ledger, tasks, entrants)
         for entrants in by_protocol:
-            validity_numbers.rank_over_sliced_tasks(evidence, ledger, tasks, entrants)
+            validity_numbers.rank_over_sliced_tasks(db, evidence, ledger, tasks, entrants)
         validity_numbers.estimate_scores(evidence, ledger, tasks, models)
         validity_numbers.compare_seen_and_unseen(ledger, tasks, models)
         validity_numbers.judge_keys_and_items(db, evidence, ledger, tasks, models)

@@ -29,6 +29,10 @@ _OF_ITEMS = {
     "negative_discrimination": "is_negative",
     "unchosen_options": "has_unchosen",
 }
+_WHOLLY_SUSPECTED = """
+    SELECT task FROM slices WHERE starts_with(slice, ?) OR item_id IN (SELECT item_id FROM suspects WHERE is_top)
+    EXCEPT SELECT task FROM slices WHERE slice = ?
+"""
 
 
 def rank_on_slices(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
@@ -54,14 +58,31 @@ def _compare(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entran
     add_differences(evidence, ledger, task, permutations(models, 2), scope)
 
 
-def rank_over_sliced_tasks(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:
+def rank_over_sliced_tasks(
+    db: duckdb.DuckDBPyConnection, evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]
+) -> None:
     """Once every protocol is ranked on each task. `models` are those of one."""
-    for label in (COMMON.label, UNSUSPECTED) if len(tasks) > 1 else ():
-        rank_over_tasks(evidence, ledger, tasks, models, label)
-    for task, measure in ({task.name: task.measure for task in tasks} | {ALL_TASKS: "macro_average"}).items():
+    # A task has no such slice both where it would hold every item and where it would hold none.
+    emptied = {
+        COMMON.label: [task.name for task in tasks if _has_nothing_in_common(ledger, task, models)],
+        UNSUSPECTED: [task for (task,) in db.execute(_WHOLLY_SUSPECTED, [ALARM, UNSUSPECTED]).fetchall()],
+    }
+    for label in emptied if len(tasks) > 1 else ():
+        rank_over_tasks(evidence, ledger, tasks, models, label, emptied=emptied[label])
+    measures = {task.name: task.measure for task in tasks}
+    if not emptied[UNSUSPECTED]:  # or else the two means are over different tasks
+        measures[ALL_TASKS] = "macro_average"
+    for task, measure in measures.items():
         ranked = [entrant for entrant in models if ledger.get(*entrant, task, "rank", UNSUSPECTED)]
         here, there = ([ledger.get(*who, task, measure, name) for who in ranked] for name in (UNSUSPECTED, "all"))
         add_rank_changes(ledger, list(filter(None, here)), list(filter(None, there)), UNSUSPECTED)
+
+
+def _has_nothing_in_common(ledger: Ledger, task: Task, models: list[Entrant]) -> bool:
+    protocol = models[0].protocol if task.is_choice else OPEN_PROTOCOL
+    asked = [Entrant(entrant.model, protocol) for entrant in models]
+    has_partial = any(is_in_common(ledger, who, task) and coverage(ledger, who, task) < 1 for who in asked)
+    return has_partial and COMMON.of(protocol) not in task.slices
 
 
 def estimate_scores(evidence: Evidence, ledger: Ledger, tasks: list[Task], models: list[Entrant]) -> None:

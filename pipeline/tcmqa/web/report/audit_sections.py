@@ -6,7 +6,7 @@ from tcmqa.release.key_findings import alarms_of, key_verdict
 from tcmqa.release.results import Results
 from tcmqa.web.report.board import Board, value_of
 from tcmqa.web.report.model_sections import column
-from tcmqa.web.report.slice_sections import ranked_on, ranking
+from tcmqa.web.report.slice_sections import ranked_on, ranking, tasks_left_out
 from tcmqa.web.report.tables import Amount, Cell, ItemLink, Section, Table
 
 _LISTED = 10
@@ -36,8 +36,11 @@ def key_audit(board: Board, results: Results) -> Section:
     if not verdict or not results.value("FROM suspects LIMIT 1"):
         return Section("keys", _("Key audit"), how, [], when_empty=verdict)
     more = {_("Score on all items"): column(board), _("Places gained"): column(board, "rank_change", UNSUSPECTED)}
-    without = ranking(board, UNSUSPECTED, "unsuspected", more, _("Without alarmed items and disputed keys"))
-    if ranked := ranked_on(board, UNSUSPECTED):
+    fewer, caption = tasks_left_out(board, UNSUSPECTED), _("Without alarmed items and disputed keys")
+    without = ranking(board, UNSUSPECTED, "unsuspected", {} if fewer else more, caption)
+    if fewer:
+        verdict = joined(" ", [verdict, fewer])
+    elif ranked := ranked_on(board, UNSUSPECTED):
         moved = sum(bool(value_of(board.of(model, "rank_change", UNSUSPECTED))) for model in ranked)
         moves = _(
             "Without those items, {moved} of the {ranked} ranked models would change place.",

@@ -30,6 +30,22 @@ def ranking(board: Board, slice_: str, name: str, more: dict[str, ModelColumn], 
     return per_model(name, ranked_on(board, slice_), columns | more, caption=caption)
 
 
+def tasks_left_out(board: Board, slice_: str) -> str | None:
+    """Where a mean of tasks is over fewer of them on this slice."""
+    ranked = ranked_on(board, slice_)
+    if not board.is_macro or not ranked or not (mean := board.of(ranked[0], None, slice_)):
+        return None
+    tasks = sum(key[0] is None and key[3:] == ("items", "all") for key in board.numbers)
+    if mean["n"] == tasks:
+        return None
+    return _(
+        "The mean on the remaining items is over {count} of the {tasks} tasks, since the others have none left. "
+        "Do not compare it with the mean on all items.",
+        count=mean["n"],
+        tasks=tasks,
+    )
+
+
 def common_items(board: Board) -> Section:
     more = {_("Rank on all items"): column(board, "rank"), _("Coverage"): column(board, "coverage")}
     how = _(
@@ -47,6 +63,8 @@ def common_items(board: Board) -> Section:
         )
         if size := board.corpus("items", COMMON.of(board.protocol)):
             section.finding = joined(" ", [section.finding, _("They are {count:,.0f} items.", count=size["value"])])
+        if fewer := tasks_left_out(board, COMMON.label):
+            section.finding = joined(" ", [section.finding, fewer])
     return section
 
 
