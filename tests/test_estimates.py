@@ -6,6 +6,7 @@ from cabinet import cabinet, drawer, error, key_of, knowing, number_in
 from support import bank, configure, metric, publish, publish_despite_failures, recorded
 from tcmqa.core.project import Project
 from tcmqa.release.lineage import trace
+from tcmqa.release.release_warnings import model_warnings
 from tcmqa.release.verification import verify
 from tcmqa.run_plan import plan_run
 from tcmqa.web.report.board import boards
@@ -59,3 +60,13 @@ def test_each_task_has_its_sample_and_a_small_one_is_scored_in_full(root):
     assert listed["all tasks"]["value"] == pytest.approx((listed["large"]["value"] + 0.25) / 2)
     assert all(sections_of(board, results)[0].tables for board in boards(results))
     assert verify(results).ok
+
+
+def test_an_estimate_is_at_chance_only_by_its_own_interval(root):
+    bank(root, [drawer(at) for at in range(60)])
+    for known in (2, 3):
+        said = [{"id": f"d{at}", "output": key_of(at + (at % 10 >= known))} for at in range(60)]
+        recorded(root, f"m{known}", said, "precision = 6")
+    results = publish(root)
+    assert metric(results, "m3", slice_="sample")["ci_low"] < 0.2 < metric(results, "m3", "accuracy_estimate")["ci_low"]
+    assert [warning[:2] for warning in model_warnings(results) if "at chance" in warning] == ["m2"]

@@ -47,3 +47,23 @@ def test_random_changes_add_up_on_every_slice_and_over_tasks(root):
             causes |= set(row["split"])
     assert {"keys and replies changed", "tasks added or removed", "all items replaced"} <= causes
     assert "reading or scoring changed" not in causes
+
+
+def test_another_sample_or_condition_is_not_booked_as_other_items(root):
+    rows = bank(root, [drawer(at, year=at) for at in range(100)])
+    write_jsonl(root / "train.jsonl", rows[:1])
+    said, releases = replies(range(100), set(range(0, 100, 3))), []
+    for year, precision in ((10, 15), (50, 10)):
+        configure(root, f'[slices.late]\nwhere = "year >= {year}"')
+        recorded(root, "full", said)
+        recorded(root, "sampled", said, f"precision = {precision}")
+        if releases:
+            recorded(root, "new", said, 'training_data = "train.jsonl"')
+            write_jsonl(root / "full.jsonl", said[::-1])
+        releases.append(publish(root))
+    found = compare(*releases)
+    splits = {(row["metric"], row["slice"]): list(row["split"]) for row in found.numbers if row["split"]}
+    assert splits["accuracy_estimate", "all"] == ["sample changed"]
+    assert splits["accuracy", "named=late"] == ["slice changed"]
+    of_models = [cause.what for cause in found.causes if cause.model in ("full", "new")]
+    assert of_models == ["full: its files of recorded replies changed", "model new added"]

@@ -11,6 +11,7 @@ from tcmqa.release.costs import BASES, cost_changes
 from tcmqa.release.release_warnings import first_few
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 from tcmqa.release.score_changes import Splitter
+from tcmqa_schemas.overlaps import SKIPPED
 
 _ITEMS = """
     SELECT item_id, status, scored, answer, md5(question || array_to_string(options, '|')) AS text,
@@ -18,7 +19,7 @@ _ITEMS = """
     FROM items JOIN item_sources USING (item_id) GROUP BY ALL
 """
 # Parts of a signature whose change another cause names.
-_NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed")
+_NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed", "replies")
 _REPLIES = f"""
     SELECT concat_ws('/', item_id, protocol, rotation, sample) AS asked, output FROM {PREDICTIONS} WHERE model = ?
 """
@@ -125,6 +126,10 @@ def _model_causes(before: Results, after: Results) -> Iterator[Cause]:
         changed = list(_differences(was, now))
         changed += _differences(_signed_settings(before, model), _signed_settings(after, model))
         yield from (Cause(f"{model}: {change}", model) for change in changed)
+        if _recorded_files(before, model) != _recorded_files(after, model):
+            yield Cause(f"{model}: its files of recorded replies changed", model)
+        if _training_files(before, model) != _training_files(after, model):
+            yield Cause(f"{model}: its training data changed", model)
         if differing := _changed_replies(before, after, model):
             yield Cause(f"{model}: {differing} replies differ", model)
 
@@ -138,6 +143,16 @@ def _signed_settings(results: Results, model: str) -> dict[str, Any]:
         for name in _NAMED_ELSEWHERE:
             signed.pop(name, None)
     return settings
+
+
+def _recorded_files(results: Results, model: str) -> set[str]:
+    rows = results.rows("FROM signatures WHERE model = ?", model)
+    return {sha256 for row in rows for sha256 in json.loads(row["settings"]).get("replies", ())}
+
+
+def _training_files(results: Results, model: str) -> list[ResultRow]:
+    query = "SELECT path, sha256 FROM training_files WHERE model = ? AND status != ? ORDER BY ALL"
+    return results.rows(query, model, SKIPPED) if results.has_table("training_files") else []
 
 
 def _changed_replies(before: Results, after: Results, model: str) -> int:
@@ -175,14 +190,6 @@ def _other_causes(before: Results, after: Results) -> Iterator[Cause]:
     old, new = on_both_sides("SELECT path, sha256 FROM documents")
     if changed := sorted({path for path, _ in old ^ new}):
         yield Cause(f"sources changed: {first_few(changed, 5)}")
-    trained_on = [
-        {(row["model"], row["path"], row["sha256"]) for row in side.rows("FROM training_files")}
-        if side.has_table("training_files")
-        else set()
-        for side in (before, after)
-    ]
-    for model in sorted({model for model, _, _ in trained_on[0] ^ trained_on[1]}):
-        yield Cause(f"{model}: its training data changed", model)
     if before.rows("FROM hard_subsets ORDER BY task") != after.rows("FROM hard_subsets ORDER BY task"):
         yield Cause("hard subsets changed")
     if before.rows("FROM checks ORDER BY ALL") != after.rows("FROM checks ORDER BY ALL"):

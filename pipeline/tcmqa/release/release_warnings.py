@@ -139,9 +139,13 @@ def _setup_warnings(results: Results) -> list[str]:
 
 def _score_warnings(results: Results) -> list[str]:
     query = """
-        SELECT m.*, c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place,
+        SELECT m.* REPLACE (coalesce(e.ci_low, m.ci_low) AS ci_low, coalesce(e.ci_high, m.ci_high) AS ci_high),
+            c.value AS chance, (SELECT count(DISTINCT (task, protocol)) > 1 FROM leaderboard) AS needs_place,
             max(m.value) FILTER (m.metric = 'accuracy') OVER (PARTITION BY m.model, m.task, m.protocol, m.slice) AS scan
         FROM metrics m LEFT JOIN corpus_metrics c ON c.metric = 'chance' AND c.task = m.task AND c.slice = 'all'
+        LEFT JOIN metrics e  -- a sample is judged by the interval that the reader is shown
+            ON m.slice = 'sample' AND e.metric = m.metric || '_estimate'
+            AND e.model = m.model AND e.task = m.task AND e.protocol = m.protocol
         WHERE m.model != 'practitioners' AND m.slice IN ('all', 'single', 'sample')
         ORDER BY m.model, m.task, m.protocol, m.metric
     """

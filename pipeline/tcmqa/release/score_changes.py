@@ -1,6 +1,7 @@
 """Split a score's change between two releases into causes that add up to it.
 
 The steps are taken in this order: items leave, the items of both releases change their scores, and items come.
+One that leaves or joins only the slice, and not the task, is booked apart.
 """
 
 from functools import cache
@@ -10,13 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.text.letters import remap
+from tcmqa.evaluation.slices.slice_names import SAMPLE
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
 
 REMOVED, ADDED, REPLACED = "items removed", "items added", "all items replaced"
 TASKS = "tasks added or removed"
+RESAMPLED, RESLICED = "sample changed", "slice changed"
 # Why an item of both releases changed its score, by whether its key did (1) and its replies did (2).
 _OF_AN_ITEM = ("reading or scoring changed", "keys corrected", "replies changed", "keys and replies changed")
-CAUSES = (REMOVED, *_OF_AN_ITEM[1:], _OF_AN_ITEM[0], ADDED, REPLACED, TASKS)
+CAUSES = (REMOVED, RESAMPLED, RESLICED, *_OF_AN_ITEM[1:], _OF_AN_ITEM[0], ADDED, REPLACED, TASKS)
 Split = dict[str, float]
 
 _SCORES = f"""
@@ -97,15 +100,29 @@ class Splitter:
         new, new_scores, new_said = self._new.counted(now)
         # Where two items have merged, the first stays and the other leaves.
         _, stayed, found = np.intersect1d(self._successors[old], new, return_indices=True)
+        left, joined = self._moved(was, now, old, new)
+        moved = RESAMPLED if now["item_slice"].startswith(SAMPLE.prefix) else RESLICED
         if not len(stayed):
-            return {REPLACED: now["value"] - was["value"]}
+            return {moved if left.all() and joined.all() else REPLACED: now["value"] - was["value"]}
+        # The means without the removed items, and without the added ones.
+        kept = old_scores[np.union1d(stayed, np.flatnonzero(left))].mean()
+        known = new_scores[np.union1d(found, np.flatnonzero(joined))].mean()
         kinds = self._is_rekeyed[old[stayed]] + 2 * (old_said[stayed] != new_said[found])
         moves = np.bincount(kinds, new_scores[found] - old_scores[stayed], len(_OF_AN_ITEM)) / len(stayed)
         return {
-            REMOVED: float(old_scores[stayed].mean() - old_scores.mean()) if len(stayed) < len(old) else 0,
+            REMOVED: float(kept - old_scores.mean()),
+            moved: float(old_scores[np.sort(stayed)].mean() - kept) + float(known - new_scores[found].mean()),
             **dict(zip(_OF_AN_ITEM, moves.tolist(), strict=True)),
-            ADDED: float(new_scores.mean() - new_scores[found].mean()) if len(found) < len(new) else 0,
+            ADDED: float(new_scores.mean() - known),
         }
+
+    def _moved(self, was: ResultRow, now: ResultRow, old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of the old items have left the slice, and which of the new have joined it, within their task."""
+        in_task, in_slice = (self._successors[self._old.members(was["task"], s)] for s in ("all", was["item_slice"]))
+        outside_before = np.setdiff1d(in_task, in_slice)
+        in_task, in_slice = (self._new.members(now["task"], s) for s in ("all", now["item_slice"]))
+        outside_now = np.setdiff1d(in_task, in_slice)
+        return np.isin(self._successors[old], outside_now), np.isin(new, outside_before)
 
     def _of_a_mean_of_tasks(self, was: ResultRow, now: ResultRow) -> Split:
         query = "SELECT n.* FROM metric_parts p JOIN metrics n ON n.metric_id = p.part_id WHERE p.metric_id = ?"
