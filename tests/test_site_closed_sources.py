@@ -61,3 +61,14 @@ def test_a_site_is_refused_once_a_source_has_changed_or_been_closed(root, tmp_pa
     with pytest.raises(UsageError, match=r"bank\.jsonl is missing, or has changed"):
         write_site(results, tmp_path / "site")
     assert not (tmp_path / "site").exists()
+
+
+def test_nor_does_an_open_files_rejected_copy_of_a_closed_item(root, tmp_path):
+    bank(root, [CLOSED], "closed.jsonl")
+    synthetic.write_pdf(root / "sources" / "open.pdf", [*items(2), CLOSED | {"answer": ""}])
+    configure(root, '[sources."closed.*"]\nredistribute = false')
+    write_site(results := publish(root), site := tmp_path / "site")
+    assert SECRET not in (site / "data" / "rejections" / "0.js").read_text("utf-8")
+    [rejection] = results.rows("FROM rejections")
+    [sheet] = Sheets(results).of_place(rejection["document_id"], rejection["page"], rejection["line"])
+    assert [ink(Image.open(page), box) for page in site.glob("pages/*/*") for box in sheet.boxes] == [0] * 6

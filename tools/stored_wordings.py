@@ -8,7 +8,7 @@ from pathlib import Path
 _TWO_WORDS = re.compile(r"[A-Za-z]{2,}[,:;']? \S* ?[a-z]{2,}|^[a-z]{2,} \{\d\}|\{\d\} [a-z]{2,}|^[a-z]+ [a-z]\b")
 _CODE = re.compile(
     r"""\b(SELECT|FROM|WHERE|CREATE|JOIN)\b | \(\? | \\[sdw] | \n\s+ | ^[<#]  # SQL, patterns and XML
-    | ^[^`]*[\u3400-\u9fff] | ^[a-z]+[A-Z] | ^cjk-                        # lists of names
+    | ^[^`]*[\u3400-\u9fff] | ^[a-z]+[A-Z] | ^cjk- | max-age                        # lists of names
     | MS\ Word | ^Rich\ Text | ^mt\ extra | ^\w+\ =\ true$                # names of filters, fonts and settings
     """,
     re.VERBOSE,

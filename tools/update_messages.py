@@ -40,7 +40,7 @@ _WRITES_REASONS = (
     "release/lineage.py",
     "release/key_findings.py",
     "release/review/*.py",
-    "web/desk/*.py",
+    "web/desk/routes.py",
     "release/sheets/*.py",
     "web/viewer/*.py",
 )

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def view(project: ProjectOption = None, release: ReleaseOption = "latest", port: PortOption = 8700) -> None:
-    """Serve the report on loopback, with every number opening down to its page."""
+    """Serve the report and the review desk on loopback, with every number opening down to its page."""
     from tcmqa.core.web_server import serve
     from tcmqa.web.viewer import create_viewer
 

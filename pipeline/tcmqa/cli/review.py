@@ -3,18 +3,37 @@
 from collections import Counter
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tcmqa.cli import common
+from tcmqa.cli import common, review_workbook
 from tcmqa.cli.common import DEFAULTS, JsonOption, ProjectOption, clipped, printed_at, say, say_json, show_table
 from tcmqa.errors import UsageError
 
+if TYPE_CHECKING:
+    from tcmqa.release.review.rulings import Action
+
 app = typer.Typer()
+app.add_typer(review_workbook.app)
 ItemArgument = Annotated[str, typer.Argument(help="An item id, or the start of one.")]
 ItemsArgument = Annotated[list[str], typer.Argument(help="One or more item ids.")]
 Reason = Annotated[str, typer.Option(help="Why; it is published with the decision.")]
+AnswerOption = Annotated[str | None, typer.Option(help="The right key, in the letters that `trace` shows.")]
+EitherOption = Annotated[str | None, typer.Option(metavar="A,E", help="Letters, any one of which is right.")]
+OptionTexts = Annotated[list[str] | None, typer.Option(metavar="B=TEXT", help="An option's right text; repeatable.")]
+
+
+class Defect(StrEnum):
+    wrong_key = "wrong_key"
+    several_right = "several_right"
+    none_right = "none_right"
+    unclear = "unclear"
+    misread = "misread"
+    needs_picture = "needs_picture"
+
+
+DefectOption = Annotated[Defect | None, typer.Option(help="What was wrong; the report counts these.")]
 
 
 class CheckVerdict(StrEnum):
@@ -28,8 +47,11 @@ def review(
     project: ProjectOption = None,
     limit: Annotated[int, typer.Option(min=1, help="How many of each kind to show.")] = 20,
     as_json: JsonOption = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="With --json: alarms, pairs, rejections and checks too.")
+    ] = False,
 ) -> None:
-    """List what needs a human: flagged items, conflicts, held items, suspect keys and warnings."""
+    """List what needs a person. `tcmqa view` has a desk for deciding it."""
     DEFAULTS["project"] = project or DEFAULTS["project"]
     if context.invoked_subcommand:
         return
@@ -37,7 +59,7 @@ def review(
     from tcmqa.release.review_desk import review_queue
 
     with common.open_results(project) as results, common.progress_bars():
-        queue = review_queue(common.open_project(project), results)
+        queue = review_queue(common.open_project(project), results, everything or not as_json)
         alarms, verdict = alarm_warnings(results), key_verdict(results)
     if as_json:
         say_json(queue)
@@ -50,59 +72,117 @@ def review(
         entries = [entry for entry in queue if entry["kind"] == kind][:limit]
         rows = (
             [
-                e["item_id"],
-                clipped(e["question"].rpartition("\n")[2], 24),
+                e["id"],
+                clipped(e["question"].rpartition("\n")[2] if e["item_id"] else e["question"], 24),
                 clipped(e["answer"], 12),
                 clipped(e["why"], 120),
                 printed_at(e),
             ]
             for e in entries
         )
-        show_table(f"{kind}: {count}", ["item id", "question", "key", "why", "printed at"], rows)
+        show_table(f"{kind}: {count}", ["id", "question", "key", "why", "printed at"], rows)
     if queue:
-        say("\nLook with `tcmqa trace ID`; decide with `tcmqa review exclude|keep|correct ID --reason …`.")
+        say("\nDecide beside the pages in `tcmqa view`, under Review; or with `tcmqa review keep|exclude|correct ID`.")
     else:
         say("Nothing needs review.")
 
 
-def _decide(project: Path | None, item: str, action: str, reason: str, **correction: Any) -> None:
-    from tcmqa.release.review_desk import decide
+def _decide(
+    project: Path | None, items: list[str], action: "Action", reason: str, defect: Defect | None, **given: Any
+) -> None:
+    from tcmqa.release.review_desk import decide_all
 
     with common.open_results(project) as results, common.progress_bars():
-        item_id = decide(common.open_project(project), results, item, action, reason, **correction)
-    say(f"Written to decisions.toml: {action} {item_id}. The next run applies it.")
+        ids = decide_all(
+            common.open_project(project), results, items, action, reason, defect=defect and defect.value, **given
+        )
+    _say_written(action, ids)
+
+
+def _say_written(action: str, ids: list[str]) -> None:
+    for one in ids:
+        say(f"Written to decisions.toml: {action} {one}. The next run applies it.")
 
 
 @app.command()
-def exclude(items: ItemsArgument, reason: Reason, project: ProjectOption = None) -> None:
-    """Leave items out of every result."""
-    for item in items:
-        _decide(project, item, "exclude", reason)
+def exclude(items: ItemsArgument, reason: Reason, project: ProjectOption = None, defect: DefectOption = None) -> None:
+    """Leave items out of every result, or take rejections off the queue."""
+    _decide(project, items, "exclude", reason, defect)
 
 
 @app.command()
 def keep(items: ItemsArgument, reason: Reason, project: ProjectOption = None) -> None:
     """Keep items as they are shown, dismissing their flags and doubts so far."""
-    for item in items:
-        _decide(project, item, "keep", reason)
+    _decide(project, items, "keep", reason, None)
 
 
 @app.command()
 def correct(
-    item: ItemArgument,
+    items: ItemsArgument,
     reason: Reason,
     project: ProjectOption = None,
-    answer: Annotated[str | None, typer.Option(help="The right key, in the letters that `trace` shows.")] = None,
+    answer: AnswerOption = None,
+    either: EitherOption = None,
     question: Annotated[str | None, typer.Option(help="The question's right text.")] = None,
-    option: Annotated[
-        list[str] | None, typer.Option(metavar="B=TEXT", help="An option's right text; repeatable.")
-    ] = None,
+    option: OptionTexts = None,
+    defect: DefectOption = None,
 ) -> None:
-    """Correct an item's key or text, dismissing its flags and doubts so far."""
+    """Correct items' keys or text, dismissing their flags and doubts so far."""
+    if question and len(items) > 1:
+        raise UsageError("--question is for one item")
+    _decide(project, items, "correct", reason, defect, question=question or None, **_edits(answer, either, option))
+
+
+@app.command()
+def repair(
+    left_out: Annotated[str, typer.Argument(metavar="ID", help="The id of a rejection or of leftover text.")],
+    reason: Reason,
+    project: ProjectOption = None,
+    answer: AnswerOption = None,
+    either: EitherOption = None,
+    question: Annotated[str | None, typer.Option(help="The question, if it was not read rightly.")] = None,
+    option: OptionTexts = None,
+    defect: DefectOption = None,
+) -> None:
+    """Make an item of what was left out. What is not given stays as it was read."""
+    _decide(project, [left_out], "repair", reason, defect, question=question or None, **_edits(answer, either, option))
+
+
+def _edits(answer: str | None, either: str | None, option: list[str] | None) -> dict[str, Any]:
     if any(given[1:2] != "=" or not given[2:].strip() for given in option or []):
         raise UsageError("write an option as its letter, = and its text: --option B=黄芪")
+    if answer and either:
+        raise UsageError("give --answer or --either, not both")
     options = {given[0].upper(): given[2:] for given in option or []}
-    _decide(project, item, "correct", reason, answer=answer, question=question, options=options)
+    return {"answer": answer or either, "is_either": bool(either), "options": options}
+
+
+@app.command()
+def merge(items: ItemsArgument, reason: Reason, project: ProjectOption = None) -> None:
+    """Make one item of several. The first gives it its wording."""
+    from tcmqa.release import review_desk
+
+    if len(items) < 2:
+        raise UsageError("give at least two items")
+    with common.open_results(project) as results:
+        _say_written("merge", review_desk.merge(common.open_project(project), results, items, reason))
+
+
+@app.command()
+def separate(item: ItemArgument, other: ItemArgument, reason: Reason, project: ProjectOption = None) -> None:
+    """Undo a merge, also one of near copies, or say that two items are not duplicates."""
+    from tcmqa.release import review_desk
+
+    with common.open_results(project) as results:
+        _say_written("separate", [review_desk.separate(common.open_project(project), results, item, other, reason)])
+
+
+@app.command()
+def undo(project: ProjectOption = None) -> None:
+    """Take back the last decisions that were made at once, by a command, a workbook or the desk."""
+    from tcmqa.corpus.decision_batches import remove_batch
+
+    say(f"Entries removed from decisions.toml: {remove_batch(common.open_project(project))}.")
 
 
 @app.command()
@@ -118,14 +198,14 @@ def sample(
         pending = draw_checks(common.open_project(project), results, size, seed)
     rows = ([e["item_id"], clipped(e["question"]), clipped(e["answer"]), printed_at(e)] for e in pending)
     show_table(f"To check: {len(pending)}", ["item id", "question", "key", "printed at"], rows)
-    say("\n`tcmqa view` shows each beside its page at /item/ID. Record it with `tcmqa review check ID ok|wrong`.")
+    say("\nThey are in the queue of `tcmqa view`, under Review. Or use `tcmqa review check ID ok|wrong`.")
 
 
 @app.command()
-def check(item: ItemArgument, verdict: CheckVerdict, project: ProjectOption = None, note: str | None = None) -> None:
-    """Record whether a sampled item agrees with its page."""
+def check(items: ItemsArgument, verdict: CheckVerdict, project: ProjectOption = None, note: str | None = None) -> None:
+    """Record whether sampled items agree with their pages."""
     from tcmqa.release.review_desk import record_check
 
-    tally = record_check(common.open_project(project), item, verdict.value, note)
+    tally = record_check(common.open_project(project), items, verdict.value, note)
     counts = f"{tally['ok']} ok, {tally['wrong']} wrong, {tally['pending']} to check"
     say(f"{counts}. The next run publishes the error rate.")

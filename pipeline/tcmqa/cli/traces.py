@@ -121,6 +121,8 @@ def _show_numbers(title: str, numbers: list[dict[str, Any]]) -> None:
 def _show_item(found: dict[str, Any]) -> None:
     item = found["item"]
     say(f"Item {item['item_id']}: task {item['task']}, {item['format']}, {item['status']}", "bold")
+    if item["repaired"]:
+        say("! repaired by the maintainer, from text that was left out", "yellow")
     _show_question(item)
     for doubt in item["doubts"]:
         say(f"! held: {doubt}", "yellow")
@@ -136,7 +138,8 @@ def _show_item(found: dict[str, Any]) -> None:
         how = [copy["extractor"], "OCR" if copy["ocr"] else None, copy["merged"] and f"{copy['merged']} copy"]
         say(f"  {printed_at(copy)} ({', '.join(filter(None, how))})\n    sha256 {copy['sha256']}")
         answer_place = f"{copy['answer_path']} p.{copy['answer_page']} l.{copy['answer_line']}"
-        say(f"    answer {clipped(copy['printed_answer'])} at {answer_place}")
+        given = f"at {answer_place}" if copy["answer_path"] else "given by the maintainer"
+        say(f"    answer {clipped(copy['printed_answer'])} {given}")
         for doubt in copy["doubts"]:
             say(f"    doubted: {doubt}", "yellow")
     for asked in found["prompts"]:
@@ -181,11 +184,16 @@ def _reply_row(reply: dict[str, Any]) -> list[object]:
 
 
 def _decision(decision: dict[str, Any]) -> str:
-    changes = [f"key {decision['answer']}"] if decision["answer"] else []
+    changes = [f"key {key_text(decision['answer'], decision.get('also_right', ''))}"] if decision["answer"] else []
     if decision["corrects_text"]:
         changes.append("text")
+    if other := decision.get("other_id"):
+        changes.append(
+            f"{'of' if decision['action'] == 'repair' else 'with' if decision['action'] == 'merge' else 'from'} {other}"
+        )
     what = f"{decision['action']} {' and '.join(changes)}".strip()
-    return f"{what}, because: {decision['reason']}"
+    defect = f" ({decision['defect']})" if decision.get("defect") else ""
+    return f"{what}{defect}, because: {decision['reason']}"
 
 
 def _ranges(pages: list[int]) -> str:

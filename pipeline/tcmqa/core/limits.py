@@ -23,6 +23,7 @@ MARKUP_NESTING = 200
 SHEET_CELLS = 20_000_000
 CONVERSION_SECONDS = 120
 REQUEST_BYTES = 16 * 1024
+VIEWER_REQUEST_BYTES = 256 * 1024  # enough for the longest item, as it is edited
 
 
 def check_size(path: Path, limit: int) -> None:

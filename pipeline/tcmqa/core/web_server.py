@@ -57,7 +57,7 @@ def new_app(error_page: ErrorPage = plain_error, most_bytes: int = limits.REQUES
     @app.middleware("http")
     async def guard(request: Request, respond: _Respond) -> Response:
         response = await _respond_or_explain(request, respond, error_page, most_bytes)
-        response.headers.update(_HEADERS)
+        response.headers.update({name: value for name, value in _HEADERS.items() if name not in response.headers})
         return response
 
     return app

@@ -24,6 +24,10 @@ _BATCH = re.compile(r"""^[ \t]*batch[ \t]*=[ \t]*["'](\w+)["']""", re.MULTILINE)
 _EMPTY_LIST = re.compile(rf"^(?:{'|'.join(_TABLES.values())})[ \t]*=[ \t]*\[\s*\]", re.MULTILINE)
 
 
+class OutOfDateError(UsageError):
+    """What someone saw is no longer so."""
+
+
 def add_batch(project: Folders, entries_given: Callable[[Decisions], Sequence[Entry]]) -> str:
     """The entries are made under the lock, from the file as it is then. Returns their batch."""
     batch = secrets.token_hex(4)
@@ -43,7 +47,7 @@ def remove_batch(project: Folders, batch: str | None = None) -> int:
         blocks = _BEFORE_A_HEADER.split(text)
         removed = [at for at, block in enumerate(blocks) if batch in _BATCH.findall(block)]
         if not removed:
-            raise UsageError("decisions.toml holds no such decision to undo")
+            raise OutOfDateError("decisions.toml holds no such decision to undo")
         for at in removed:
             blocks[at] = "".join(line for line in blocks[at].splitlines(True) if line.lstrip().startswith("#"))
         text = "".join(blocks).rstrip("\n") + "\n"

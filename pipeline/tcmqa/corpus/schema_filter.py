@@ -87,7 +87,7 @@ def few_records_are_rejected(built: Built, extracted_records: Built) -> list[str
     checks=[every_record_is_kept_or_rejected, few_records_are_rejected],
 )
 def valid_items(work: Workbench, extracted_records: Built, repairs: list[LeftOutDecision]) -> Output:
-    """One row per record that fits the item schema or was repaired. The others are rejections, with place and reason."""
+    """One row per record that fits the item schema, or was repaired. The others are kept as rejections."""
     stretches = list(map(Stretch._make, extracted_records.facts["stretches"]))
     records = _with_roles(_with_tasks(extracted_records.table(Record)), stretches)
     judgements, start = [as_table(Judgement, [])], 0

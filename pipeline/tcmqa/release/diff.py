@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tcmqa.core.config.settings import PRACTITIONERS
+from tcmqa.core.storage.last_release import ITEMS
 from tcmqa.core.text.letters import remap
 from tcmqa.release.costs import BASES, cost_changes
 from tcmqa.release.release_warnings import first_few
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
-from tcmqa.release.score_changes import Splitter
+from tcmqa.release.score_changes import KEY_COLUMNS, Splitter
 from tcmqa_schemas.overlaps import SKIPPED
 
-_ITEMS = """
-    SELECT item_id, status, scored, answer, md5(question || array_to_string(options, '|')) AS text,
+_ITEMS = f"""
+    SELECT item_id, item_id AS own_id, status, scored, repaired, {KEY_COLUMNS},
+        md5(question || array_to_string(options, '|')) AS text,
         list_sort(list_distinct(list(item_sources.task))) AS tasks
-    FROM items JOIN item_sources USING (item_id) GROUP BY ALL
+    FROM {ITEMS} items JOIN item_sources USING (item_id) GROUP BY ALL
 """
 # Parts of a signature whose change another cause names.
 _NAMED_ELSEWHERE = ("revision", "dtype", "engine", "setup", "asked", "bootstrap", "sent", "mixed", "replies")
@@ -79,9 +81,14 @@ def _item_causes(before: Results, after: Results) -> Iterator[Cause]:
     for was in _in_later_terms(list(old.values()), after):
         now = new.get(was["item_id"])
         carried.add(was["item_id"])
-        for change in _changes(was, now):
+        is_merged = was["own_id"] != was["item_id"] and was["item_id"] in old
+        for change in ["merged into another"] if is_merged else _changes(was, now):
             changes.setdefault(change, []).append(now or was)
-    changes["added"] = [item for item_id, item in new.items() if item_id not in carried]
+    merged_before = {row["alias_id"] for row in before.rows("FROM aliases")}
+    for item_id, item in new.items():
+        if item_id not in carried:
+            how = "parted from another" if item_id in merged_before else "repaired" if item["repaired"] else "added"
+            changes.setdefault(how, []).append(item)
     for change, items in changes.items():
         if items:
             tasks = {task for item in items for task in item["tasks"]}
@@ -109,7 +116,7 @@ def _changes(was: dict[str, Any], now: dict[str, Any] | None) -> Iterator[str]:
         yield {"kept": "restored", "conflict": "now in conflict"}.get(now["status"], now["status"])
     if now["text"] != was["text"]:
         yield "with corrected or merged text"
-    if now["answer"] != was["answer"]:
+    if (now["answer"], now["is_either"]) != (was["answer"], was["is_either"]):
         yield "with a corrected key"
     if now["tasks"] != was["tasks"]:
         yield "moved to another task"

@@ -42,8 +42,8 @@ def top_suspects(results: Results) -> list[Suspect]:
 
 
 def why_suspect(suspect: Suspect) -> str:
-    raters = f", {suspect.agreeing_raters} of them raters" if suspect.agreeing_raters else ""
-    return f"{suspect.agreeing} of {suspect.voices} able voices choose {suspect.answer}{raters}"
+    chosen = f"{suspect.agreeing} of {suspect.voices} able voices choose {suspect.answer}"
+    return f"{chosen}, {suspect.agreeing_raters} of them raters" if suspect.agreeing_raters else chosen
 
 
 def key_verdict(results: Results, task: str | None = None) -> str | None:

@@ -1,6 +1,7 @@
 """The answer that was scored, reply by reply."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from math import isclose
 from statistics import fmean
 
@@ -11,7 +12,7 @@ from tcmqa.core.config.protocols import ROTATION, Protocols
 from tcmqa.core.storage.last_release import ITEMS
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_each_reply
 from tcmqa.formats import Rules
-from tcmqa.formats.registry import open_formats
+from tcmqa.formats.registry import format_names
 from tcmqa.release.results import ResultRow, Results
 
 ReplyKey = tuple[str, str, str, int, int]
@@ -41,6 +42,19 @@ class ScoredLetters:
         return self._columns[asked]
 
 
+def readings_of(results: Results, replies: pa.Table) -> Iterator[ResultRow]:
+    """Each reply as the present rules read and score it, unless the plug-in of its format is not installed."""
+    query = f"SELECT {', '.join(ITEM_COLUMNS)} FROM {ITEMS} WHERE item_id IN (SELECT unnest(?::TEXT[]))"
+    items = results.arrow(query, replies["item_id"].unique().to_pylist())
+    items = items.filter(pc.field("format").isin(format_names()))
+    replies = replies.filter(pc.is_in(replies["item_id"], items["item_id"].combine_chunks()))
+    for scored in (
+        score_each_reply(replies, items, Rules(**results.settings["rules"]), results.protocols) if len(replies) else ()
+    ):
+        for reply, row in zip(scored.replies.select(_REPLY_KEY).to_pylist(), scored.each.to_pylist(), strict=True):
+            yield reply | row
+
+
 def scores_of_repeats(results: Results, replies: pa.Table) -> dict[ReplyKey, ResultRow]:
     """A release stores one score for all of an item's rotations or samples, so each of them is read again here.
 
@@ -49,13 +63,9 @@ def scores_of_repeats(results: Results, replies: pa.Table) -> dict[ReplyKey, Res
     replies = replies.filter((pc.field("protocol") == ROTATION) | (pc.field("samples") > 1))
     if not len(replies):
         return {}
-    items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)} FROM {ITEMS}")
-    readable = items.filter(pc.field("format").isin(["single_choice", "multi_choice", *open_formats()]))
-    replies = replies.filter(pc.field("item_id").isin(readable["item_id"]))
     by_item: dict[tuple[str, str, str], list[ResultRow]] = defaultdict(list)
-    for scored in score_each_reply(replies, items, Rules(**results.settings["rules"]), results.protocols):
-        for reply, row in zip(scored.replies.select(_REPLY_KEY).to_pylist(), scored.each.to_pylist(), strict=True):
-            by_item[key_of(reply)[:3]].append(reply | row)
+    for row in readings_of(results, replies):
+        by_item[key_of(row)[:3]].append(row)
     stored, measures = _stored_means(results, replies), results.measures()
     agreeing = [rows for key, rows in by_item.items() if _adds_up(rows, stored.get(key), measures)]
     return {key_of(row): row for rows in agreeing for row in rows}

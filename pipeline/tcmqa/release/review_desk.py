@@ -11,6 +11,7 @@ from tcmqa.corpus.decisions import Decisions, PageCheck, load_decisions
 from tcmqa.errors import UsageError
 from tcmqa.release.lineage import find_item
 from tcmqa.release.results import Results
+from tcmqa.release.review.drafts import Draft, draft_of
 from tcmqa.release.review.queue import ITEM, LEFT_OUT, Queue
 from tcmqa.release.review.rulings import Action, Ruling, record
 
@@ -50,19 +51,30 @@ def decide_all(
     queue, texts = Queue(project, results), given.pop("options", None) or {}
     rulings = []
     for entry in {entry.entry_id: entry for entry in map(queue.entry, references)}.values():
-        own = "dismiss" if action == "exclude" and entry.subject == LEFT_OUT else action
-        if texts:
-            known = (
-                dict(zip(LETTERS, queue.subjects.items[entry.entry_id]["options"], strict=False))
-                if entry.subject == ITEM
-                else {}
-            )
-            if unknown := set(texts) - set(known or LETTERS[: len(texts)]):
-                raise UsageError(f"item {entry.entry_id} has no option {min(unknown)}")
-            given["options"] = [text for _, text in sorted((known | texts).items())]
-        rulings.append(Ruling(entry=entry.entry_id, action=own, reason=reason, **given))
+        ruling = Ruling(entry=entry.entry_id, action=action, reason=reason, **given)
+        if entry.subject == LEFT_OUT:
+            ruling = _completed(ruling, draft_of(queue.subjects.left_out[entry.entry_id]), texts)
+        elif texts and entry.subject == ITEM:
+            options = _edited(queue.subjects.items[entry.entry_id]["options"], texts, entry.entry_id, may_add=False)
+            ruling = ruling.model_copy(update={"options": options})
+        rulings.append(ruling)
     record(queue, rulings)
     return [ruling.entry for ruling in rulings]
+
+
+def _completed(ruling: Ruling, draft: Draft, texts: dict[str, str]) -> Ruling:
+    if ruling.action == "exclude":
+        return ruling.model_copy(update={"action": "dismiss"})
+    options = _edited(draft.options, texts, ruling.entry, may_add=True)
+    read = {"question": ruling.question or draft.question, "answer": ruling.answer or draft.answer, "options": options}
+    return ruling.model_copy(update=read)
+
+
+def _edited(options: list[str], texts: dict[str, str], entry_id: str, may_add: bool) -> list[str]:
+    edited = dict(zip(LETTERS, options, strict=False)) | texts
+    if unknown := set(edited) - set(LETTERS[: len(edited) if may_add else len(options)]):
+        raise UsageError(f"item {entry_id} has no option {min(unknown)}")
+    return [edited[letter] for letter in sorted(edited)]
 
 
 def decide(project: Project, results: Results, reference: str, action: Action, reason: str, **given: Any) -> str:
@@ -105,14 +117,15 @@ def draw_checks(project: Project, results: Results, size: int, seed: int) -> lis
     return [{name: queue.subjects.items[entry.item_ids[0]][name] for name in _SHOWN} for entry in pending]
 
 
-def record_check(project: Project, reference: str, verdict: Any, note: str | None) -> Counter[str]:
+def record_check(project: Project, references: str | list[str], verdict: Any, note: str | None) -> Counter[str]:
     """Only a drawn item takes a verdict: hand-picked ones would bias the error rate. Returns the tally."""
 
-    def checked(decisions: Decisions) -> list[PageCheck]:
-        named = [check for check in decisions.check if check.item.startswith(reference)]
+    def checked(decisions: Decisions, reference: str) -> PageCheck:
+        named = [check for check in decisions.check if check.item.startswith(reference.removeprefix("check-"))]
         if len(named) != 1:
             raise UsageError(f'"{reference}" is not one item of the sample; draw one with `tcmqa review sample`')
-        return [PageCheck(item=named[0].item, verdict=verdict, note=note or named[0].note)]
+        return PageCheck(item=named[0].item, verdict=verdict, note=note or named[0].note)
 
-    add_batch(project, checked)
+    listed = [references] if isinstance(references, str) else references
+    add_batch(project, lambda decisions: [checked(decisions, reference) for reference in listed])
     return Counter(check.verdict for check in load_decisions(project).check)

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tcmqa.core.storage.last_release import ITEMS
 from tcmqa.core.text.letters import remap
 from tcmqa.evaluation.slices.slice_names import SAMPLE
 from tcmqa.release.results import PREDICTIONS, ResultRow, Results
@@ -37,13 +38,19 @@ _SCORES = f"""
     WHERE model = $1 AND protocol = $2
 """
 
+# Where any one of several letters is right, all of them stand for the key.
+KEY_COLUMNS = """
+    if(also_right = '', answer, array_to_string(list_sort(string_split(answer || also_right, '')), '')) AS answer,
+    also_right != '' AS is_either
+"""
+
 
 class _Side:
     """One release's items, in the order of their ids."""
 
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.items = results.arrow("SELECT item_id, answer FROM items ORDER BY item_id")
+        self.items = results.arrow(f"SELECT item_id, {KEY_COLUMNS} FROM {ITEMS} ORDER BY item_id")
         self.ids = self.items["item_id"].combine_chunks()
         self.members, self.scores = cache(self._members), cache(self._scores)
 
@@ -75,15 +82,19 @@ class Splitter:
         self._old, self._new = _Side(before), _Side(after)
         self._measures = {*before.measures(), *after.measures()}
         aliases = {row["alias_id"]: row for row in after.rows("FROM aliases")}
-        now = {item["item_id"]: (at, item["answer"]) for at, item in enumerate(self._new.items.to_pylist())}
+        now = {
+            item["item_id"]: (at, item["answer"], item["is_either"])
+            for at, item in enumerate(self._new.items.to_pylist())
+        }
         # By old item: its position now, or -1, and whether it has another key.
         self._successors = np.full(len(self._old.ids), -1)
         self._is_rekeyed = np.zeros(len(self._old.ids), bool)
         for at, item in enumerate(self._old.items.to_pylist()):
             if alias := aliases.get(item["item_id"]):
                 order = alias["option_order"]
-                self._successors[at], key = now[alias["item_id"]]
+                self._successors[at], key, is_either = now[alias["item_id"]]
                 self._is_rekeyed[at] = key != (remap(item["answer"], order) if order else item["answer"])
+                self._is_rekeyed[at] |= is_either != item["is_either"]
 
     def split(self, was: ResultRow, now: ResultRow) -> Split | None:
         """Of a number that both releases have. None unless it is a primary score, or a mean of those."""

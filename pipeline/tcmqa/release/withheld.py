@@ -24,7 +24,8 @@ _HOLDING_CLOSED_ITEMS = f"""
 """
 _LEFT_OUT = """
     SELECT document_id, string_agg(text, '' ORDER BY page, line) AS text FROM (
-        SELECT document_id, page, line, text FROM rejections UNION ALL SELECT document_id, page, line, text FROM leftovers
+        SELECT document_id, page, line, text FROM rejections
+        UNION ALL SELECT document_id, page, line, text FROM leftovers
     ) JOIN documents USING (document_id) WHERE redistribute GROUP BY document_id
 """
 _TELLING_CHARACTERS = 8

@@ -58,4 +58,4 @@ def joined(separator: str, parts: Iterable[str]) -> Message:
 
 def stored(text: str) -> Message:
     """Of English that a release holds."""
-    return Message(lambda language: translate_stored(text, language))
+    return text if isinstance(text, Message) else Message(lambda language: translate_stored(text, language))

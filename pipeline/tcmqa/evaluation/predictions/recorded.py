@@ -19,8 +19,8 @@ from tcmqa.corpus.lookup import Found, NotFound
 from tcmqa.errors import ModelError
 from tcmqa.evaluation.predictions import recorded_runs
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL, rotations
-from tcmqa.evaluation.predictions.recorded_rotations import with_rotated_orders
 from tcmqa.evaluation.predictions.recorded_repeats import Repeats, repeats_of
+from tcmqa.evaluation.predictions.recorded_rotations import with_rotated_orders
 from tcmqa.evaluation.predictions.recorded_runs import RecordedFile
 from tcmqa_schemas.corpus import Problem
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from tcmqa.core.config.sections import Settings
 from tcmqa.core.text.letters import LETTERS, parse_letters
-from tcmqa.corpus.decision_batches import add_batch
+from tcmqa.corpus.decision_batches import OutOfDateError, add_batch
 from tcmqa.corpus.decisions import Decision, Decisions, Defect, Entry, LeftOutDecision, PageCheck, PairDecision
 from tcmqa.corpus.distinct import KEYS_DIFFER, corrected_answer
 from tcmqa.corpus.repairs import repaired_record
@@ -23,10 +23,6 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     LEFT_OUT: ("repair", "dismiss"),
 }
 NO_REASON_GIVEN = "decided in review"
-
-
-class OutOfDateError(UsageError):
-    pass
 
 
 class Ruling(Settings):
@@ -149,7 +145,7 @@ def _checked_key(item: ResultRow, ruling: Ruling) -> dict[str, Any]:
         corrected_answer(item["format"], key["answer"], letters) and set(key.get("also_right", "")) <= set(letters)
     ):
         raise UsageError(f'"{ruling.answer}" cannot be the answer of an item with the options {", ".join(letters)}')
-    return key
+    return key | {"answer": parse_letters(key["answer"])} if key and letters else key
 
 
 def _text_changes(item: ResultRow, ruling: Ruling) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from tcmqa.release.sheets.bank_fields import MarkableRows
 from tcmqa.release.sheets.page_boxes import MarkablePage
 from tcmqa.release.sheets.sheet import Sheet
 from tcmqa.release.sheets.source_files import Recent, SourceFile, SourceFiles
-from tcmqa.release.sheets.stored_spans import left_out_by_line, spans_of_copy, spans_of_place
+from tcmqa.release.sheets.stored_spans import left_out_by_line, spans_of_copy, spans_of_place, whole_line
 from tcmqa.release.sheets.text_lines import MarkableLines
 from tcmqa_schemas.spans import ANSWER, QUESTION, PrintedSpan
 
@@ -46,8 +46,14 @@ class Sheets:
     def of_place(self, document_id: str, page: int, line: int, text: str = "") -> list[Sheet]:
         """Of a rejection or a leftover, all of which is marked as a question."""
         left_out = self._left_out.get(document_id, lambda: left_out_by_line(self._results, document_id))
+        return self.of_spans(
+            document_id, page, line, spans_of_place(left_out.get((page, line), []), page, line, text), text
+        )
+
+    def of_spans(self, document_id: str, page: int, line: int, spans: list[PrintedSpan], text: str) -> list[Sheet]:
+        """Without spans, the line stands for them."""
         by_page: dict[int, list[PrintedSpan]] = {}
-        for span in spans_of_place(left_out.get((page, line), []), page, line, text):
+        for span in spans or [whole_line(QUESTION, page, line)]:
             by_page.setdefault(span.page, []).append(span)
         in_order = sorted(by_page, key=lambda number: (number != page, number))
         return [self._sheet(document_id, number, by_page[number], text.splitlines) for number in in_order]

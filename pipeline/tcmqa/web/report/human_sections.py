@@ -189,7 +189,7 @@ def ratings(board: Board) -> Section:
     ]
     how = _(
         "Over all responses. Raters judge difficulty before they see any outcome, "
-        "so falling accuracy shows that they know when they are unsure."
+        "so if accuracy falls with it, they know when they are unsure."
     )
     return _section(board, "ratings", _("Ratings"), how, [Table("ratings", [_("Rating"), *names], rows)], [])
 

@@ -120,12 +120,12 @@ class ItemDetails:
         shown = self.of(self._contents.items[edges[0] : edges[-1]])
         return [shown[start - edges[0] : end - edges[0]] for start, end in pairwise(edges)]
 
-    def of(self, items: list[ResultRow]) -> list[ShownItem]:
+    def of(self, items: list[ResultRow], with_replies: bool = True) -> list[ShownItem]:
         ids = [item["item_id"] for item in items]
-        attempts = self._replies.of(dict(zip(ids, items, strict=True)))
+        attempts = self._replies.of(dict(zip(ids, items, strict=True))) if with_replies else {}
         copies = by_item(self._contents.copies_of(ids))
         decisions = self._rows("decisions", "position, * EXCLUDE (item_id, position)", ids)
-        prompts = self._rows("prompts", "* EXCLUDE (item_id)", ids)
+        prompts = self._rows("prompts", "* EXCLUDE (item_id)", ids) if with_replies else {}
         facts = {table: self._rows(table, columns, ids) for table, columns in _FACTS.items()}
         shown = []
         for item_id, item in zip(ids, items, strict=True):
@@ -133,7 +133,9 @@ class ItemDetails:
             if "overlaps" in own:
                 own["overlaps"] = own["overlaps"][:_MOST_OVERLAPS]
             asked = [self._prompt(row) for row in prompts.get(item_id, ()) if not row["rotation"]]
-            shown.append(self._item(item, copies[item_id], decisions.get(item_id, []), asked, attempts[item_id], own))
+            shown.append(
+                self._item(item, copies[item_id], decisions.get(item_id, []), asked, attempts.get(item_id, []), own)
+            )
         return shown
 
     def _rows(self, table: str, columns: str, ids: list[str]) -> dict[str, list[ResultRow]]:

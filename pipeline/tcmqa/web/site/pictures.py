@@ -31,12 +31,16 @@ def masked(picture: Image.Image, visible: list[Box]) -> Image.Image:
     return blank
 
 
-def marked_png(picture: Image.Image, boxes: list[Box]) -> bytes:
+def marked(picture: Image.Image, boxes: list[Box]) -> Image.Image:
     marks = Image.new("RGB", picture.size, "white")
     for box in sorted(boxes, key=lambda box: box.role == "answer"):
         ImageDraw.Draw(marks).rectangle(_pixels(box, picture), _MARKS.get(box.role, _QUESTION_MARK))
+    return ImageChops.multiply(picture, marks)
+
+
+def marked_png(picture: Image.Image, boxes: list[Box]) -> bytes:
     file = BytesIO()
-    ImageChops.multiply(picture, marks).save(file, "PNG", compress_level=1)
+    marked(picture, boxes).save(file, "PNG", compress_level=1)
     return file.getvalue()
 
 

@@ -4,7 +4,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from tcmqa.core.config.protocols import STUDY_PROTOCOL
-from tcmqa.core.language import LANGUAGES, in_language
+from tcmqa.core.language import LANGUAGES
 from tcmqa.core.language.catalogues import BROWSER, translations
 from tcmqa.core.storage.files import digest
 from tcmqa.evaluation.metrics.definitions import arithmetic_of
@@ -32,8 +32,9 @@ _FILES_AT_ONCE, _ROWS_AHEAD = 32, 100_000
 
 
 class SiteFiles:
-    def __init__(self, results: Results, setting: Setting, withheld: Withheld) -> None:
-        self.results, self._setting = results, setting
+    def __init__(self, results: Results, setting: Setting, withheld: Withheld, token: str | None = None) -> None:
+        """`token` lets its pages write decisions."""
+        self.results, self._setting, self._token = results, setting, token
         self.contents = Contents(results, withheld)
         self.sheets = ShownSheets(self.contents)
         self._places, self._rejections = Places(self.contents, self.sheets), Rejections(self.contents, self.sheets)
@@ -42,11 +43,13 @@ class SiteFiles:
         self._numbers = NumberFiles(self.contents, self._rejections, _ROWS_AHEAD if is_whole else 0)
         self.details = ItemDetails(self.contents, self._places, _FILES_AT_ONCE if is_whole else 1)
         # A browser may still hold a file of another release or version, whose items are numbered otherwise.
-        self._stamp = digest(results.info["release_id"], _scripts(), setting.value)[:12]
+        self.stamp = digest(results.info["release_id"], _scripts(self._setting), setting.value)[:12]
 
     @cached_property
     def pages(self) -> Files:
-        files = ReportFiles(self.results, self._setting).files | {"static/views.js": lambda: _scripts().encode()}
+        files = ReportFiles(self.results, self._setting).files | {
+            "static/views.js": lambda: _scripts(self._setting).encode()
+        }
         for language in LANGUAGES:
             files[file_name("view", language, "html")] = partial(self.view_page, language)
         return files
@@ -60,11 +63,12 @@ class SiteFiles:
         return makers
 
     def data_file(self, name: str) -> bytes:
-        return as_script(name, self._stamp, self.makers[name]())
+        return as_script(name, self.stamp, self.makers[name]())
 
     def view_page(self, language: str, given: dict[str, Any] | None = None, problem: str | None = None) -> bytes:
         """The one page of all views. `given` is data that it need not load."""
-        start = {"stamp": self._stamp, "words": translations(BROWSER, language), "given": given or {}}
+        start: dict[str, Any] = {"stamp": self.stamp, "words": translations(BROWSER, language), "given": given or {}}
+        start["token"] = self._token
         shown = page_facts(self.results, self._setting) | {"start": as_json(start), "problem": problem}
         return templates(language).get_template("view.html").render(shown, stem="view").encode()
 
@@ -95,8 +99,9 @@ class SiteFiles:
         }
 
 
-def _scripts() -> str:
+def _scripts(setting: Setting) -> str:
     """As one, since a page that is opened from disk cannot import modules."""
     place = {"elements": -1, "start": 1}
-    files = sorted((STATIC / "views").glob("*.js"), key=lambda file: (place.get(file.stem, 0), file.name))
+    found = STATIC.glob("*/*.js" if setting is Setting.VIEWER else "views/*.js")
+    files = sorted(found, key=lambda file: (place.get(file.stem, 0), file.name))
     return '"use strict";\n' + "\n".join(file.read_text(encoding="utf-8") for file in files)

@@ -1,6 +1,8 @@
 """The viewer's routes: the site's files, made on demand and with nothing withheld."""
 
 import mimetypes
+import secrets
+import threading
 from bisect import bisect_right
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,12 +11,16 @@ from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+from tcmqa.core import limits
 from tcmqa.core.language import ENGLISH, LANGUAGES, _, stored
+from tcmqa.core.project import Project
 from tcmqa.core.web_server import new_app, plain_error
 from tcmqa.errors import TcmqaError, UsageError
 from tcmqa.release.lineage import find_item, find_number
 from tcmqa.release.results import Results
+from tcmqa.release.review.queue import Queue
 from tcmqa.release.withheld import Withheld
+from tcmqa.web.desk.routes import desk_routes
 from tcmqa.web.report.rendering import Setting
 from tcmqa.web.site.pictures import as_webp, marked_png
 from tcmqa.web.site.site_files import SiteFiles
@@ -26,16 +32,26 @@ class _Current:
     """The release being shown, which follows `latest` as runs publish."""
 
     def __init__(self, root: Path, name: str) -> None:
-        self._root, self._name = root, name
-        self._site = self._open()
+        self._root, self._name, self._lock = root, name, threading.Lock()
+        results = Results(root, name)
+        self.token = None if results.is_named else secrets.token_urlsafe(24)
+        self._show(results)
 
-    def _open(self) -> SiteFiles:
-        return SiteFiles(Results(self._root, self._name), Setting.VIEWER, Withheld())
+    def _show(self, results: Results) -> None:
+        self._site = SiteFiles(results, Setting.VIEWER, Withheld(), self.token)
+        self._queue: Queue | None = None
 
     def __call__(self) -> SiteFiles:
-        if not self._site.results.is_current():
-            self._site = self._open()
-        return self._site
+        with self._lock:
+            if not self._site.results.is_current():
+                self._show(Results(self._root, self._name))
+            return self._site
+
+    def with_queue(self) -> tuple[SiteFiles, Queue]:
+        self()
+        with self._lock:
+            self._queue = self._queue or Queue(Project(self._root), self._site.results)
+            return self._site, self._queue
 
 
 def _language(request: Request) -> str:
@@ -60,9 +76,11 @@ def create_viewer(root: Path, name: str) -> FastAPI:
             return plain_error(request, status)
         return problem(request, status, _("A value in this address is not valid. Pages and copies count from 1."))
 
-    app = new_app(error_page)
+    app = new_app(error_page, limits.VIEWER_REQUEST_BYTES)
     # Another site could otherwise point its own name at this port and read the sources.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
+
+    app.include_router(desk_routes(current.with_queue, current.token))
 
     @app.exception_handler(TcmqaError)
     def not_found(request: Request, error: TcmqaError) -> Response:
@@ -93,6 +111,7 @@ def create_viewer(root: Path, name: str) -> FastAPI:
 
     @app.get("/items")
     @app.get("/compare")
+    @app.get("/review")
     @app.get("/rejections")
     @app.get("/rejection/{number}")
     def listing(request: Request, language: Language, page: Count = 1) -> Response:
@@ -104,7 +123,9 @@ def create_viewer(root: Path, name: str) -> FastAPI:
 
     @app.get("/pages/{document_id}/{page}.webp")
     def picture(document_id: str, page: int) -> Response:
-        return Response(as_webp(current().sheets.source.picture(document_id, page)), media_type="image/webp")
+        # Its address holds its file's hash, so the browser may keep it.
+        content = as_webp(current().sheets.source.picture(document_id, page))
+        return Response(content, media_type="image/webp", headers={"Cache-Control": "private, max-age=3600"})
 
     @app.get("/data/{name:path}.js")
     def data(name: str) -> Response:

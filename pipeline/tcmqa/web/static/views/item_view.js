@@ -100,10 +100,10 @@ function keyText(item, key) {
   return item.options && el("span", { lang: "zh" }, [...key].map((letter) => item.options[LETTERS.indexOf(letter)]).join("、"));
 }
 
-function copiesSection(item) {
+function copiesSection(item, withLinks = true) {
   const notes = item.copies.map((copy) => copyNotes(item, copy));
   if (item.copies.length === 1 && !notes[0].length) return null;
-  const one = (copy, at) => el("li", el("a", { href: changed({ copy: at + 1 }) }, placeText(copy)), notes[at]);
+  const one = (copy, at) => el("li", withLinks ? el("a", { href: changed({ copy: at + 1 }) }, placeText(copy)) : placeText(copy), notes[at]);
   return [el("h2", t("Printed copies")), el("ul.records", item.copies.map(one))];
 }
 

@@ -1,5 +1,6 @@
 // Shows the view that the address names.
 const VIEWS = { metric: numberView, item: itemView, items: itemsView, compare: compareView, rejections: rejectionsView, rejection: rejectionView };
+if (IS_VIEWER) VIEWS.review = deskView;
 const SITE_TITLE = document.title;
 let latestVisit = 0;
 
@@ -23,7 +24,7 @@ async function visit() {
   if (own !== latestVisit) return;
   main.replaceChildren(...present([view]));
   main.ariaBusy = "false";
-  document.title = `${main.querySelector("h1").textContent} · ${SITE_TITLE}`;
+  document.title = joined([main.querySelector("h1")?.textContent, SITE_TITLE]).join("");
   if (own > 1) {
     main.focus({ preventScroll: true });
     scrollTo(0, history.state?.scrolled ?? 0);

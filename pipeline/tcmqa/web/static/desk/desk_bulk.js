@@ -1,0 +1,44 @@
+// The dialog that decides all of a reason or a file, after showing their number and a sample.
+function bulkDialog({ reason = "", file = "" }, decide) {
+  const actions = [
+    ["keep", t("Keep all")],
+    ["exclude", t("Exclude all")],
+    reason.startsWith("duplicate") && ["merge", t("Merge all")],
+    file && ["exclude file", t("Exclude every item of this file, also those that are not in the queue")],
+  ].filter(Boolean);
+  const [summary, confirm] = [el("div"), el("button.main", { disabled: true })];
+  const choices = actions.map(([value, label], at) => el("label.ticked", el("input", { type: "radio", name: "action", value, checked: at === 0 }), label));
+  const form = el("form", el("h2", t("Decide all at once")), choices, summary, el("p", confirm, " ", button("button", t("Cancel"), () => dialog.close())));
+  const dialog = el("dialog.bulk", form);
+  let shown;
+
+  async function look() {
+    const action = new FormData(form).get("action");
+    confirm.disabled = true;
+    const plan = await asked("all", { action, reason, file }).catch((problem) => ({ problem }));
+    if (action !== new FormData(form).get("action")) return;
+    if (plan.problem) return summary.replaceChildren(el("p.problem", plan.problem.message));
+    shown = { action, reason, file, state: plan.state };
+    const one = (entry) => el("li", entry.texts.map((text) => el("div.difference", { lang: "zh" }, text)), el("div.note", joined([entry.path, ...entry.why.map(said)])));
+    const more = { count: counted(plan.passed_over) };
+    const passed = action === "exclude file" ? t("{count} more have a clean copy in another file, and stay.", more) : t("{count} more need a look of their own, and stay in the queue.", more);
+    summary.replaceChildren(...present([
+      el("p.finding", joined([t("It covers {count}.", { count: counted(plan.count) }), ...plan.kinds.map(([name, count]) => `${said(name)} ${counted(count)}`)])),
+      plan.passed_over > 0 && el("p", passed),
+      el("ul.records", plan.sample.map(one)),
+    ]));
+    confirm.textContent = t("Decide these {count}", { count: counted(plan.count) });
+    confirm.disabled = plan.count === 0;
+  }
+
+  form.addEventListener("change", look);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    dialog.close();
+    decide(shown);
+  });
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+  look();
+}
