@@ -64,7 +64,7 @@ def test_the_queue_is_cleared_by_keyboard_and_the_next_release_shows_just_that(r
         page.keyboard.press("ArrowDown")
         page.wait_for_selector(".bulk button.main:enabled")
         assert page.locator(".bulk .records li").count() == 4
-        keyboard.press("Tab", "Enter")
+        keyboard.press("Enter")
         page.wait_for_selector("text=Nothing is left here")
         rejection = keyboard.press("q")
         keyboard.press("t", "Tab", "Tab", "End")

@@ -60,8 +60,8 @@ def _stretches(leftovers: pa.Table, documents: list[Stretch]) -> list[tuple[str,
         first, document = lines[0], settings[lines[0].document_id]
         record = ValidRecord(first.document_id, first.page, first.line, REPAIR, task=document.task or EXAM_TASK)
         record.is_example = document.holds_examples
-        record.spans = [span for line in lines for span in read_spans(line.spans)]
-        record.boxes = [(span.page, *span.box) for span in record.spans if span.box]
+        record.spans = [span for line in lines for span in line.spans]
+        record.boxes = [(span.page, *span.box) for span in read_spans(record.spans) if span.box]
         stretches.append((stretch_id, "\n".join(line.text for line in lines), record))
     return stretches
 
