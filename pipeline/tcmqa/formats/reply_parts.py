@@ -91,6 +91,10 @@ def _as_label(heading: re.Match[str]) -> str:
     return f"{heading[1]}:" if is_heading else heading[0]
 
 
+def names_of_answer(asks_for: str) -> list[str]:
+    return [asks_for, *_ALSO_CALLED.get(asks_for, ()), *ANSWER_NAMES]
+
+
 def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
     """The value under the wanted name, as JSON or a labelled line; else a short reply as it is; else None."""
     text = without_thinking(reply)
