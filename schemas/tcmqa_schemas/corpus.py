@@ -171,8 +171,8 @@ class Response(TableRow):
 
     item_id: ItemId
     practitioner: Annotated[str, "The pseudonym"]
-    answer: Annotated[str | None, "In the item's letters; null for a flag alone"]
-    correct: Annotated[bool | None, "Whether it equals the key; null before scored_set"]
+    answer: Annotated[str | None, "In the item's letters, or the text as written; null for a flag alone"]
+    correct: Annotated[bool | None, "Whether it equals the key; null for text, and before scored_set"]
     domains: Annotated[list[str], "The domains that they put the item in"]
     difficulty: Annotated[int | None, "Their rating, from 1 to 5"]
     seconds: Annotated[float | None, "The time that they took"]

@@ -130,6 +130,16 @@ class ItemScore(TableRow):
     majority_answer: Annotated[str | None, "The answer that most of them gave"]
 
 
+@table("response_scores")
+class ResponseScore(TableRow):
+    """A practitioner's text answer to a scored item, as it was read and scored"""
+
+    item_id: ItemId
+    practitioner: Annotated[str, "The pseudonym"]
+    reading: Annotated[str | None, "What its format read in it, as JSON; null for not knowing"]
+    score: Annotated[float, "Its format's primary measure"]
+
+
 @table("metrics")
 class PublishedNumber(TableRow):
     """A published number about a model or the practitioners"""

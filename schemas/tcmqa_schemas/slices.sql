@@ -10,15 +10,18 @@ SELECT * REPLACE (
 )
 FROM corpus_items;
 
--- A flag without an answer is no vote.
+-- A flag without an answer is no vote. A text is neither right nor wrong, and has no majority.
 CREATE TABLE responses AS
 SELECT given.* REPLACE (
-    given.answer = items.answer OR (len(given.answer) = 1 AND contains(also_right, given.answer)) AS correct
+    CASE WHEN len(options) > 0 THEN
+        given.answer = items.answer OR (len(given.answer) = 1 AND contains(also_right, given.answer))
+    END AS correct
 )
 FROM given JOIN items USING (item_id);
 
 CREATE TABLE subset AS
 SELECT item_id,
+    bool_and(len(options) > 0) AS has_majority,
     count(*)::DOUBLE AS raters,
     count_if(correct)::DOUBLE AS raters_correct,
     (2 * count_if(correct) > count(*))::DOUBLE AS accuracy,
@@ -43,6 +46,6 @@ UNION SELECT task, if(len(answer) = 1, 'single', 'multi'), item_id FROM copies W
 UNION SELECT task, 'source=' || path, item_id FROM copies
 UNION SELECT task, 'subject=' || subject, item_id FROM copies WHERE subject IS NOT NULL
 UNION SELECT task, 'subset', item_id FROM rated
-UNION SELECT task, 'consensus=' || raters_correct::INTEGER, item_id FROM rated
+UNION SELECT task, 'consensus=' || raters_correct::INTEGER, item_id FROM rated WHERE has_majority
 UNION SELECT task, 'difficulty=' || level, item_id FROM rated WHERE level IS NOT NULL
 UNION SELECT task, 'domain=' || unnest(domains), item_id FROM rated;

@@ -5,7 +5,8 @@ CREATE TABLE study (name TEXT NOT NULL, raters INTEGER NOT NULL, created REAL NO
 -- Frozen as they are shown, whatever becomes of the corpus.
 CREATE TABLE items (
     item_id TEXT PRIMARY KEY, block INTEGER NOT NULL, position INTEGER NOT NULL,
-    question TEXT NOT NULL, options TEXT NOT NULL, is_multi INTEGER NOT NULL
+    question TEXT NOT NULL, options TEXT NOT NULL, is_multi INTEGER NOT NULL,
+    format TEXT, hints TEXT -- of an item that is answered as text; a study of version 0.1.0 lacks both columns
 );
 
 CREATE TABLE practitioners (

@@ -69,8 +69,8 @@ CREATE VIEW multi_answer AS
 SELECT * FROM published WHERE slice = 'multi' AND metric IN ('accuracy', 'precision', 'recall', 'f1', 'options_named');
 
 CREATE VIEW against_practitioners AS
-SELECT * FROM published
-WHERE slice IN ('subset', 'hard_subset') AND metric IN ('accuracy', 'difference', 'mcnemar_p', 'holm_p');
+SELECT p.* FROM published p JOIN tasks t ON t.task = p.task
+WHERE slice IN ('subset', 'hard_subset') AND metric IN (t.measure, 'difference', 'mcnemar_p', 'paired_t_p', 'holm_p');
 
 CREATE VIEW rater_agreement AS
 SELECT * FROM published

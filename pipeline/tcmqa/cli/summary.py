@@ -47,8 +47,7 @@ def show_summary(project: Project, results: Results) -> None:
         columns = ["rank", "model", metric, "95% interval", "single", "multi", "items", "metric id"]
         show_table(title, columns, map(_leaderboard_row, rows))
     _show_rankings(results)
-    for row in results.rows("FROM primary_scores WHERE model = 'practitioners' AND slice = 'subset'"):
-        say(f"Practitioners' majority on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
+    _show_practitioners(results)
     _show_costs(costs_of(results))
     if results.value("FROM leaderboard LIMIT 1") and (verdict := key_verdict(results)):
         say(f"\n{verdict}")
@@ -82,6 +81,15 @@ def _leaderboard_row(row: dict[str, Any]) -> list[object]:
     size = f"{row['n']} tasks" if row["metric"].startswith("macro") else f"{row['n']:,}"
     interval = f"{row['ci_low']:.1%} to {row['ci_high']:.1%}"
     return [rank, row["model"], f"{row['value']:.1%}", interval, *kinds, size, row["metric_id"]]
+
+
+def _show_practitioners(results: Results) -> None:
+    query = (
+        "FROM primary_scores JOIN tasks USING (task) WHERE model = 'practitioners' AND slice = 'subset' ORDER BY task"
+    )
+    for row in results.rows(query):
+        score = "majority" if row["is_choice"] else f"mean {row['metric']}"
+        say(f"Practitioners' {score} on {row['task']}: {row['value']:.1%} of {row['n']:,} items ({row['metric_id']})")
 
 
 def _show_rankings(results: Results) -> None:

@@ -42,7 +42,7 @@ from tcmqa_schemas.tables import TableRow, table
 
 @table("majority")
 class Majority(TableRow):
-    """The practitioners' majority on an item that has all its raters"""
+    """The practitioners' majority on a choice item that has all its raters"""
 
     model: ModelKey
     protocol: ProtocolName
@@ -135,9 +135,10 @@ def derive_slices(
     items: pa.Table, sources: pa.Table, documents: pa.Table, given: pa.Table, raters: int
 ) -> dict[type[TableRow], pa.Table]:
     inputs = {"corpus_items": items, "item_sources": sources, "documents": documents, "given": given}
-    majority = (
-        "SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset ORDER BY item_id"
-    )
+    majority = """
+        SELECT ? AS model, ? AS protocol, item_id, accuracy, raters_correct, raters FROM subset
+        WHERE has_majority ORDER BY item_id
+    """
     with duckdb.connect() as db:
         for name, rows in inputs.items():
             db.register(name, rows)

@@ -16,9 +16,11 @@ from tcmqa_schemas.corpus import Item, ItemSource, Response
 _GONE = ItemStanding("gone", frozenset())
 
 
-def study_pool(project: Project, task: str | None, hard: bool, include_rated: bool = False) -> list[Candidate]:
+def study_pool(
+    project: Project, task: str | None, hard: bool, include_rated: bool = False, all_formats: bool = False
+) -> list[Candidate]:
     """Unrated items, unless told otherwise: further answers would take a rated one out of the subset."""
-    eligible = eligible_items(project, task, hard)
+    eligible = eligible_items(project, task, hard, all_formats)
     if include_rated:
         return eligible
     rated = rated_items(project)
@@ -38,8 +40,8 @@ def rated_items(project: Project) -> set[str]:
     return {current.get(item_id, item_id) for item_id in drawn} | set(item_voters(project))
 
 
-def eligible_items(project: Project, task: str | None, hard: bool) -> list[Candidate]:
-    """The scored choice items."""
+def eligible_items(project: Project, task: str | None, hard: bool, all_formats: bool = False) -> list[Candidate]:
+    """The scored items. Where some are choices, those alone, unless told otherwise."""
     members = members_of(hard_subsets(project), "hard") if hard else members_of(scored_set(project), "all")
     allowed = {row["item_id"] for row in members.to_pylist() if not task or row["task"] == task}
     copies = corpus(project).columns(ItemSource, "item_id", "document_id", "merged")
@@ -47,12 +49,13 @@ def eligible_items(project: Project, task: str | None, hard: bool) -> list[Candi
     pool = [
         Candidate(item, (source[item.item_id], item.format, item.difficulty or ""))
         for item in scored_set(project).rows(Item)
-        if item.options and item.item_id in allowed
+        if item.item_id in allowed
     ]
     if not pool:
         where = (" in a hard subset (see `tcmqa hard`)" if hard else "") + (f' of the task "{task}"' if task else "")
-        raise UsageError(f"there is no scored choice item{where} to draw a study from")
-    return pool
+        raise UsageError(f"there is no scored item{where} to draw a study from")
+    choices = [candidate for candidate in pool if candidate.item.options]
+    return choices if choices and not all_formats else pool
 
 
 def study_standing(project: Project, study: Path) -> Standing:

@@ -64,6 +64,11 @@ def _allowed(table: str, fields: dict[str, str]) -> str:
 
 # To stand in a query for the table `items`.
 ITEMS = _allowed(last_release.ITEMS, _ITEM_FIELDS)
+# For the table `responses`. A text may copy from its item, or give its key.
+RESPONSES = f"""(
+    SELECT r.* REPLACE (CASE WHEN is_open OR len(options) > 0 THEN r.answer END AS answer)
+    FROM responses r JOIN items USING (item_id) JOIN ({OPENNESS}) USING (item_id)
+)"""
 
 
 def replies(results: Results) -> str:

@@ -52,6 +52,7 @@ from tcmqa_schemas.results import (
     Prompt,
     PublishedNumber,
     ReleaseInfo,
+    ResponseScore,
 )
 from tcmqa_schemas.spending import ModelPrice, Spending
 from tcmqa_schemas.tables import TableRow, as_table, table
@@ -123,6 +124,7 @@ def release(
         Problem: [responses, scored_set, *scored],
         InputFile: [responses, *scored],
         Prompt: scored,
+        ResponseScore: [scores],
         Overlap: [overlaps],
         TrainingFile: [overlaps],
         **{record: [metrics] for record in (PublishedNumber, MetricPart, MetricDefinition, Spending, ModelPrice)},

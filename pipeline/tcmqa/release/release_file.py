@@ -39,6 +39,7 @@ _DIGESTED = {
     "documents": "document_id, path, sha256",
     # A later version, with other rules for reading, cannot make these again.
     "scores": "model, protocol, item_id, scan, reading, rule, first_token",
+    "response_scores": "item_id, practitioner, reading, round(score * 1e6)::BIGINT",
     "suspects": "item_id, rank, answer, voices, is_top",
     "alarms": "document_id, kind, detail, slice, first_page, first_line, last_page, last_line",
     "item_quality": "task, item_id, models, unchosen",

@@ -18,9 +18,13 @@ from tcmqa.core.storage.parquet import with_column
 from tcmqa.evaluation.predictions.stored_replies import as_predictions
 from tcmqa.evaluation.scored_set import Majority, derive_slices
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, reading_rules, score_predictions
+from tcmqa.evaluation.scores.rater_scores import score_text_answers
 from tcmqa.formats import Rules
 from tcmqa.inference.reply_store import read_shard
 from tcmqa.release.results import PREDICTIONS, Results
+from tcmqa_schemas.corpus import SliceMember
+from tcmqa_schemas.results import ResponseScore
+from tcmqa_schemas.tables import as_table
 
 TOLERANCE = 1e-9
 _MOST_NAMED = 5
@@ -47,15 +51,15 @@ class Rescored:
 
 
 def rescore(results: Results) -> Rescored:
-    query = "SELECT model FROM predictions UNION SELECT model FROM scores ORDER BY model"
-    models = [row["model"] for row in results.rows(query)]
+    query = "SELECT model FROM predictions UNION SELECT model FROM scores UNION SELECT ? FROM responses ORDER BY 1"
+    models = [row["model"] for row in results.rows(query, PRACTITIONERS)]
     items = results.arrow(f"SELECT {', '.join(ITEM_COLUMNS)}, scored FROM {ITEMS}")
     found = Rescored()
     with track("Rescoring", len(models)) as advance:
         for model in models:
             published = results.arrow("FROM scores WHERE model = ? ORDER BY protocol, item_id", model)
             if model == PRACTITIONERS:
-                found.differences += _compare(f"{model}: the score", published, _majority(results))
+                _rescore_practitioners(results, published, items, found)
             else:
                 _rescore_model(results, model, published, items, found)
             advance(1)
@@ -99,10 +103,27 @@ def _read_otherwise(published: pa.Table, again: pa.Table) -> np.ndarray:
     return in_readings | (in_anything & ~has_readings)
 
 
-def _majority(results: Results) -> pa.Table:
+def _rescore_practitioners(results: Results, published: pa.Table, items: pa.Table, found: Rescored) -> None:
     tables = [results.arrow(f"FROM {name}") for name in (ITEMS, "item_sources", "documents", "responses")]
-    items, sources, documents, given = tables
-    return derive_slices(items, sources, documents, given, results.settings["study"]["raters"])[Majority]
+    whole_items, sources, documents, given = tables
+    derived = derive_slices(whole_items, sources, documents, given, results.settings["study"]["raters"])
+    is_majority = pc.field("raters").is_valid()
+    what = f"{PRACTITIONERS}: the score"
+    found.differences += _compare(what, published.filter(is_majority), derived[Majority])
+    if not results.has_table(ResponseScore.table_name):
+        return
+    subset = set(derived[SliceMember].filter(pc.field("slice") == "subset")["item_id"].to_pylist())
+    again = score_text_answers(given, items, subset, Rules(**results.settings["rules"]))
+    each, each_again = results.arrow("FROM response_scores ORDER BY ALL"), as_table(ResponseScore, again.each)
+    means, means_again = published.filter(~is_majority), again.per_item
+    if results.settings["reading_rules"] != reading_rules() and len(each) == len(each_again):
+        stands = np.logical_or.reduce(list(_differing(each, each_again).values()))
+        found.read_otherwise += int(stands.sum())
+        is_read_alike = ~pc.field("item_id").isin(each["item_id"].filter(stands).combine_chunks())
+        means, means_again = means.filter(is_read_alike), means_again.filter(is_read_alike)
+    else:
+        found.differences += _compare(f"{PRACTITIONERS}: a text answer's score", each, each_again)
+    found.differences += _compare(what, means, means_again)
 
 
 def _as_stored(results: Results, listed: pa.Table) -> pa.Table:

@@ -14,9 +14,10 @@ from starlette.exceptions import HTTPException
 
 from tcmqa.core.web_server import new_app
 from tcmqa.study import access
-from tcmqa.study.database import connect, transaction
+from tcmqa.study.database import connect, text_formats, transaction
 from tcmqa.study.desk import Desk, Entered, Shown
 from tcmqa.study.screens import error_page, page, session_token, set_session
+from tcmqa.study.text_answers import installed_format
 
 
 def _go(path: str) -> Response:
@@ -37,7 +38,10 @@ def _is_ours(request: Request, form: FormData) -> bool:
 
 def _entered(form: FormData) -> Entered:
     letters, domains = ([str(value) for value in form.getlist(name)] for name in ("answer", "domains"))
-    return Entered(letters, domains, str(form.get("difficulty", "")), str(form.get("reason", "")))
+    difficulty, reason, text, confirmed = (
+        str(form.get(name, "")) for name in ("difficulty", "reason", "text", "confirmed")
+    )
+    return Entered(letters, domains, difficulty, reason, text, confirmed)
 
 
 def _act(request: Request, form: FormData, desk: Desk, item: Shown) -> Response:
@@ -46,17 +50,17 @@ def _act(request: Request, form: FormData, desk: Desk, item: Shown) -> Response:
         desk.pause(item)
     elif action == "resume":
         desk.resume(item)
-    elif action == "flag":
-        desk.flag(item, entered)
-    elif action != "answer":
+    elif action not in ("answer", "flag"):
         return error_page(request, 400)
-    elif lacking := desk.answer(item, entered):
-        return page(request, "item", 422, item=item, entered=entered, lacking=lacking)
+    elif lacking := desk.flag(item, entered) if action == "flag" else desk.answer(item, entered):
+        return page(request, "item", 422, item=item, entered=entered, lacking=lacking, action=action)
     return _go("./")
 
 
 def create_app(study: Path) -> FastAPI:
     app, db, guesses = new_app(error_page), connect(study), access.GuessLimit()
+    for name in text_formats(db):
+        installed_format(name)  # better now than at someone's hundredth item
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
 
     @app.get("/")

@@ -92,6 +92,10 @@ def study_items(path: Path) -> list[str]:
         return [item_id for (item_id,) in db.execute("SELECT item_id FROM items ORDER BY block, position")]
 
 
+def text_formats(db: sqlite3.Connection) -> set[str]:
+    return {name for row in db.execute("SELECT * FROM items") if (name := dict(row).get("format"))}
+
+
 def response_rows(path: Path) -> list[dict[str, Any]]:
     """In the format of responses/, under pseudonyms."""
     query = """

@@ -21,6 +21,28 @@ PHRASES = {
     "position": "Item {} of {}",
     "single": "One option is correct",
     "multi": "Several options are correct",
+    "in_writing": "Answer in writing",
+    "asked_for": "Asked for",
+    "entity_types": "Types",
+    "your_answer": "Your answer",
+    "write_cloze": "Write only what goes in the blanks, in order, as in 甲、乙.",
+    "write_open_label": "Write the terms only, without reasons. Separate several with 、 or a new line.",
+    "write_prescription": "Write each herb with its dose in grams, as in 甲药15g，乙药10g.",
+    "write_extraction": (
+        "Write a line for each type, as in {}：甲、乙. Copy each entity from the text, as often as it occurs there. "
+        "Put one that has a comma in “quotation marks”."
+    ),
+    "write_other": "Write the answer only, without reasons.",
+    "write_help": "If you do not know, write 不知道. Answers may be published, so leave out names.",
+    "lacks_text": "Write an answer.",
+    "lacks_brevity": "This answer is too long.",
+    "lacks_reading": "This could not be read as an answer. Please write it briefly, as the hint says.",
+    "lacks_types": "Use the types listed above. Not among them:",
+    "understood": "Not sent yet. Your answer is read as:",
+    "not_known": "You do not know. This counts as a wrong answer.",
+    "no_dose": "no dose in grams",
+    "understood_help": "If something is missing or wrongly divided, change your answer and submit again.",
+    "confirm": "That is what I mean; submit",
     "domains": "Domains (one to three)",
     "domains_help": (
         "Internal includes gynaecology, paediatrics and mental illness; External, dermatology and traumatology."
@@ -42,6 +64,8 @@ PHRASES = {
     "offline": "No connection. What you entered is kept; please press again.",
     "done": "All done. Thank you!",
     "keys": "Keys: A–E answer · Q–Z domains · 1–5 difficulty · Enter submits · Esc pauses",
+    "scan": "Scan this with your phone to begin. It is yours alone; do not pass it on.",
+    "or_type": "Or open this address and enter the code.",
     **DOMAINS,
 }
 

@@ -10,6 +10,7 @@ from tcmqa.corpus.lookup import Found
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.column_names import QUESTION_COLUMNS
 from tcmqa.study.domains import MOST_DOMAINS, RATINGS, domain_named
+from tcmqa.study.text_answers import BLANK, TextItem, answer_text
 from tcmqa_schemas.corpus import Response
 
 RESPONSE_COLUMNS = QUESTION_COLUMNS | {
@@ -27,28 +28,24 @@ RESPONSE_COLUMNS = QUESTION_COLUMNS | {
 }
 _YES = {"true", "1", "yes", "y", "t", "x", "是", "真", "√", "✓", "报错", "flagged", "wahr", "vrai"}
 _NO = {"false", "0", "no", "n", "f", "否", "假", "falsch", "faux"}
-_BLANK = {"", "na", "n/a", "nan", "null", "none", "-", "[]"}
 
 
 def _given(value: Any) -> str:
     text = fold(cell_text(value))
-    return "" if text.lower() in _BLANK else text
+    return "" if text.lower() in BLANK else text
 
 
 def read_response(
-    fields: dict[str, Any], item: Found, person: str, origin: str, line: int
+    fields: dict[str, Any], item: Found, text_item: TextItem | None, person: str, origin: str, line: int
 ) -> tuple[Response, list[str]]:
     """The response, and what had to be left out of it. Raises `InputError` if nothing of it can be used."""
     flag = _given(cell_id(fields.get("flagged"))).lower()  # pandas writes a 0/1 column with blanks as 0.0/1.0
     if flag and flag not in _YES | _NO:
         raise InputError("`flagged` is neither true nor false")
     remarks: list[str] = []
-    printed = ",".join(split_list(fields["answer"])) if _given(fields.get("answer")) else ""
-    letters = parse_letters(printed)
-    if printed and (not letters or LETTERS.index(letters[-1]) >= len(item.order)):
-        remarks.append("its answer is not among the item's option letters")
-        letters = None
-    if not letters and flag not in _YES:
+    given = fields.get("answer")
+    answer = _text(given, text_item, remarks) if text_item else _letters(given, item, remarks)
+    if not answer and flag not in _YES:
         raise InputError(remarks[0] if remarks else "it has neither an answer nor a flag")
     named = split_list(fields["domains"]) if _given(fields.get("domains")) else []
     domains = list(dict.fromkeys(filter(None, map(domain_named, named))))
@@ -64,7 +61,7 @@ def read_response(
     response = Response(
         item_id=item.item_id,
         practitioner=person,
-        answer=letters and remap(letters, item.order),
+        answer=answer,
         correct=None,
         domains=domains[:MOST_DOMAINS],
         difficulty=int(difficulty) if difficulty else None,
@@ -75,6 +72,29 @@ def read_response(
         reason=cell_text(fields.get("reason")) or None,
     )
     return response, remarks
+
+
+def _letters(value: Any, item: Found, remarks: list[str]) -> str | None:
+    if not _given(value):
+        return None
+    printed = ",".join(split_list(value))
+    letters = parse_letters(printed)
+    if printed and (not letters or LETTERS.index(letters[-1]) >= len(item.order)):
+        remarks.append("its answer is not among the item's option letters")
+        return None
+    return remap(letters, item.order) if letters else None
+
+
+def _text(value: Any, item: TextItem, remarks: list[str]) -> str | None:
+    """What cannot be read is no answer: a score of 0 would say that the person was wrong."""
+    if not (text := answer_text(value)):
+        return None
+    if not (understood := item.understand(text)):
+        remarks.append(f"its answer cannot be read as {item.format.name}, and does not count; see docs/study.md")
+        return None
+    if understood.unasked_types:
+        remarks.append("its answer names an entity type that the item does not ask for")
+    return text
 
 
 def _number(value: Any, name: str, remarks: list[str]) -> float | None:

@@ -7,7 +7,7 @@ about a row quotes it.
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Annotated, Any
 
 from tcmqa.core.project import Project
@@ -19,11 +19,13 @@ from tcmqa.corpus.first_joins import MOVED, join_rows
 from tcmqa.corpus.lookup import Found, NotFound, Reference
 from tcmqa.errors import InputError
 from tcmqa.extraction.banks.stated_items import stated_item
+from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa.readers.tabular import Columns, Row, cell_id, cell_text, read_rows
 from tcmqa.study.database import response_count, response_rows, study_paths
 from tcmqa.study.pseudonyms import pseudonym, secret_path
 from tcmqa.study.response_rows import RESPONSE_COLUMNS, read_response
-from tcmqa_schemas.corpus import Problem, Response
+from tcmqa.study.text_answers import TextItem, text_item
+from tcmqa_schemas.corpus import Item, Problem, Response
 from tcmqa_schemas.results import InputFile
 from tcmqa_schemas.tables import PRIVATE, TableRow, table
 
@@ -104,9 +106,19 @@ def _reference(fields: dict[str, Any]) -> Reference:
 class _Collector:
     def __init__(self, work: Workbench, corpus: Built) -> None:
         self._join, self._pseudonym = partial(join_rows, work, corpus), cache(partial(pseudonym, work))
+        self._corpus = corpus
         self.columns = Columns(RESPONSE_COLUMNS)
         self.found: dict[tuple[str, str], Response] = {}
         self.problems: list[Problem] = []
+
+    @cached_property
+    def _text_items(self) -> dict[str, TextItem]:
+        items = self._corpus.columns(Item, "item_id", "format", "question", "hints")
+        return {
+            item_id: text_item(format_name, question, hints)
+            for item_id, format_name, question, hints in items
+            if format_name not in CHOICE_FORMATS
+        }
 
     def report(self, origin: str, line: int | None, kind: str, reason: str) -> None:
         self.problems.append(Problem(None, origin, line, kind, reason))
@@ -135,7 +147,7 @@ class _Collector:
 
     def _add_row(self, origin: str, line: int, fields: dict[str, Any], found: Found) -> None:
         person = self._pseudonym(str(cell_id(fields["practitioner"])))
-        response, remarks = read_response(fields, found, person, origin, line)
+        response, remarks = read_response(fields, found, self._text_items.get(found.item_id), person, origin, line)
         for remark in remarks:
             self.report(origin, line, "partly read", remark)
         first = self.found.setdefault((found.item_id, person), response)

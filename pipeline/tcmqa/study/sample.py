@@ -53,14 +53,20 @@ def create_study(
     blocks = draw_blocks(pool, size or settings.items, block_size or settings.block_size, settings.seed)
     rows = []
     for number, block in enumerate(blocks):
-        for position, item in enumerate(block, 1):
-            options = json.dumps(item.options, ensure_ascii=False)
-            rows.append((item.item_id, number, position, item.question, options, item.format == "multi_choice"))
+        # Text first: a choice item on the same case shows the key among its options.
+        for position, item in enumerate(sorted(block, key=lambda item: bool(item.options)), 1):
+            rows.append((item.item_id, number, position, *_as_shown(item)))
     with replacing(path) as temporary, closing(sqlite3.connect(temporary)) as db:
         temporary.chmod(0o600)  # it will hold names
         db.executescript(f"PRAGMA user_version = {FORMAT_VERSION}; {load_sql('study')}")
         with db:
             db.execute("INSERT INTO study VALUES (?, ?, ?)", (name, settings.raters, time.time()))
-            db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", rows)
+            db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         db.execute("PRAGMA journal_mode = WAL")  # so that the pipeline reads while practitioners write
     return [len(block) for block in blocks]
+
+
+def _as_shown(item: Item) -> tuple[str, str, bool, str | None, str | None]:
+    if item.options:
+        return item.question, json.dumps(item.options, ensure_ascii=False), item.format == "multi_choice", None, None
+    return item.question, "[]", False, item.format, item.hints

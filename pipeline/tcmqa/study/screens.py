@@ -8,9 +8,10 @@ from fastapi.responses import HTMLResponse
 
 from tcmqa.core.language import LANGUAGES
 from tcmqa.core.text.letters import LETTERS
-from tcmqa.study import access
+from tcmqa.study import access, text_form
 from tcmqa.study.domains import DOMAINS, MOST_DOMAINS, RATINGS
 from tcmqa.study.phrases import choose_language, words
+from tcmqa.study.text_answers import LONGEST_TEXT
 
 _SESSION, _LANGUAGE = "tcmqa_session", "tcmqa_language"
 _templates = jinja2.Environment(
@@ -22,6 +23,8 @@ _templates.globals |= {
     "DOMAINS": DOMAINS,
     "MOST_DOMAINS": MOST_DOMAINS,
     "RATINGS": RATINGS,
+    "LONGEST_TEXT": LONGEST_TEXT,
+    "text_form": text_form,
 }
 
 

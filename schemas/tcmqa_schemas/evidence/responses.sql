@@ -1,6 +1,7 @@
 -- Practitioners' answers to the items of a slice. `has_rating` counts a rating; other measures select by it.
 SELECT m.metric_id, r.item_id, r.practitioner AS detail,
     CASE m.measure
+        WHEN 'one' THEN 1
         WHEN 'correct' THEN r.correct::DOUBLE
         WHEN 'seconds' THEN r.seconds
         WHEN 'one_label' THEN (nullif(len(r.domains), 0) = 1)::DOUBLE

@@ -75,9 +75,9 @@ def add_rank_changes(ledger: Ledger, here: list[Number], there: list[Number], la
 def against_practitioners(evidence: Evidence, ledger: Ledger, task: Task, models: list[Entrant]) -> None:
     tests, is_right_or_wrong = [], _is_right_or_wrong(evidence, task, models)
     for name, entrant in product(sorted({"subset", "hard_subset"} & set(task.slices)), models):
-        rows = evidence.rows(Place("pairs", task.name, name, name, *entrant, "accuracy", None, *MAJORITY))
+        rows = evidence.rows(Place("pairs", task.name, name, name, *entrant, task.measure, None, *MAJORITY))
         ledger.add("difference", rows)
-        if _is_binary(rows):
+        if task.is_choice and _is_binary(rows):
             for metric in ("cohen_kappa", "both_right", "model_only", "practitioners_only", "neither"):
                 ledger.add(metric, rows)
         tests.append(ledger.add("mcnemar_p" if is_right_or_wrong else "paired_t_p", rows))

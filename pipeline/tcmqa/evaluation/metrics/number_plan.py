@@ -52,7 +52,9 @@ def compute_numbers(db: duckdb.DuckDBPyConnection, resampling: Resampling, versi
     for task in tasks:
         ledger.add_all(evidence.select([*_corpus_numbers(task), *_response_numbers(task)]))
         if "subset" in task.slices:
-            _majority_numbers(evidence, ledger, task)
+            _practitioner_scores(evidence, ledger, task)
+        if "subset" in task.slices and task.is_choice:
+            _rater_agreement(evidence, ledger, task)
     covered = [("coverage", Place("coverage", task.name, "all", "all", *who)) for who, task in product(models, tasks)]
     ledger.add_all((metric, rows) for metric, rows in evidence.select(covered) if rows.values.any())
     for entrant, task in product(models, tasks):
@@ -99,7 +101,7 @@ def _corpus_numbers(task: Task) -> Iterator[Wanted]:
 def _response_numbers(task: Task) -> Iterator[Wanted]:
     for name in ("all", *(f"rating={rating}" for rating in RATINGS)):
         correct = Place("responses", task.name, "all", name, *MAJORITY, "correct")
-        yield "responses", correct
+        yield "responses", correct if task.is_choice else replace(correct, measure="one")
         yield "response_accuracy", correct
         if name != "all":
             yield "rating_share", replace(correct, measure="has_rating")
@@ -108,10 +110,16 @@ def _response_numbers(task: Task) -> Iterator[Wanted]:
     yield "one_label_share", Place("responses", task.name, "subset", "subset", *MAJORITY, "one_label")
 
 
-def _majority_numbers(evidence: Evidence, ledger: Ledger, task: Task) -> None:
+def _practitioner_scores(evidence: Evidence, ledger: Ledger, task: Task) -> None:
+    """The majority's accuracy; or, for text, the raters' mean of each measure."""
     for name in task.slices:
         if name.endswith("subset") or name.startswith(("domain=", "difficulty=", NAMED)):
-            ledger.add("accuracy", evidence.rows(Place("scores", task.name, name, name, *MAJORITY, "accuracy")))
+            has_every_measure = name in ("subset", "hard_subset") and not task.is_choice
+            for measure in evidence.measures if has_every_measure else [task.measure]:
+                ledger.add(measure, evidence.rows(Place("scores", task.name, name, name, *MAJORITY, measure)))
+
+
+def _rater_agreement(evidence: Evidence, ledger: Ledger, task: Task) -> None:
     counts = evidence.rows(Place("scores", task.name, "subset", "subset", *MAJORITY, "raters_correct", "raters"))
     for metric in ("chi2", "chi2_p", "fleiss_kappa"):
         ledger.add(metric, counts)

@@ -18,7 +18,7 @@ from tcmqa.core.storage.last_release import rows_of_last_release
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.all_items import corpus, current_ids
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
-from tcmqa.evaluation.scored_set import Majority, members_of, scored_set
+from tcmqa.evaluation.scored_set import members_of, scored_set
 from tcmqa.evaluation.scores.model_scores import scores
 from tcmqa.formats.format_types import CHOICE_FORMATS
 from tcmqa.formats.registry import primary_measure
@@ -62,7 +62,7 @@ def hard_subsets(work: Workbench, corpus: Built, scored_set: Built, scores: Buil
         subsets.append(
             HardSubset(task, "models", len(chosen[task]), pin["models"], pin["spread"], pin["right_or_wrong"])
         )
-    rated = set(scored_set.table(Majority, "item_id")["item_id"].to_pylist())
+    rated = set(members_of(scored_set, "subset")["item_id"].to_pylist())
     rows = [SliceMember(task, "hard", item_id) for task, ids in chosen.items() for item_id in ids]
     rows += [SliceMember(row.task, "hard_subset", row.item_id) for row in rows if row.item_id in rated]
     return Output({HardSubset: subsets, SliceMember: rows})

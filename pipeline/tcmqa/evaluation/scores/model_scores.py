@@ -1,4 +1,4 @@
-"""Each configured model's scores, and where it stands."""
+"""Each configured model's scores, and where it stands; and the scores of practitioners' text answers."""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -19,13 +19,14 @@ from tcmqa.evaluation.predictions.screening import SampledItem
 from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import members_of, scored_set
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_predictions
+from tcmqa.evaluation.scores.rater_scores import score_text_answers
 from tcmqa.evaluation.scores.signatures import Signer
 from tcmqa.formats import Rules
 from tcmqa.inference.model_names import family_of, shown_name
 from tcmqa.inference.model_pins import PinnedModel, pinned_model
 from tcmqa.inference.paper_models import published_score
-from tcmqa_schemas.corpus import Item
-from tcmqa_schemas.results import ItemScore, ModelOutcome, Prediction, Signature
+from tcmqa_schemas.corpus import Item, Response
+from tcmqa_schemas.results import ItemScore, ModelOutcome, Prediction, ResponseScore, Signature
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def every_model_is_complete(built: Built) -> list[str]:
     reads=[corpus, predictions, scored_set],
     config=["prompting", "scoring", "study.raters"],
     files=[model_entries, matching_rules],
-    tables=[ItemScore, ModelOutcome, Signature],
+    tables=[ItemScore, ModelOutcome, Signature, ResponseScore],
     checks=[every_model_is_complete],
 )
 def scores(
@@ -78,8 +79,11 @@ def scores(
         replies = predicted.table(Prediction)
         return Output({ItemScore: score_predictions(replies, items(), matching_rules, prompting.protocols)})
 
+    subset = set(members_of(scored_set, "subset")["item_id"].to_pylist())
+    counted = scored_set.table(Item, *ITEM_COLUMNS, "scored")
+    texts = score_text_answers(scored_set.table(Response), counted, subset, matching_rules)
     signer = Signer(scored_set, prompting, scoring, matching_rules)
-    outcomes, signatures, parts = [], [signer.of_practitioners(raters)], {}
+    outcomes, signatures, parts = [], [signer.of_practitioners(raters, bool(texts.each))], {}
     with track("Scoring", len(model_entries)) as advance:
         for entry in model_entries:
             predicted = predictions[entry.key]
@@ -92,7 +96,11 @@ def scores(
                 signatures += signer.of_model(entry.pinned, predicted)
             advance(1)
     first_protocols = {entry.key: entry.spec.protocols[0] for entry in model_entries}
-    return Output({ModelOutcome: outcomes, Signature: signatures}, {"first_protocols": first_protocols}, parts)
+    return Output(
+        {ModelOutcome: outcomes, Signature: signatures, ItemScore: texts.per_item, ResponseScore: texts.each},
+        {"first_protocols": first_protocols},
+        parts,
+    )
 
 
 def _status(entry: ModelEntry, predicted: Built, scored_set: Built) -> tuple[str, str | None]:

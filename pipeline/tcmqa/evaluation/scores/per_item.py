@@ -17,7 +17,7 @@ from tcmqa.evaluation.predictions.thought_columns import answer_texts
 from tcmqa.evaluation.scores.choice_scores import score_choices
 from tcmqa.evaluation.scores.rotation import score_rotations
 from tcmqa.evaluation.scores.samples import score_samples
-from tcmqa.formats import Rules
+from tcmqa.formats import Rules, Score
 from tcmqa.formats.registry import decode_answer, open_formats, question_of
 from tcmqa_schemas.results import ItemScore
 from tcmqa_schemas.tables import schema_of
@@ -95,13 +95,9 @@ def _per_item(scored: ScoredReplies) -> pa.Table:
 def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
     rows: list[dict[str, Any]] = []
     for reply in replies.select([*ITEM_COLUMNS, "output", "finish"]).to_pylist():
-        format_ = open_formats()[reply["format"]]
         question = question_of(reply["question"], reply["hints"])
-        predicted = format_.read(reply["output"], question)
-        scored = format_.scored_part(predicted, question, rules)
-        score = format_.score(scored, decode_answer(format_.name, reply["answer"]), rules)
-        if score.measures.get(format_.primary) is None:
-            raise TcmqaError(f'the format {format_.name} gave no "{format_.primary}" for item {reply["item_id"]}')
+        predicted = open_formats()[reply["format"]].read(reply["output"], question)
+        score = score_reading(predicted, reply, rules)
         rows.append(
             {
                 "item_id": reply["item_id"],
@@ -111,9 +107,28 @@ def _score_open(replies: pa.Table, rules: Rules) -> pa.Table:
                 "cut_off": float(reply["finish"] == "length"),
                 "too_long": float(reply["finish"] == "too_long"),
                 "refused": float(reply["finish"] == "refused"),
-                **{name: None if value is None else float(value) for name, value in score.measures.items()},
+                **measures_of(score),
             }
         )
+    return open_table(rows)
+
+
+def score_reading(predicted: Any, item: dict[str, Any], rules: Rules) -> Score:
+    """Of what an open format has read, from a model or a practitioner. `item` has the `ITEM_COLUMNS`."""
+    format_ = open_formats()[item["format"]]
+    scored = format_.scored_part(predicted, question_of(item["question"], item["hints"]), rules)
+    score = format_.score(scored, decode_answer(format_.name, item["answer"]), rules)
+    if score.measures.get(format_.primary) is None:
+        raise TcmqaError(f'the format {format_.name} gave no "{format_.primary}" for item {item["item_id"]}')
+    return score
+
+
+def measures_of(score: Score) -> dict[str, float | None]:
+    return {name: None if value is None else float(value) for name, value in score.measures.items()}
+
+
+def open_table(rows: list[dict[str, Any]]) -> pa.Table:
+    """Rows of `scores`, with whatever measures their formats have."""
     names = dict.fromkeys(name for row in rows for name in row)
     if odd := [name for name in names if not _MEASURE_NAME.fullmatch(name)]:
         raise TcmqaError(f'"{odd[0]}" cannot name a measure: use lower-case letters, digits and "_"')

@@ -27,8 +27,9 @@ class Signer:
     scoring: ScoringRules
     rules: Rules
 
-    def of_practitioners(self, raters: int) -> Signature:
-        return self._signature(PRACTITIONERS, STUDY_PROTOCOL, {"raters": raters}, {})
+    def of_practitioners(self, raters: int, has_texts: bool) -> Signature:
+        of_texts = {"texts": "mean", **self._matching()} if has_texts else {}
+        return self._signature(PRACTITIONERS, STUDY_PROTOCOL, {"raters": raters, **of_texts}, {})
 
     def of_model(self, model: PinnedModel, predicted: Built) -> list[Signature]:
         """One for each protocol under which it has scored items."""
@@ -46,7 +47,7 @@ class Signer:
         return Signature(model, protocol, text, json.dumps(shown | full, ensure_ascii=False))
 
     def _under(self, protocol: str, parts: list[Part], model: PinnedModel, predicted: Built) -> Signature:
-        identity, rules = model.identity, self.rules
+        identity = model.identity
         shown = self._reading(protocol, predicted) | {"engine": identity["engine"]}
         # Several, if the replies were made over time; an empty one for replies that were stored without.
         setups = [Setup(**json.loads(text or "{}")) for text in predicted.facts["setups"].get(protocol) or [None]]
@@ -71,9 +72,12 @@ class Signer:
         if precision := model.handle.spec.precision:
             shown["precision"] = f"{precision:g}@{self.scoring.seed}"
         if not all(part.is_choice for part in parts):
-            synonyms = digest(rules.synonyms)[:8] if rules.synonyms else None
-            shown |= {"rules": rules.name, "tau": rules.tau, "synonyms": synonyms}
+            shown |= self._matching()
         return self._signature(model.key, protocol, shown, full)
+
+    def _matching(self) -> Facts:
+        synonyms = digest(self.rules.synonyms)[:8] if self.rules.synonyms else None
+        return {"rules": self.rules.name, "tau": self.rules.tau, "synonyms": synonyms}
 
     def _reading(self, protocol: str, predicted: Built) -> Facts:
         """How replies become an item's score. What is not in use is not named."""

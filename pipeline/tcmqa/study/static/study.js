@@ -25,7 +25,8 @@ function withStorage(use) {
 }
 
 function saveDraft() {
-  const draft = { ticked: findAll("[data-key]:checked").map((box) => box.dataset.key), reason: find("#reason").value };
+  const ticked = findAll("[data-key]:checked").map((box) => box.dataset.key);
+  const draft = { ticked, reason: find("#reason").value, text: find("#text")?.value };
   withStorage((storage) => storage.setItem(draftName(), JSON.stringify(draft)));
 }
 
@@ -34,6 +35,8 @@ function restoreDraft() {
   if (!draft) return;
   for (const box of findAll("[data-key]")) box.checked = draft.ticked.includes(box.dataset.key);
   find("#reason").value = draft.reason;
+  if (find("#text")) find("#text").value = draft.text ?? "";
+  dropStaleReading();
   if (draft.reason) find("details").open = true;
   labelSubmit();
 }
@@ -55,6 +58,11 @@ function showNotice(id) {
 function labelSubmit() {
   const button = find("[data-reporting]");
   button.textContent = find("#reason").value.trim() ? button.dataset.reporting : button.dataset.plain;
+}
+
+function dropStaleReading() {
+  const text = find("#text");
+  if (text && text.value !== text.defaultValue) find(".understood")?.remove();
 }
 
 function holdInput() {
@@ -83,7 +91,7 @@ function showScreen(page) {
   document.body = page.body;
   startScreen();
   scrollTo(0, 0);
-  find(".error")?.scrollIntoView({ block: "center" });
+  find(".error, .understood")?.scrollIntoView({ block: "center" });
   find("[autofocus]")?.focus();
 }
 
@@ -92,7 +100,8 @@ function showScreen(page) {
 async function fetchScreen(form, action) {
   const request = { method: form.getAttribute("method"), signal: AbortSignal.timeout?.(TIMEOUT_MILLISECONDS) };
   if (request.method === "post") {
-    request.body = new URLSearchParams(new FormData(form));
+    const fields = new FormData(form);
+    request.body = form.hasAttribute("enctype") ? fields : new URLSearchParams(fields);
     if (action) request.body.set("action", action);
   }
   try {
@@ -147,6 +156,7 @@ function onInput(event) {
   if (isOneTooMany) event.target.checked = false;
   showNotice(isOneTooMany ? "most_domains" : null);
   labelSubmit();
+  dropStaleReading();
   saveDraft();
 }
 
@@ -159,7 +169,8 @@ function controlFor(event) {
 }
 
 function onKey(event) {
-  const isTyping = event.target.matches("textarea") || event.isComposing;
+  // An item with a text field has no shortcuts: whoever types before the field has the focus would set them off.
+  const isTyping = find("#text") || event.target.matches("textarea") || event.isComposing;
   if (!draftName() || isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   const control = controlFor(event);
   if (!control) return;

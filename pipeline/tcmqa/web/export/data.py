@@ -62,9 +62,9 @@ def write_corpus(results: Results, path: Path) -> pa.Table:
 
 def write_responses(results: Results, path: Path) -> bool:
     """Without flags: those on scored items were dismissed, and would exclude them again."""
-    query = """
-        SELECT practitioner, item_id AS item, responses.answer, domains, responses.difficulty, seconds
-        FROM responses JOIN items USING (item_id) WHERE scored AND responses.answer IS NOT NULL ORDER BY ALL
+    query = f"""
+        SELECT practitioner, item_id AS item, given.answer, domains, given.difficulty, seconds
+        FROM {public.RESPONSES} given JOIN items USING (item_id) WHERE scored AND given.answer IS NOT NULL ORDER BY ALL
     """
     if table := results.arrow(query):
         _write(table, path)

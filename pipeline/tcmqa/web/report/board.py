@@ -9,6 +9,7 @@ from tcmqa.core.language import Message, _
 from tcmqa.core.language.catalogues import STUDY, translations
 from tcmqa.core.storage.files import digest
 from tcmqa.evaluation.metrics.comparisons import ALL_TASKS
+from tcmqa.evaluation.metrics.definitions import SIGNIFICANCE
 from tcmqa.evaluation.predictions.prompts import OPEN_PROTOCOL
 from tcmqa.release.results import ResultRow, Results
 from tcmqa.study.domains import DOMAINS
@@ -37,8 +38,27 @@ class Board:
     def of(self, model: ResultRow, metric: str | None = None, slice_: str = "all") -> ResultRow | None:
         return self.numbers.get((model["model"], self.protocol, self.task, metric or self.measure, slice_))
 
-    def human(self, metric: str, slice_: str = "subset") -> ResultRow | None:
-        return self.numbers.get((PRACTITIONERS, "study", self.task, metric, slice_))
+    def human(self, metric: str | None = None, slice_: str = "subset") -> ResultRow | None:
+        return self.numbers.get((PRACTITIONERS, "study", self.task, metric or self.measure, slice_))
+
+    @property
+    def human_name(self) -> str:
+        return _("Practitioners (majority)") if self.is_choice else _("Practitioners (mean)")
+
+    @property
+    def versus_human(self) -> str:
+        return _("vs majority") if self.is_choice else _("vs practitioners")
+
+    @property
+    def measure_name(self) -> str:
+        titles = {"accuracy": _("Accuracy"), "macro_average": _("Mean of tasks"), "f1": "F1"}
+        return titles.get(self.measure, self.measure)
+
+    def told_apart_from_practitioners(self) -> tuple[int, int]:
+        """How many models are significantly ahead of them on the subset, and how many behind."""
+        clear = [model for model in self.ranked if value_of(self.of(model, "holm_p", "subset"), 1) < SIGNIFICANCE]
+        ahead = sum(value_of(self.of(model, None, "subset")) > value_of(self.human()) for model in clear)
+        return ahead, len(clear) - ahead
 
     def corpus(self, metric: str, slice_: str = "all") -> ResultRow | None:
         return self.numbers.get((None, None, self.task, metric, slice_))

@@ -75,8 +75,8 @@ def radar(board: Board, domains: list[str]) -> Radar:
         Ring(name_of(model), [percent(board.of(model, None, name)) for name in domains], family_style(model["family"]))
         for model in board.best_of_each_family()[:_MOST_RINGS]
     ]
-    majority = [percent(board.human("accuracy", name)) for name in domains]
-    rings.append(Ring(_("Practitioners (majority)"), majority, MAJORITY_STYLE))
+    majority = [percent(board.human(None, name)) for name in domains]
+    rings.append(Ring(board.human_name, majority, MAJORITY_STYLE))
     return Radar([domain_name(label_of(name)) for name in domains], rings)
 
 
@@ -86,10 +86,10 @@ def by_level(board: Board, models: list[ResultRow], slices: list[str], axis: str
         Line(name_of(m), _points((x, board.of(m, None, name)) for x, name in levels.items()), family_style(m["family"]))
         for m in models
     ]
-    majority = _points((x, board.human("accuracy", name)) for x, name in levels.items())
-    lines.append(Line(_("Practitioners (majority)"), majority, MAJORITY_STYLE))
+    majority = _points((x, board.human(None, name)) for x, name in levels.items())
+    lines.append(Line(board.human_name, majority, MAJORITY_STYLE))
     x_axis = level_axis(axis, {x: label_of(name) for x, name in levels.items()})
-    return LineChart(lines, x_axis, percent_axis(_("Accuracy (%)")), naming="ends")
+    return LineChart(lines, x_axis, percent_axis(score_axis(board)), naming="ends")
 
 
 def calibration(board: Board, models: list[ResultRow]) -> Panels:

@@ -54,8 +54,8 @@ def scores(board: Board, slice_: str = "all") -> DotChart:
     rules = []
     if (chance := board.corpus("chance", slice_)) and board.protocol != "rotation":
         rules.append(Rule(_("Chance"), 100 * chance["value"], REFERENCE_STYLE))
-    if majority := board.human("accuracy", slice_):
-        rules.append(Rule(_("Practitioners (majority)"), 100 * majority["value"], MAJORITY_STYLE))
+    if majority := board.human(None, slice_):
+        rules.append(Rule(board.human_name, 100 * majority["value"], MAJORITY_STYLE))
     return DotChart(list(map(name_of, models)), dots, percent_axis(score_axis(board)), family_keys(models), rules)
 
 

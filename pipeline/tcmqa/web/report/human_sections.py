@@ -3,11 +3,10 @@
 from functools import partial
 
 from tcmqa.core.language import _, joined
-from tcmqa.evaluation.metrics.definitions import SIGNIFICANCE
 from tcmqa.release.results import ResultRow
 from tcmqa.study.domains import DOMAINS, RATINGS
-from tcmqa.web.report import curves, figures
-from tcmqa.web.report.board import Board, domain_name, label_of, value_of
+from tcmqa.web.report import curves, figures, text_baseline
+from tcmqa.web.report.board import Board, domain_name, label_of
 from tcmqa.web.report.model_sections import by_slice, columns_of
 from tcmqa.web.report.tables import (
     Amount,
@@ -49,7 +48,7 @@ def _with_majority(board: Board, table_name: str, slices: list[str], caption: st
     columns = by_slice(board, slices)
     headings = [domain_name(label) if table_name == "by_domain" else label for label in columns]
     rows: list[list[Cell]] = [[model["model"], *(cell(model) for cell in columns.values())] for model in board.ranked]
-    rows.append([_("Practitioners (majority)"), *(board.human("accuracy", name) for name in slices)])
+    rows.append([board.human_name, *(board.human(None, name) for name in slices)])
     rows.append([_("Items"), *(board.corpus("items", name) for name in slices)])
     return Table(table_name, [_("Model"), *headings], rows, caption)
 
@@ -57,14 +56,16 @@ def _with_majority(board: Board, table_name: str, slices: list[str], caption: st
 def against_practitioners(board: Board) -> Section:
     tables = []
     for slice_, caption in (("subset", _("On the subset")), ("hard_subset", _("On its hard items"))):
-        names = {_("Accuracy"): "accuracy", _("vs majority"): "difference", _("Holm p"): "holm_p"}
+        names = {board.measure_name: board.measure, board.versus_human: "difference", _("Holm p"): "holm_p"}
         rows: list[list[Cell]] = [
             [m["model"], *(board.of(m, metric, slice_) for metric in names.values())] for m in board.ranked
         ]
-        rows.append([_("Practitioners (majority)"), board.human("accuracy", slice_), None, None])
+        rows.append([board.human_name, board.human(None, slice_), None, None])
         tables.append(Table(f"against_practitioners_{slice_}", [_("Model"), *names], rows, caption))
     domains = [name for domain in DOMAINS if (name := f"domain={domain}") in board.slice_names]
     tables.append(_with_majority(board, "by_domain", domains, _("By domain")))
+    if not board.is_choice:
+        return text_baseline.against_the_mean(board, tables)
     caption = _("Subset accuracy, with the majority as a line")
     drawn = [Figure("against_practitioners", caption, partial(figures.scores, board, "subset"))]
     if len(domains) > 2:
@@ -90,12 +91,11 @@ def _against_the_majority(board: Board) -> str | None:
         model=best["model"],
         best=written(best),
     )
-    clear = [s["value"] for s in scores if value_of(board.of(s, "holm_p", "subset"), 1) < SIGNIFICANCE]
-    ahead = sum(value > majority["value"] for value in clear)
+    ahead, behind = board.told_apart_from_practitioners()
     tested = _(
         "Models significantly ahead of the majority: {ahead}; behind it: {behind}.",
         ahead=ahead,
-        behind=len(clear) - ahead,
+        behind=behind,
     )
     return joined(" ", [compared, tested])
 
@@ -190,6 +190,8 @@ def ratings(board: Board) -> Section:
         "Over all responses. Raters judge difficulty before they see any outcome, "
         "so falling accuracy shows that they know when they are unsure."
     )
+    if not board.is_choice:
+        how = _("Over all responses. Raters judge difficulty before they see any outcome.")
     return _section(board, "ratings", _("Ratings"), how, [Table("ratings", [_("Rating"), *names], rows)], [])
 
 

@@ -56,18 +56,17 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
 
 
 def _columns(board: Board, tasks: list[ResultRow]) -> dict[str, ModelColumn]:
-    titles = {"accuracy": _("Accuracy"), "macro_average": _("Mean of tasks"), "f1": "F1"}
     return {
         _("Rank"): lambda model: board.of(model, "rank") or Amount(None, _("unranked")),
         _("Model"): lambda model: model["model"],
-        titles.get(board.measure, board.measure): column(board),
+        board.measure_name: column(board),
         _("95% interval"): lambda model: interval(board.of(model), is_drawn=True),
         _("Could rank"): lambda model: RankRange(model["rank_best"], model["rank_worst"]) if model["rank"] else None,
         _("Coverage"): lambda model: None if model["rank"] else board.of(model, "coverage"),
         _("Single"): column(board, None, "single"),
         _("Multi"): column(board, None, "multi"),
         _("Subset"): column(board, None, "subset"),
-        _("vs majority"): column(board, "difference", "subset"),
+        board.versus_human: column(board, "difference", "subset"),
         **{task["task"]: partial(board.in_task, task=task) for task in tasks if board.is_macro},
         _("Family"): lambda model: model["family"],
         _("Fine-tune"): _kind_of_fine_tune,
@@ -77,7 +76,7 @@ def _columns(board: Board, tasks: list[ResultRow]) -> dict[str, ModelColumn]:
 
 def _references(board: Board, columns: list[str]) -> list[list[Cell]]:
     slices = {"Accuracy": "all", "Single": "single", "Multi": "multi", "Subset": "subset"}
-    majority: dict[str, Cell] = {"Model": _("Practitioners (majority)"), "Subset": board.human("accuracy")}
+    majority: dict[str, Cell] = {"Model": board.human_name, "Subset": board.human()}
     chance: dict[str, Cell] = {name: board.corpus("chance", slice_) for name, slice_ in slices.items()}
     chance["Model"] = _("Chance")
     return [] if board.protocol == "rotation" else [list(map(cells.get, columns)) for cells in (majority, chance)]

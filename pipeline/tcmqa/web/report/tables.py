@@ -87,7 +87,7 @@ class Table:
 
     def is_reference(self, row: list[Cell]) -> bool:
         """Such a row is no model's, and stays below the others."""
-        return row[self.name_column] in ("Practitioners (majority)", "Chance", "Items")
+        return row[self.name_column] in ("Practitioners (majority)", "Practitioners (mean)", "Chance", "Items")
 
 
 @dataclass

@@ -18,9 +18,11 @@ _SIZES = f"""
     SELECT item_id, sum({_BYTES_A_REPLY} + strlen(output) + coalesce(strlen(reasoning), 0))::BIGINT AS size
     FROM {PREDICTIONS} GROUP BY item_id
 """
-# The columns of other tables that are shown as they are. None holds a source's text or a person's name.
+# The columns of other tables that are shown as they are. None holds a person's name, and only a
+# practitioner's text answer may hold a source's text.
 _FACTS = {
     "responses": "practitioner, answer, correct, domains, difficulty, seconds, flagged",
+    "response_scores": "practitioner, reading, score",
     "suspects": "rank, answer, voices, agreeing, is_top",
     "item_quality": "models, difficulty, discrimination, unchosen",
     "overlaps": "model, path, line",
@@ -125,11 +127,21 @@ class ItemDetails:
         shown = []
         for item_id, item in zip(ids, items, strict=True):
             own = {table: rows[item_id] for table, rows in facts.items() if item_id in rows}
+            if "responses" in own and not item["options"]:
+                own["responses"] = self._text_responses(item, own["responses"], own.pop("response_scores", []))
             if "overlaps" in own:
                 own["overlaps"] = own["overlaps"][:_MOST_OVERLAPS]
             asked = [self._prompt(row) for row in prompts.get(item_id, ()) if not row["rotation"]]
             shown.append(self._item(item, copies[item_id], decisions.get(item_id, []), asked, attempts[item_id], own))
         return shown
+
+    def _text_responses(self, item: ResultRow, responses: list[ResultRow], scores: list[ResultRow]) -> list[ResultRow]:
+        is_open = item["item_id"] not in self._contents.withheld.items
+        shown = {row["practitioner"]: row | {"answer": row["answer"] if is_open else None} for row in responses}
+        for scored in scores:
+            reading = in_words(item["format"], scored["reading"]) if is_open and scored["reading"] else None
+            shown[scored["practitioner"]] |= {"reading": reading, "score": scored["score"]}
+        return list(shown.values())
 
     def _rows(self, table: str, columns: str, ids: list[str]) -> dict[str, list[ResultRow]]:
         results = self._contents.results

@@ -24,9 +24,10 @@ _USED = """
     ]) AS name
     FROM counted UNION SELECT other_model, other_protocol, measure FROM counted WHERE basis = 'pairs'
 """
+# Letters only: texts are too long for a list, and may quote a closed source. An item's page has them.
 _RATERS = """
     SELECT item_id, string_agg(answer, ' ' ORDER BY practitioner) AS answers FROM responses
-    WHERE answer IS NOT NULL GROUP BY item_id
+    WHERE answer IS NOT NULL AND item_id IN (SELECT item_id FROM items WHERE len(options) > 0) GROUP BY item_id
 """
 _ANSWERS = ("scan", "reading", "first_token", "sample_answers")
 

@@ -100,10 +100,14 @@ async function printedSection(item, copy) {
 }
 
 function ratersSection(responses) {
-  const answer = (one) => joined([one.answer, one.correct !== null && tick(Number(one.correct)), one.flagged && el("span.bad", t("flagged"))], " ");
+  const outcome = (one) => (one.correct !== null ? tick(Number(one.correct)) : one.score !== undefined && el("span.partly", one.score.toFixed(2)));
+  const answer = (one) => [
+    joined([one.answer, outcome(one), one.flagged && el("span.bad", t("flagged"))], " "),
+    one.reading && one.reading !== one.answer && el("div.note", t("Read as: {reading}", one)),
+  ];
   const columns = [
     { title: t("Practitioner"), style: "name", cell: (one) => one.practitioner },
-    { title: t("Answer"), cell: answer },
+    { title: t("Answer"), style: responses?.some((one) => one.reading) ? "written" : undefined, cell: answer },
     { title: t("Difficulty"), style: "right", cell: (one) => figure(one.difficulty) },
     { title: t("Seconds"), style: "right", cell: (one) => one.seconds?.toFixed(0) },
     { title: t("Domain"), cell: (one) => joined(one.domains.map(domainName)) },
