@@ -1,7 +1,7 @@
 """Run a practitioner study."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Have practitioners answer a sample of the items.", no_args_is_help=True)
 StudyOption = Annotated[str | None, typer.Option("--study", help="The study's name, if there are several.")]
 UrlOption = Annotated[str, typer.Option(help="The address at which practitioners reach the app.")]
+QrOption = Annotated[bool, typer.Option("--qr/--no-qr", help="Write QR codes to send, and a sheet to print.")]
 _LOCAL = "http://127.0.0.1:8800"
 
 
@@ -44,6 +45,32 @@ def _say_how_to_hand_on(path: Path, name: str, why_left: str) -> None:
         say(f"Or to a practitioner who has none of them:\n    {study_command(path, 'reassign', name, left.taker)}")
 
 
+def _write_invitations(path: Path, url: str, rows: list[dict[str, Any]]) -> None:
+    """Adds each person's files to their row. The codes are already valid, so a failure must not hide the links."""
+    from tcmqa.study.invitations import write_invitations
+
+    try:
+        written = write_invitations(path, url, {row["name"]: row["code"] for row in rows})
+    except OSError as error:
+        say(f"The QR codes could not be written ({error.strerror}). The links work all the same.", "yellow", errors)
+        return
+    for row in rows:
+        row |= {"qr": str(written.pictures[row["name"]]), "sheet": str(written.sheet)}
+    say(f"QR codes to send, and {written.sheet.name} to print, are in {written.sheet.parent}", to=errors)
+    say("They sign their holder in. Delete that folder once they are handed out.", to=errors)
+
+
+def _warn_if_local(url: str) -> None:
+    from tcmqa.study.people import is_local
+
+    if is_local(url):
+        warning = (
+            f"{url} opens on this computer only, and on no phone. For anyone else, give the app's public address as "
+            "--url; `tcmqa study reissue NAME --url ADDRESS` replaces a link."
+        )
+        say(warning, "yellow", errors)
+
+
 @app.command()
 def create(
     project: ProjectOption = None,
@@ -52,6 +79,9 @@ def create(
     block_size: Annotated[int | None, typer.Option(min=1, help="Items per practitioner.", show_default="150")] = None,
     task: Annotated[str | None, typer.Option(help="Draw from this task alone.")] = None,
     hard: Annotated[bool, typer.Option("--hard", help="Draw from the hard subset.")] = False,
+    all_formats: Annotated[
+        bool, typer.Option("--all-formats", help="Beside choices, also draw items that are answered as text.")
+    ] = False,
     include_rated: Annotated[
         bool, typer.Option("--include-rated", help="Also draw items that have answers, or wait in another study.")
     ] = False,
@@ -65,12 +95,15 @@ def create(
     opened = open_project(project)
     path = new_study_path(opened, study)
     with progress_bars():
-        pool, rated = study_pool(opened, task, hard, include_rated), rated_items(opened)
+        pool, rated = study_pool(opened, task, hard, include_rated, all_formats), rated_items(opened)
         blocks = create_study(opened, study, pool, items, block_size)
     people = len(blocks) * opened.config.study.raters
     sample = f"{sum(blocks):,} items in {len(blocks)} blocks of up to {max(blocks)}"
     say(f"Study {study}: {sample}, for {people} practitioners.")
-    if passed_over := len(eligible_items(opened, task, hard)) - len(pool):
+    eligible = eligible_items(opened, task, hard, all_formats)
+    if texts := len(eligible_items(opened, task, hard, all_formats=True)) - len(eligible):
+        say(f"Passed over, as answered in text: {counted(texts, 'item')}. --all-formats, or --task, draws those.")
+    if passed_over := len(eligible) - len(pool):
         say(f"Passed over, as rated or waiting in another study: {counted(passed_over, 'item')}.")
     if again := len(rated.intersection(study_items(path))):
         warning = f"Rated elsewhere too: {counted(again, 'item')}. An item with too many answers leaves the subset."
@@ -88,9 +121,10 @@ def invite(
     replaces: Annotated[str | None, typer.Option(help="Hand this person's unanswered items to the new one.")] = None,
     fill: Annotated[bool, typer.Option("--fill", help="Give them the items that lack a rater.")] = False,
     url: UrlOption = _LOCAL,
+    qr: QrOption = True,
     as_json: JsonOption = False,
 ) -> None:
-    """Give each practitioner a private sign-in link. It is shown only now."""
+    """Give each practitioner a private sign-in link and its QR code. They are made only now."""
     from tcmqa.study import people
 
     if not names and not count:
@@ -102,6 +136,9 @@ def invite(
     standing = _standing(project, path) if fill else None
     invited = people.invite(open_project(project), path, names or [], count, replaces, standing)
     rows = [person | {"link": people.link(url, person["code"])} for person in invited]
+    if qr:
+        _write_invitations(path, url, rows)
+    _warn_if_local(url)
     if as_json:
         say_json(rows)
         return
@@ -110,12 +147,19 @@ def invite(
 
 
 @app.command()
-def reissue(name: str, project: ProjectOption = None, study: StudyOption = None, url: UrlOption = _LOCAL) -> None:
+def reissue(
+    name: str, project: ProjectOption = None, study: StudyOption = None, url: UrlOption = _LOCAL, qr: QrOption = True
+) -> None:
     """Give someone a new link. The old one, and devices signed in with it, stop working."""
     from tcmqa.study import people
 
     people.check_url(url)
-    say(f"{name}\t{people.link(url, people.reissue(_study(project, study), name))}")
+    path = _study(project, study)
+    code = people.reissue(path, name)
+    if qr:
+        _write_invitations(path, url, [{"name": name, "code": code}])
+    _warn_if_local(url)
+    say(f"{name}\t{people.link(url, code)}")
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """Invite practitioners, end their access, and hand on their items."""
 
 import hashlib
+import ipaddress
 import itertools
 import secrets
 import sqlite3
@@ -21,6 +22,7 @@ from tcmqa.study.repeats import withdraw_repeats
 
 # Without look-alikes, so that a code can be read out. 20 of them are 99 bits.
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
+_LONGEST_URL = 500
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def secret_hash(secret: str) -> str:
 
 def check_url(url: str) -> None:
     """Call before making a code: it is shown once, so a link that does not open would waste it."""
+    if len(url.encode(errors="replace")) > _LONGEST_URL:
+        raise UsageError(f"--url is too long for a QR code that phones can read; keep it within {_LONGEST_URL} bytes")
     if not _is_web_address(url):
         raise UsageError(
             f'--url "{url}" would give links that do not open. Start it with https:// or http://, '
@@ -58,6 +62,16 @@ def _is_web_address(url: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def is_local(url: str) -> bool:
+    """Whether on someone else's device the address would mean that device."""
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def link(url: str, code: str) -> str:
