@@ -21,6 +21,7 @@ from tcmqa.core.project import Project
 from tcmqa.study import people
 from tcmqa.study.database import response_rows
 from tcmqa.study.phrases import words
+from text_study_support import text_bank
 
 ENGLISH = words("en")
 SUBMIT, PAUSE, CONTINUE = "button[value=answer]", "button[value=pause]", "button.primary"
@@ -422,3 +423,49 @@ def test_no_word_is_broken_and_nothing_overflows(phone, language):
             phone.page.set_viewport_size({"width": width, "height": 640})
             assert phone.page.get_attribute("html", "lang") == language
             assert phone.page.evaluate(BROKEN_WORDS) + phone.page.evaluate(OVERFLOWING) == [], (screen, width)
+
+
+def test_a_text_is_typed_kept_read_back_and_stored(root, chromium):
+    study = make_study(root, text_bank(root, ["herbs"], name="bank.jsonl"))
+    [person] = people.invite(Project(root), study, ["Simulated"], 0, None)
+    server, port = start_server("study", "serve", "--port", 0, "--project", root)
+    context = chromium.new_context(locale="en-GB", viewport={"width": 320, "height": 640}, has_touch=True)
+    try:
+        context.set_default_timeout(10_000)
+        context.clock.install(time=0)
+        page = context.new_page()
+        page.goto(people.link(f"http://127.0.0.1:{port}", person["code"]))
+        at_item(page, 1)
+        assert "黄芪" not in page.content().replace(page.inner_text(".question"), "")
+        press(page, "q1")  # before the field has the focus
+        tap(page, "#text")
+        keyboard = context.new_cdp_session(page)
+        keyboard.send("Input.imeSetComposition", {"text": "huangqi", "selectionStart": 7, "selectionEnd": 7})
+        page.keyboard.insert_text("黄芪")
+        press(page, ["1", "5", "g", "Escape", "Enter"])
+        page.keyboard.insert_text("大枣3枚")
+        assert ticked(page) == ""
+        tap(page, "[data-key=Z]")
+        tap(page, "[data-key='2']")
+        reload(page)
+        expect(page.locator("#text")).to_have_value("黄芪15g\n大枣3枚")
+
+        context.set_offline(True)
+        tap(page, SUBMIT)
+        expect(page.locator("#offline")).to_be_visible()
+        context.set_offline(False)
+        tap(page, SUBMIT)
+        expect(page.locator(".understood li")).to_have_text(["黄芪 15g", f"大枣 {ENGLISH['no_dose']}"])
+        assert (page.evaluate(OVERFLOWING), response_rows(study)) == ([], [])
+        text = "处方：黄芪15g\n" + "当归十克，" * 400  # too long for a request, if it were percent-encoded
+        page.fill("#text", text)
+        expect(page.locator(".understood")).to_have_count(0)
+        tap(page, SUBMIT)
+        tap(page, ".understood button")
+        at_item(page, 2)
+        expect(page.locator("#text")).to_have_value("")
+        assert [(row["answer"], row["difficulty"]) for row in response_rows(study)] == [(text, 2)]
+    finally:
+        context.close()
+        server.kill()
+        server.wait()
