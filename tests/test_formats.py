@@ -315,3 +315,11 @@ def test_decision_recognition_with_a_real_encoder(root):
     assert results.value("SELECT count(*) FROM rejections WHERE stage = 'recognition' AND line = 12") == 1
     shutil.rmtree(root / ".tcmqa")
     assert publish(root).rows(query) == built
+
+
+@pytest.mark.parametrize("between", ["", "\n"])
+def test_a_json_list_after_the_answers_label_is_read_as_json(between):
+    herbs = [{"herb": "人参", "dose_grams": 9}, {"herb": "白术", "dose_grams": 12}]
+    listed = f",{between}".join(json.dumps(herb, ensure_ascii=False) for herb in herbs)
+    for label in ("答案", "处方"):
+        assert open_formats()["prescription"].read(f"{label}：[{listed}]", Question("")) == herbs

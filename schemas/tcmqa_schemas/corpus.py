@@ -70,6 +70,8 @@ class Rejection(TableRow):
     rejection_id: Annotated[str | None, "Its id, from its file's path and its text; a repair names it"] = None
     answer: Annotated[str | None, "The answer that was read for it"] = None
     format: Annotated[str | None, "Its format, if its source names one"] = None
+    key_document_id: Annotated[str | None, "The file in which its answer was sought, where `spans` lack that"] = None
+    key_spans: Spans = field(default_factory=list)
 
 
 @table("items")
@@ -177,8 +179,8 @@ class Response(TableRow):
 
     item_id: ItemId
     practitioner: Annotated[str, "The pseudonym"]
-    answer: Annotated[str | None, "In the item's letters; null for a flag alone"]
-    correct: Annotated[bool | None, "Whether it equals the key; null before scored_set"]
+    answer: Annotated[str | None, "In the item's letters, or the text as written; null for a flag alone"]
+    correct: Annotated[bool | None, "Whether it equals the key; null for text, and before scored_set"]
     domains: Annotated[list[str], "The domains that they put the item in"]
     difficulty: Annotated[int | None, "Their rating, from 1 to 5"]
     seconds: Annotated[float | None, "The time that they took"]

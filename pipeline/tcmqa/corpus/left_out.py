@@ -23,7 +23,10 @@ def rejection_of(record: Record, reason: str, step: str = "schema") -> Rejection
     spans = [span for span in read_spans(record.spans) if span.role != ANSWER or (has_own_answer and span.is_exact)]
     place = record.document_id, record.page, record.line
     rejection = Rejection(*place, reason, text, step, record.source_id, record.remedy, spans)
-    return replace(rejection, answer=record.answer, format=record.format)
+    rejection.answer, rejection.format = record.answer, record.format
+    if key_spans := [span for span in read_spans(record.spans) if span not in spans]:
+        rejection.key_document_id, rejection.key_spans = record.answer_document_id, key_spans
+    return rejection
 
 
 def place_name(document_id: str, page: int, line: int, text: str) -> str:

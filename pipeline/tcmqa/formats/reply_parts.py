@@ -10,6 +10,7 @@ from tcmqa.core.text.normal_forms import fold, name_key, repair
 from tcmqa.core.text.thoughts import part_thought
 
 _FENCE = re.compile(r"```[a-zA-Z]{0,12}")
+_OPENS_JSON = re.compile(r'[\[{]\s*(?:[{"“]|$)')
 _JSON_START = re.compile(r"[{\[]")
 _STRING_OR_PUNCTUATION = re.compile(
     r'"(?:[^"\\]|\\.){0,5000}"|[“‘]([^“”‘’]{0,5000})[”’]|\'([^\']{0,5000})\'|[，：｛｝]|,\s{0,40}(?=[}\]])'
@@ -91,6 +92,10 @@ def _as_label(heading: re.Match[str]) -> str:
     return f"{heading[1]}:" if is_heading else heading[0]
 
 
+def names_of_answer(asks_for: str) -> list[str]:
+    return [asks_for, *_ALSO_CALLED.get(asks_for, ()), *ANSWER_NAMES]
+
+
 def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
     """The value under the wanted name, as JSON or a labelled line; else a short reply as it is; else None."""
     text = without_thinking(reply)
@@ -100,6 +105,7 @@ def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
     for names in (wanted, ANSWER_NAMES):
         for source in (data if isinstance(data, dict) else {}, lines):
             if (value := _named(source, names)) is not None:
+                value = _json_after_label(value, data) if source is lines else value
                 inner = _named(value, wanted) if isinstance(value, dict) else None
                 return value if inner is None else inner
     others = {name_key(name) for field, names in _ALSO_CALLED.items() for name in (field, *names)}
@@ -120,6 +126,15 @@ def answer_in(reply: str, asks_for: str | None, *, longest_bare: int) -> Any:
     return (
         bare if bare and len(bare) <= longest_bare and not is_broken_json and not _REFUSAL.search(fold(bare)) else None
     )
+
+
+def _json_after_label(value: str, of_the_reply: Any) -> Any:
+    """As in 答案：[{"herb": …}], which may go on over further lines."""
+    if not _OPENS_JSON.match(fold(value)):
+        return value
+    is_whole = fold(value).rstrip("。. ").endswith(("]", "}"))
+    found = last_json(value) if is_whole else of_the_reply
+    return value if found is None else found
 
 
 def _named(source: dict[str, Any], names: Sequence[str]) -> Any:

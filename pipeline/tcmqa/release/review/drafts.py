@@ -38,11 +38,12 @@ def draft_of(left_out: LeftOut) -> Draft:
 
 
 def _parted(text: str, marker: str) -> list[str]:
-    """At the markers A, B, C and so on, for as long as they follow each other."""
-    folded, parts, reached = fold(text), [], 0
+    """At the markers A, B, C and so on, in turn. One that is missing leaves an empty option, so that letters stay."""
+    folded, parts, reached, missing = fold(text), [], 0, 0
     for letter in LETTERS:
-        if not (found := re.compile(marker.format(letter=letter)).search(folded, reached)):
+        if found := re.compile(marker.format(letter=letter)).search(folded, reached):
+            parts += [text[reached : found.start()], *[""] * missing]
+            reached, missing = found.end(), 0
+        elif (missing := missing + 1) > 1:
             break
-        parts.append(text[reached : found.start()])
-        reached = found.end()
     return [part.strip() for part in (*parts, text[reached:])]

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel
 
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.core.text.normal_forms import comparable
+from tcmqa.core.text.opposites import differ_by_opposite
 from tcmqa.release.results import ResultRow
 
 SAME_ANSWER = "they have the same question and the same answer text"
@@ -69,5 +70,7 @@ def _ocr_twins(items: list[ResultRow]) -> Iterator[Twins]:
 
 def _are_alike(item: ResultRow, other: ResultRow) -> bool:
     question, other_question = comparable(item["question"]), comparable(other["question"])
+    if differ_by_opposite(question, other_question):
+        return False
     is_one_off = Indel.distance(question, other_question) <= 2
     return is_one_off or Indel.normalized_similarity(question, other_question) >= _LEAST_LIKENESS

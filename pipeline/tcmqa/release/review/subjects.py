@@ -1,7 +1,7 @@
 """The items, rejections and leftover text of a release that a decision can be about."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
@@ -10,6 +10,7 @@ from tcmqa.core.storage.last_release import ITEMS, LEFTOVERS, REJECTIONS
 from tcmqa.corpus.all_items import corpus, current_ids
 from tcmqa.corpus.known_keys import EVIDENCE
 from tcmqa.release.results import ResultRow, Results
+from tcmqa.release.sheets import Sheet, Sheets
 from tcmqa.study.responses import responses
 from tcmqa_schemas.corpus import Response
 from tcmqa_schemas.spans import PrintedSpan, read_spans
@@ -44,6 +45,16 @@ class LeftOut:
     answer: str | None = None
     format: str | None = None
     remedy: str | None = None
+    key_document_id: str | None = None
+    key_spans: list[PrintedSpan] = field(default_factory=list)
+
+    def sheets(self, source: Sheets) -> list[Sheet]:
+        """Its own, and those of the key that failed it."""
+        sheets = source.of_spans(self.document_id, self.page, self.line, self.spans, self.text)
+        if self.key_document_id and self.key_spans:
+            first, is_apart = self.key_spans[0], self.key_document_id != self.document_id
+            sheets += source.of_spans(self.key_document_id, first.page, first.line, self.key_spans, "", is_apart)
+        return sheets
 
 
 class Subjects:
@@ -64,8 +75,9 @@ class Subjects:
         """A release from before they had ids has none."""
         found = []
         for row in self.results.rows(_REJECTIONS):
-            read = (row[name] for name in ("reason", "answer", "format", "remedy"))
-            found.append(LeftOut(row["rejection_id"], *_place(row), row["text"], read_spans(row.get("spans")), *read))
+            read = [row[name] for name in ("reason", "answer", "format", "remedy", "key_document_id")]
+            read.append(read_spans(row["key_spans"]))
+            found.append(LeftOut(row["rejection_id"], *_place(row), row["text"], read_spans(row["spans"]), *read))
         has_stretches = self.results.value(f"SELECT 1 FROM {LEFTOVERS} WHERE stretch_id IS NOT NULL")
         for stretch_id, group in groupby(
             self.results.rows(_LEFTOVERS) if has_stretches else [], lambda row: row["stretch_id"]

@@ -24,8 +24,9 @@ Wording = Callable[[], list[str]]  # asked for only where a release has no spans
 class Sheets:
     """Threads may share it."""
 
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    def __init__(self, results: Results, context: int = 1) -> None:
+        """`context` is how many lines of a text are shown around the marked ones."""
+        self._results, self._context = results, context
         self._sources = SourceFiles(results)
         self._renderer = PageRenderer()
         self._files, self._pages, self._left_out = Recent(_RECENT_FILES), Recent(_RECENT_PAGES), Recent(_RECENT_FILES)
@@ -50,13 +51,15 @@ class Sheets:
             document_id, page, line, spans_of_place(left_out.get((page, line), []), page, line, text), text
         )
 
-    def of_spans(self, document_id: str, page: int, line: int, spans: list[PrintedSpan], text: str) -> list[Sheet]:
+    def of_spans(
+        self, document_id: str, page: int, line: int, spans: list[PrintedSpan], text: str, is_key: bool = False
+    ) -> list[Sheet]:
         """Without spans, the line stands for them."""
         by_page: dict[int, list[PrintedSpan]] = {}
         for span in spans or [whole_line(QUESTION, page, line)]:
             by_page.setdefault(span.page, []).append(span)
         in_order = sorted(by_page, key=lambda number: (number != page, number))
-        return [self._sheet(document_id, number, by_page[number], text.splitlines) for number in in_order]
+        return [self._sheet(document_id, number, by_page[number], text.splitlines, is_key) for number in in_order]
 
     def picture(self, document_id: str, page: int) -> Image.Image:
         """Unmarked, in RGB."""
@@ -79,7 +82,9 @@ class Sheets:
                 rows = self._files.get((document_id, "rows"), lambda: source.read(MarkableRows))
                 lines, is_exact = rows.lines(_in_their_row(rows, spans, wording))
             else:
-                lines, is_exact = self._files.get(document_id, lambda: source.read(MarkableLines)).lines(spans)
+                lines, is_exact = self._files.get(document_id, lambda: source.read(MarkableLines)).lines(
+                    spans, self._context
+                )
             return replace(sheet, lines=lines, is_exact=is_exact)
         except TcmqaError as error:
             return replace(sheet, is_exact=False, problem=str(error))

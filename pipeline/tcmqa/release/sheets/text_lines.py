@@ -7,7 +7,6 @@ from tcmqa.release.sheets.sheet import Mark, ShownLine
 from tcmqa.release.sheets.source_files import SourceFile
 from tcmqa_schemas.spans import QUESTION, PrintedSpan
 
-_CONTEXT = 1
 _LINES_OF_AN_ITEM = 8  # shown where only its first is known
 
 
@@ -20,7 +19,7 @@ class MarkableLines:
         for at, line in enumerate(self._lines):
             self._numbered.setdefault((line.page, line.number), []).append(at)
 
-    def lines(self, spans: list[PrintedSpan]) -> tuple[list[ShownLine], bool]:
+    def lines(self, spans: list[PrintedSpan], context: int) -> tuple[list[ShownLine], bool]:
         """Also whether their marks are exact."""
         marks: dict[int, list[Mark]] = {}
         shown: set[int] = set()
@@ -33,8 +32,8 @@ class MarkableLines:
                 mark, fits = mark_in(self._lines[at].text, span)
                 marks.setdefault(at, []).append(mark)
                 is_exact &= fits
-                below = _LINES_OF_AN_ITEM if not span.text and span.role == QUESTION else _CONTEXT
-                shown.update(range(max(at - _CONTEXT, 0), min(at + below + 1, len(self._lines))))
+                below = _LINES_OF_AN_ITEM if not span.text and span.role == QUESTION else context
+                shown.update(range(max(at - context, 0), min(at + below + 1, len(self._lines))))
         lines: list[ShownLine] = []
         for at in sorted(shown):
             line, follows_a_gap = self._lines[at], bool(lines) and at - 1 not in shown

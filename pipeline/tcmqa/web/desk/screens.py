@@ -86,10 +86,7 @@ def screen(site: SiteFiles, queue: Queue, reference: str) -> Screen:
         shown.is_decided = bool(decisions_on(left_out, standing))
         document = site.contents.document_number[left_out.document_id]
         shown.place = {"document": document, "page": left_out.page, "line": left_out.line}
-        sheets = site.sheets.source.of_spans(
-            left_out.document_id, left_out.page, left_out.line, left_out.spans, left_out.text
-        )
-        shown.sheets = list(map(site.sheets.shown, sheets))
+        shown.sheets = list(map(site.sheets.shown, left_out.sheets(site.sheets.source)))
         return shown
     items = [queue.subjects.items[item_id] for item_id in entry.item_ids]
     votes = votes_on(site.results, list(entry.item_ids))

@@ -127,8 +127,7 @@ class _Writer:
 
     def _sheets_of(self, entry: QueueEntry) -> list[Sheet]:
         if entry.subject == LEFT_OUT:
-            one = self._queue.subjects.left_out[entry.entry_id]
-            return self._source.of_spans(one.document_id, one.page, one.line, one.spans, one.text)
+            return self._queue.subjects.left_out[entry.entry_id].sheets(self._source)
         most = 1 if entry.subject == PAIR else _MOST_COPIES
         copies = [copy for item_id in entry.item_ids for copy in copies_of(self._queue.results, item_id)[:most]]
         return [sheet for copy in copies for sheet in self._source.of_copy(copy)]

@@ -25,8 +25,8 @@ class ShownSheet:
 class ShownSheets:
     """It notes which pictures it has named, so that just those are written."""
 
-    def __init__(self, contents: Contents) -> None:
-        self._contents, self.source = contents, Sheets(contents.results)
+    def __init__(self, contents: Contents, context: int) -> None:
+        self._contents, self.source = contents, Sheets(contents.results, context)
         # For a document that also prints a closed item, the only parts of the page that may be seen.
         self.pictured: dict[Page, list[Box] | None] = {}
         self.unreadable: set[str] = set()

@@ -28,6 +28,7 @@ from tcmqa.web.site.search_index import SearchIndex
 from tcmqa.web.site.shown_sheets import ShownSheets
 
 _DEFECTS = {f"defect={kind}": name for kind, name in DEFECT_NAMES.items()}
+_CONTEXT_LINES = {Setting.SITE: 1, Setting.VIEWER: 4}  # a maintainer must see what stands around a doubt
 _FILES_AT_ONCE, _ROWS_AHEAD = 32, 100_000
 
 
@@ -36,7 +37,7 @@ class SiteFiles:
         """`token` lets its pages write decisions."""
         self.results, self._setting, self._token = results, setting, token
         self.contents = Contents(results, withheld)
-        self.sheets = ShownSheets(self.contents)
+        self.sheets = ShownSheets(self.contents, _CONTEXT_LINES[setting])
         self._places, self._rejections = Places(self.contents, self.sheets), Rejections(self.contents, self.sheets)
         is_whole = setting is Setting.SITE
         self._lists = ItemLists(self.contents)

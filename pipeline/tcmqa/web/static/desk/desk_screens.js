@@ -34,7 +34,7 @@ function screenBody(screen, part) {
     screen.is_decided && el("p.empty", t("It has a decision that the next run will apply. What is shown is from before that.")),
   ];
   if (screen.subject === "left out") {
-    return [notices, el("div.split", el("div.editable", draftText(screen)), el("aside", sheetsOf(screen.sheets, false)))];
+    return [notices, el("div.split", el("div.editable", draftText(screen)), el("aside", sheetsOf(screen.sheets)))];
   }
   if (screen.subject === "pair") {
     const outcome = screen.can_merge ? t("Their options pair up, so they can become one item.") : t("Their options differ, so the one that does not stay is excluded as a duplicate.");
