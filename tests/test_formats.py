@@ -322,4 +322,4 @@ def test_a_json_list_after_the_answers_label_is_read_as_json(between):
     herbs = [{"herb": "人参", "dose_grams": 9}, {"herb": "白术", "dose_grams": 12}]
     listed = f",{between}".join(json.dumps(herb, ensure_ascii=False) for herb in herbs)
     for label in ("答案", "处方"):
-        assert open_formats()["prescription"].read(f"{label}：[{listed}]", Question("")) == herbs
+        assert prescription.FORMAT.read(f"{label}：[{listed}]", Question("")) == herbs

@@ -4,10 +4,12 @@ import threading
 
 import pytest
 
+import synthetic
 from support import bank, command, configure, items, metric, publish, recorded, write_jsonl
 from tcmqa.core.project import Project
 from tcmqa.corpus.decision_batches import OutOfDateError, remove_batch
 from tcmqa.corpus.decisions import DEFECTS, load_decisions
+from tcmqa.demo.typeset import typeset
 from tcmqa.errors import UsageError
 from tcmqa.release import review_desk
 from tcmqa.release.diff import compare
@@ -105,6 +107,16 @@ def test_a_repair_keeps_its_place_and_outlasts_edits_and_a_new_name(root):
     bank(root, [HERB, LIVER])
     assert repaired_at() == []
     assert "its repair makes no item" in publish(root).value("SELECT reason FROM problems WHERE model IS NULL")
+
+
+def test_repairs_in_a_pdf_with_and_without_their_printed_answer(root):
+    lines = ["1. 主藏血的脏是", "A. 心", "B. 肝", "答案：B", "2. 主纳气的脏是", "A. 肾", "B. 脾"]
+    typeset([*synthetic.exam_lines(items(3)), *lines], root / "sources" / "paper.pdf")
+    before = publish(root)
+    for row, answer in zip(before.rows("FROM rejections ORDER BY line"), (None, "A"), strict=True):
+        review_desk.decide(Project(root), before, row["rejection_id"], "repair", "two options will do", answer=answer)
+    query = "SELECT printed_answer, answer_page FROM item_sources WHERE extractor = 'repair' ORDER BY line"
+    assert [tuple(row.values()) for row in publish(root).rows(query)] == [("B", 1), ("A", None)]
 
 
 def test_a_repair_that_moves_options_takes_no_replies_by_the_banks_id(root):

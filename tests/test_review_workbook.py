@@ -91,7 +91,7 @@ def test_a_round_trip_with_sorted_and_deleted_rows(root, queue, tmp_path, throug
         assert sum(name.startswith("xl/media/") for name in archive.namelist()) == 2
         assert not re.search(b"<f[ >]", archive.read("xl/worksheets/sheet1.xml"))
     sheet = load_workbook(file).worksheets[0]
-    assert [cell.value for cell in sheet[3][3:9]] == [FORMULA, "=1+1", "3-5", "007", "1e5", "-2"]
+    assert [cell.value for cell in sheet[3][5:11]] == [FORMULA, "=1+1", "3-5", "007", "1e5", "-2"]
     assert any("任选其一" in rule.formula1 for rule in sheet.data_validations.dataValidation)
     check_verdicts(root, queue, file)
 

@@ -14,7 +14,7 @@ from tcmqa.extraction.extracted_records import Stretch
 from tcmqa.extraction.verifier import schema
 from tcmqa.formats.registry import encode_answer, format_names, open_formats
 from tcmqa_schemas.corpus import Leftover, Rejection
-from tcmqa_schemas.spans import ANSWER, read_spans
+from tcmqa_schemas.spans import ANSWER
 from tcmqa_schemas.tables import as_records
 
 REPAIR = "repair"
@@ -61,7 +61,6 @@ def _stretches(leftovers: pa.Table, documents: list[Stretch]) -> list[tuple[str,
         record = ValidRecord(first.document_id, first.page, first.line, REPAIR, task=document.task or EXAM_TASK)
         record.is_example = document.holds_examples
         record.spans = [span for line in lines for span in line.spans]
-        record.boxes = [(span.page, *span.box) for span in read_spans(record.spans) if span.box]
         stretches.append((stretch_id, "\n".join(line.text for line in lines), record))
     return stretches
 
@@ -78,7 +77,7 @@ def repaired_record(read: ValidRecord, repair: LeftOutDecision) -> ValidRecord:
     if beyond := set(repair.also_right) - set(LETTERS[: len(record.options)]):
         raise UsageError(f"it has no option {min(beyond)}")
     if record.answer != read.answer or _has_moved_options(read, record):
-        record.spans = [span for span in read_spans(read.spans) if span.role != ANSWER]
+        record.spans = [span for span in read.spans if span["role"] != ANSWER]
         record.answer_document_id, record.answer_page, record.answer_line, record.answer_boxes = None, None, None, []
     if _has_moved_options(read, record):
         record.source_id = None  # replies to the bank's row would be read in other letters

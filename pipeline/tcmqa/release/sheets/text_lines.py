@@ -5,7 +5,7 @@ from tcmqa.readers.pages.document_lines import read_file
 from tcmqa.release.sheets.marked_text import mark_in, shown_line
 from tcmqa.release.sheets.sheet import Mark, ShownLine
 from tcmqa.release.sheets.source_files import SourceFile
-from tcmqa_schemas.spans import QUESTION, PrintedSpan
+from tcmqa_schemas.spans import ANSWER, QUESTION, PrintedSpan
 
 _LINES_OF_AN_ITEM = 8  # shown where only its first is known
 
@@ -32,8 +32,9 @@ class MarkableLines:
                 mark, fits = mark_in(self._lines[at].text, span)
                 marks.setdefault(at, []).append(mark)
                 is_exact &= fits
-                below = _LINES_OF_AN_ITEM if not span.text and span.role == QUESTION else context
-                shown.update(range(max(at - context, 0), min(at + below + 1, len(self._lines))))
+                around = 1 if span.role == ANSWER else context
+                below = _LINES_OF_AN_ITEM if not span.text and span.role == QUESTION else around
+                shown.update(range(max(at - around, 0), min(at + below + 1, len(self._lines))))
         lines: list[ShownLine] = []
         for at in sorted(shown):
             line, follows_a_gap = self._lines[at], bool(lines) and at - 1 not in shown

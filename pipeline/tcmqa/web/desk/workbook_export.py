@@ -7,7 +7,7 @@ from typing import Any
 from openpyxl import Workbook
 from openpyxl.drawing.image import Image as CellPicture
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.units import pixels_to_EMU
 from openpyxl.worksheet.datavalidation import DataValidation
@@ -27,9 +27,10 @@ from tcmqa.web.desk.screens import concern_text, in_one_line
 from tcmqa.web.desk.workbook_layout import HEADINGS, TO_FILL, VERDICT_NAMES, VERDICTS, for_a_cell, wording_of
 from tcmqa.web.desk.workbook_pictures import WIDTH, picture_of
 
-_WIDTHS = {"id": 13, "why": 26, "page": 74, "question": 38, "key": 8, "votes": 14, "verdict": 15, "note": 24}
+_WIDTHS = {"id": 13, "why": 20, "page": 74, "question": 38, "key": 8, "votes": 14, "verdict": 15, "note": 24}
 _OPTION_WIDTH, _FEWEST_OPTIONS, _MOST_COPIES = 13, 5, 2
 _LINE_POINTS, _HIGHEST_ROW, _POINTS_A_PIXEL = 15, 409, 0.75
+_BORDER = Border(*[Side("thin", color="C9D0D6")] * 4)
 _HOW = (
     _(
         "Choose a verdict in each row that you can decide, and leave the others empty. "
@@ -74,6 +75,7 @@ class _Writer:
         if text:
             cell.data_type = "s"  # else what starts with = would be a formula
         cell.number_format, cell.alignment = "@", Alignment(wrap_text=True, vertical="top")
+        cell.border = _BORDER
         return cell
 
     def _head(self, count: int) -> None:
@@ -84,7 +86,7 @@ class _Writer:
                 PatternFill("solid", fgColor="FFE9A0" if name in TO_FILL else "E1E5E8"),
             )
             self._sheet.column_dimensions[get_column_letter(at)].width = _WIDTHS.get(name, _OPTION_WIDTH)
-        self._sheet.freeze_panes = "B2"
+        self._sheet.freeze_panes = "D2"
         self._sheet.auto_filter.ref = f"A1:{get_column_letter(len(self._columns))}{count + 1}"
         how = self.book.create_sheet(self._say(_("How to fill it in")))
         how.column_dimensions["A"].width = 110

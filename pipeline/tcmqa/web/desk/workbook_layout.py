@@ -12,14 +12,14 @@ from tcmqa.release.review.queue import CHECK, ITEM, LEFT_OUT, PAIR, Queue, Queue
 
 HEADINGS = {
     "id": _("Id (do not change)"),
+    "verdict": _("Verdict"),
+    "answer": _("Right answer"),
     "why": _("Why it is here"),
     "page": _("As printed"),
     "question": _("Question"),
     **{letter: letter for letter in LETTERS},
     "key": _("Key"),
     "votes": _("What others chose"),
-    "verdict": _("Verdict"),
-    "answer": _("Right answer"),
     "defect": _("Defect"),
     "note": _("Reason (published)"),
 }

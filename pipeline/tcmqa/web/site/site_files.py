@@ -28,7 +28,7 @@ from tcmqa.web.site.search_index import SearchIndex
 from tcmqa.web.site.shown_sheets import ShownSheets
 
 _DEFECTS = {f"defect={kind}": name for kind, name in DEFECT_NAMES.items()}
-_CONTEXT_LINES = {Setting.SITE: 1, Setting.VIEWER: 4}  # a maintainer must see what stands around a doubt
+_CONTEXT_LINES = {Setting.SITE: 1, Setting.VIEWER: 3}  # a maintainer must see what stands around a doubt
 _FILES_AT_ONCE, _ROWS_AHEAD = 32, 100_000
 
 

@@ -8,7 +8,9 @@ function bulkDialog({ reason = "", file = "" }, decide) {
   ].filter(Boolean);
   const [summary, confirm] = [el("div"), el("button.main", { disabled: true })];
   const choices = actions.map(([value, label], at) => el("label.ticked", el("input", { type: "radio", name: "action", value, checked: at === 0 }), label));
-  const form = el("form", el("h2", t("Decide all at once")), choices, summary, el("p", confirm, " ", button("button", t("Cancel"), () => dialog.close())));
+  const defects = [["", "–"], ...DEFECTS.map((name) => [name, shortName(`defect=${name}`)])];
+  const about = el("div.filters", select(t("Defect"), "defect", defects), el("label.search", t("Reason (published)"), el("input", { name: "note" })));
+  const form = el("form", el("h2", t("Decide all at once")), choices, summary, about, el("p", confirm, " ", button("button", t("Cancel"), () => dialog.close())));
   const dialog = el("dialog.bulk", form);
   let shown;
 
@@ -23,7 +25,7 @@ function bulkDialog({ reason = "", file = "" }, decide) {
     const more = { count: counted(plan.passed_over) };
     const passed = action === "exclude file" ? t("{count} more have a clean copy in another file, and stay.", more) : t("{count} more need a look of their own, and stay in the queue.", more);
     summary.replaceChildren(...present([
-      el("p.finding", joined([t("It covers {count}.", { count: counted(plan.count) }), ...plan.kinds.map(([name, count]) => `${said(name)} ${counted(count)}`)])),
+      el("p.finding", t("It covers {count}.", { count: counted(plan.count) }), " ", joined(plan.kinds.map(([name, count]) => `${said(name)} ${counted(count)}`))),
       plan.passed_over > 0 && el("p", passed),
       el("ul.records", plan.sample.map(one)),
     ]));
@@ -31,11 +33,11 @@ function bulkDialog({ reason = "", file = "" }, decide) {
     confirm.disabled = plan.count === 0;
   }
 
-  form.addEventListener("change", look);
+  for (const choice of choices) choice.addEventListener("change", look);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     dialog.close();
-    decide(shown);
+    decide({ ...shown, note: form.elements.note.value, defect: form.elements.defect.value || null });
   });
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);

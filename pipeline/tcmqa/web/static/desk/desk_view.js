@@ -212,7 +212,7 @@ class Desk {
 
   decideAll(plan) {
     this.step(async () => {
-      const { batch } = await asked("all", {}, { ...plan, note: this.note.value, defect: this.defect });
+      const { batch } = await asked("all", {}, plan);
       decided.set([...decided.all(), { batch }]);
       await this.refresh();
       this.say(t("Saved: {what}. U undoes it.", { what: t("Decide all at once") }));
