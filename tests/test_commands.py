@@ -71,6 +71,7 @@ def test_the_demo_with_a_real_model_then_offline_and_moved(tmp_path):
     done = command("demo", tmp_path / "demo")
     assert done.returncode == 0, done.stderr
     assert all(words in done.stdout for words in ("model-written", "Funnel", "4 options", "Leaderboard", "chance"))
+    assert all(words in done.stdout for words in ("needs a picture", "view.html#/item/", "demo_exam.pdf p."))
     moved = shutil.move(tmp_path / "demo", tmp_path / "中医 测试's [a=1]")
     shutil.rmtree(moved / ".tcmqa" / "stages")
     again = command(
@@ -78,7 +79,7 @@ def test_the_demo_with_a_real_model_then_offline_and_moved(tmp_path):
     )
     assert (again.returncode, "Asking" in again.stderr) == (0, False), again.stderr
     found = json.loads(command("trace", "smollm2-135m-instruct", "--json", "--project", moved).stdout)
-    assert (len(found["counted"]), len(found["model"]["revision"]), found["sources"][0]["pages"]) == (14, 40, [1, 2, 3])
+    assert (len(found["counted"]), len(found["model"]["revision"]), found["sources"][0]["pages"]) == (16, 40, [1, 2, 3])
     assert "sha256" in command("trace", found["counted"][0]["item_id"], "--project", moved).stdout
     assert command("verify", "--project", moved).returncode == 0
     (moved / "sources" / "demo_exam.pdf").write_bytes(b"other")
@@ -171,3 +172,18 @@ def test_models_add_list_remove(root, tmp_path):
     assert len(load_config(root).models) == 30
     assert "allenai/OLMo-2-0425-1B-Instruct" in command("models", "list", cwd=root).stdout
     assert "# my comment" in (root / "tcmqa.toml").read_text()
+
+
+def test_a_run_with_nothing_to_do_starts_no_dagster_run_until_anything_differs(root):
+    rows = bank(root, items(3))
+    recorded(root, "m", [{"id": row["id"], "output": "A"} for row in rows])
+
+    def dagster_runs_of_a_run():
+        before = len(list(Project(root).dagster_home.glob("history/runs/*.db")))
+        tcmqa.run(root)
+        return len(list(Project(root).dagster_home.glob("history/runs/*.db"))) - before
+
+    assert (dagster_runs_of_a_run() > 0, dagster_runs_of_a_run()) == (True, 0)
+    (root / "results" / "report" / "index.html").unlink()
+    assert dagster_runs_of_a_run() > 0
+    assert (root / "results" / "report" / "index.html").exists()

@@ -16,7 +16,7 @@ from cabinet import cabinet, knowing
 from support import TCMQA, command, configure, free_port
 from tcmqa.core.project import Project
 from tcmqa.release.results import Results
-from tcmqa_assets.instance import instance_home, open_instance
+from tcmqa_assets.instance import open_instance
 from tcmqa_assets.launching import _end_orphans
 
 
@@ -64,12 +64,12 @@ def test_killed_in_each_phase_the_leaderboard_completes_by_itself(root, server):
     project, asking, may_answer = Project(root), threading.Event(), threading.Event()
     server.answer = knowing
     server.interfere = lambda body: asking.set() or (may_answer.wait(300) and None)
-    variables = os.environ | {"DAGSTER_HOME": str(instance_home(project)), "TCMQA_PROJECT": str(root)}
+    variables = os.environ | {"DAGSTER_HOME": str(project.dagster_home), "TCMQA_PROJECT": str(root)}
 
     def bare_daemon():
         """What `dagster dev` starts, with nothing of ours before it to tidy up."""
         arguments = [Path(TCMQA).with_name("dagster-daemon"), "run", "-m", "tcmqa_assets.definitions"]
-        return killed_afterwards(arguments, env=variables, cwd=instance_home(project))
+        return killed_afterwards(arguments, env=variables, cwd=project.dagster_home)
 
     with open_instance(project) as instance:
 

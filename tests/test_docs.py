@@ -98,3 +98,9 @@ def test_an_engine_from_another_package(root, plug_in):
     assert results.value("SELECT count(*) FROM predictions WHERE output = 'A'") == 200
     assert metric(results, "baseline")["value"] == pytest.approx(expected / 200)
     assert "library:my_package 1.0" in results.value("SELECT signature FROM signatures WHERE model = 'baseline'")
+
+
+def test_the_chinese_tutorial_has_the_english_ones_examples():
+    assert all(
+        blocks(language, "tutorial.zh.md") == blocks(language, "tutorial.md") != [] for language in ("sh", "toml")
+    )

@@ -1,6 +1,5 @@
 """A project's Dagster instance, which `tcmqa run`, the UI and workers share."""
 
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -13,12 +12,8 @@ MODELS = dg.DynamicPartitionsDefinition(name="models")
 POOL = "models"
 
 
-def instance_home(project: Project) -> Path:
-    return project.cache / "dagster"
-
-
 def open_instance(project: Project) -> dg.DagsterInstance:
-    home, settings = instance_home(project), yaml.safe_dump(_settings(project))
+    home, settings = project.dagster_home, yaml.safe_dump(_settings(project))
     with locked(project.lock("instance")):
         if not (home / "dagster.yaml").exists():
             with replacing(home) as temporary:  # a half-made database would stay broken

@@ -14,7 +14,6 @@ import dagster as dg
 import psutil
 
 from tcmqa.core.project import Project
-from tcmqa.core.storage.files import locked
 from tcmqa.core.worker import Worker
 from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
@@ -22,7 +21,7 @@ from tcmqa.evaluation.predictions.attempts import stale_models
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
-from tcmqa_assets.instance import instance_home, open_instance
+from tcmqa_assets.instance import open_instance
 from tcmqa_assets.resources import PROJECT_VARIABLE
 from tcmqa_assets.runs import COMMAND_TAG, PARTIAL_TAG, clear_dead_runs, tidy_up_unless_busy
 
@@ -31,8 +30,8 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def run_pipeline(project: Project, models: list[str], force: bool, ask_again: list[str]) -> dict[str, str]:
-    """Materialise everything. Returns each failed model's reason; a failed stage raises."""
-    with locked(project.lock("run"), "another `tcmqa run` in this project"), open_instance(project) as instance:
+    """Materialise everything, under the run's lock. Returns each failed model's reason; a failed stage raises."""
+    with open_instance(project) as instance:
         clear_dead_runs(instance)
         launcher = _Launcher(project, instance)
         launcher.run_stage(jobs.build_corpus.name)
@@ -113,10 +112,10 @@ def open_ui(project: Project, port: int) -> None:
     with open_instance(project) as instance:
         tidy_up_unless_busy(instance, project, seconds_to_start=0)
     scripts = Path(sys.executable).parent
-    variables = {"DAGSTER_HOME": str(instance_home(project)), PROJECT_VARIABLE: str(project.root)}
+    variables = {"DAGSTER_HOME": str(project.dagster_home), PROJECT_VARIABLE: str(project.root)}
     variables[_UI_VARIABLE] = str(project.root)
     variables["PATH"] = f"{scripts}{os.pathsep}{os.environ.get('PATH', '')}"
-    os.chdir(instance_home(project))  # not the project, whose files could shadow modules
+    os.chdir(project.dagster_home)  # not the project, whose files could shadow modules
     arguments = ["-m", "dagster", "dev", "-m", "tcmqa_assets.definitions", "--host", "127.0.0.1", "--port", str(port)]
     # Dagster stops by SIGINT, which a shell ignores for a background job.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from tcmqa.cli.common import PortOption, ProjectOption, errors, open_project, open_results, progress_bars, say
+from tcmqa.cli.common import (
+    PortOption,
+    ProjectOption,
+    errors,
+    open_project,
+    open_results,
+    printed_at,
+    progress_bars,
+    say,
+)
 
 app = typer.Typer()
 
@@ -35,7 +44,26 @@ def demo(
     prepare_demo(folder, model or [])
     say(f"Demo project: {folder}. Its questions are model-written, and a model this small is expected near chance.")
     run(project=folder)
-    say(f"Next: tcmqa view --project {folder}")
+    _point_to_the_page(folder)
+
+
+def _point_to_the_page(folder: Path) -> None:
+    from tcmqa.web.site.folder import write_site
+
+    site = folder / "results" / "site"
+    with open_results(folder) as results:
+        write_site(results, site)
+        score = results.rows("FROM leaderboard")[0]
+        copies = "FROM item_sources JOIN items USING (item_id) JOIN documents USING (document_id) WHERE scored"
+        copy = results.rows(f"{copies} ORDER BY length(question) DESC, page, line")[0]
+    view = (site / "view.html").resolve().as_uri()
+    say(
+        f"\nThe score of {score['value']:.1%} rests on {score['n']} items. In a browser, see them and one of their pages:",
+        "bold",
+    )
+    say(f"  {view}#/metric/{score['metric_id']}")
+    say(f"  {view}#/item/{copy['item_id']}  ({printed_at(copy)})")
+    say(f"To decide what was held or rejected, open Review in `tcmqa view --project {folder}`.")
 
 
 @app.command()

@@ -19,6 +19,7 @@ class Folders:
         self.results = root / "results"
         self.decisions = root / "decisions.toml"
         self.cache = root / ".tcmqa"
+        self.dagster_home = self.cache / "dagster"
 
     def snapshot(self, file: Path, sha256: str, name: str) -> AbstractContextManager[Path]:
         """What is cached under a file's hash must be read from here."""

@@ -10,7 +10,7 @@ from tcmqa.errors import UsageError
 from tcmqa.inference.model_entries import add_model
 
 DEMO_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_PAPER = "demo_exam.pdf"
+_PAPER, _KEY = "demo_exam.pdf", "demo_exam_key.pdf"
 
 
 def prepare_demo(root: Path, names: list[str]) -> None:
@@ -20,7 +20,8 @@ def prepare_demo(root: Path, names: list[str]) -> None:
         if (root / CONFIG_NAME).exists() or (root / "sources").exists():
             raise UsageError(f"{root} holds another project; name a new folder for the demo")
         create_project(root)
-        paper.write_bytes((files(__name__) / _PAPER).read_bytes())
+        for name in (_KEY, _PAPER):
+            paper.with_name(name).write_bytes((files(__name__) / name).read_bytes())
     project = Project(root)
     present = {spec.name for spec in project.config.models.values()}
     for name in dict.fromkeys(names or [DEMO_MODEL]):

@@ -1,4 +1,4 @@
-"""Set demo_exam.txt as demo_exam.pdf. After changing the text, run `python -m tcmqa.demo.typeset`."""
+"""Set the demo's exam and its key as PDFs. After changing their text, run `python -m tcmqa.demo.typeset`."""
 
 from pathlib import Path
 
@@ -34,5 +34,5 @@ def typeset(lines: list[str], path: Path, header: str = "", columns: int = 1) ->
 
 
 if __name__ == "__main__":
-    text = Path(__file__).with_name("demo_exam.txt")
-    typeset(text.read_text(encoding="utf-8").splitlines(), text.with_suffix(".pdf"), "tcmqa demo · 示例试卷")
+    for text in Path(__file__).parent.glob("*.txt"):
+        typeset(text.read_text(encoding="utf-8").splitlines(), text.with_suffix(".pdf"), "tcmqa demo · 示例试卷")
