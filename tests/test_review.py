@@ -238,3 +238,13 @@ def test_the_command_line_knows_every_defect():
     from tcmqa.release.review.names import DEFECT_NAMES
 
     assert tuple(Defect) == tuple(DEFECT_NAMES) == DEFECTS
+
+
+def test_options_that_change_places_are_refused_or_by_hand_keep_the_keys_text(root):
+    bank(root, [LIVER])
+    before = publish(root)
+    with pytest.raises(UsageError, match="only change places"):
+        review_desk.decide(Project(root), before, "liver", "correct", "swap", options={"A": "肾脏", "E": "心脏"})
+    swap = 'action = "correct"\nreason = "swap"\nanswer = "A"\noptions = { A = "肾脏", E = "心脏" }'
+    (root / "decisions.toml").write_text(f'[[decision]]\nitem = "{find_item(before, "liver")}"\n{swap}', "utf-8")
+    assert publish(root).rows("SELECT options, answer FROM items") == [{"options": LIVER["options"], "answer": "E"}]

@@ -58,7 +58,7 @@ def _point_to_the_page(folder: Path) -> None:
         copy = results.rows(f"{copies} ORDER BY length(question) DESC, page, line")[0]
     view = (site / "view.html").resolve().as_uri()
     say(
-        f"\nThe score of {score['value']:.1%} rests on {score['n']} items. In a browser, see them and one of their pages:",
+        f"\nThe score of {score['value']:.1%} rests on {score['n']} items. See them, and one's page, in a browser:",
         "bold",
     )
     say(f"  {view}#/metric/{score['metric_id']}")

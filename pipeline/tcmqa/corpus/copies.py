@@ -1,10 +1,11 @@
 """Printed copies, each brought into its item's own option order and with the maintainer's text corrections."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from tcmqa.core.text.letters import LETTERS, remap
+from tcmqa.core.text.letters import LETTERS, parse_letters, remap
 from tcmqa.corpus.decisions import Decision
 from tcmqa.corpus.identity import followed_by, identify_choice, identify_open, order_between
 from tcmqa.corpus.option_orders import OptionOrders
@@ -79,20 +80,43 @@ def arranged_copies(valid: pa.Table, orders: OptionOrders) -> list[Copy]:
     return copies
 
 
-def correct_texts(copies: list[Copy], orders: OptionOrders, corrections: list[Decision], earlier: Retired) -> Retired:
-    """Replace the copies that are corrected. Returns the ids that were retired earlier, and those that this retires."""
-    retired = dict(earlier)
-    for decision in (decision for decision in corrections if decision.question or decision.options):
+def correct_texts(
+    copies: list[Copy], orders: OptionOrders, corrections: list[Decision], earlier: Retired
+) -> tuple[Retired, list[Decision]]:
+    """Replace the copies that are corrected. Returns all retired ids, and the decisions as they bear on keys."""
+    retired, on_keys = dict(earlier), []
+    rows_of = defaultdict(list)
+    for copy in copies:
+        rows_of[copy.copy_id].append(copy.row)
+    for decision in corrections:
+        on_keys.append(decision)
         current, earlier_move = retired.get(decision.item, (decision.item, LETTERS))
         texts = {remap(letter, earlier_move): text for letter, text in decision.options.items()}
-        for copy in [copy for copy in copies if copy.copy_id == current]:
-            copies[copy.row] = corrected = _corrected(copy, decision.question, texts)
+        for row in rows_of.pop(current, []) if decision.question or texts else ():
+            copy = copies[row]
+            corrected = _corrected(copy, decision.question, texts)
             move = corrected.arrange(orders)
             if corrected.copy_id != current:
                 for old, (new, order) in list(retired.items()):
                     retired[old] = (corrected.copy_id, followed_by(order, move)) if new == current else (new, order)
                 retired[current] = (corrected.copy_id, move)
-    return retired
+            elif not LETTERS.startswith(move):
+                corrected, on_keys[-1] = copy, _as_new_key(decision, copy, earlier_move, move)
+            copies[row] = corrected
+            rows_of[corrected.copy_id].append(row)
+    return retired, on_keys
+
+
+def _as_new_key(decision: Decision, copy: Copy, to_item: str, move: str) -> Decision:
+    """Options that only change places leave the item and its order as they are, but the key means another text."""
+
+    def moved(letters: str) -> str:
+        return "".join(sorted(LETTERS[to_item.index(letter)] for letter in remap(letters, move)))
+
+    given = remap(parse_letters(decision.answer or "") or "", to_item) or copy.answer
+    return decision.model_copy(
+        update={"answer": moved(given), "also_right": moved(remap(decision.also_right, to_item))}
+    )
 
 
 def _corrected(copy: Copy, question: str | None, texts: dict[str, str]) -> Copy:

@@ -51,13 +51,13 @@ def distinct_items(
     valid, orders = valid_items.table(ValidRecord).filter(~pc.field("is_example")), OptionOrders(work)
     copies = arranged_copies(valid, orders)
     earlier = EarlierIds(work, valid, copies)
-    retired = correct_texts(copies, orders, corrections, earlier.carried())
+    retired, on_keys = correct_texts(copies, orders, corrections, earlier.carried())
     orders.save()
     earlier.save(copies)
     groups, aliases, duplicates = merged(copies, retired, dedup, pairs)
     extras = valid.select([*_FROM_ANY_COPY, "warnings", "also_right", "repaired_from"]).to_pydict()
     items = {item_id: _item(item_id, groups[item_id], extras) for item_id in sorted(groups)}
-    _settle(items, groups, aliases, corrections)
+    _settle(items, groups, aliases, on_keys)
     for item_id in duplicates:
         items[item_id].status, items[item_id].doubts = "excluded", []
     worded = (

@@ -18,27 +18,30 @@ WITHHELD = "…"
 class _Wording(NamedTuple):
     template: str  # such as "it has {0} options, not {1}"
     longest_piece: str
-    pattern: re.Pattern[str]
 
 
 @cache
 def _wordings() -> list[_Wording]:
     """The most specific first."""
-    wordings = []
-    for template in translations(STORED, "zh-Hans"):
-        pieces = _BLANK.split(template)
-        source = "(.*?)".join(map(re.escape, pieces))
-        if not pieces[-1] and not pieces[-2].endswith(": "):  # a last blank that is no quotation ends with its clause
-            source = source.removesuffix("(.*?)") + r"((?:(?!; |\. ).)*)"
-        pattern = re.compile(source, re.DOTALL)
-        wordings.append(_Wording(template, max(pieces, key=len), pattern))
+    wordings = [
+        _Wording(template, max(_BLANK.split(template), key=len)) for template in translations(STORED, "zh-Hans")
+    ]
     return sorted(wordings, key=lambda wording: -len(_BLANK.sub("", wording.template)))
+
+
+@cache
+def _pattern(template: str) -> re.Pattern[str]:
+    pieces = _BLANK.split(template)
+    source = "(.*?)".join(map(re.escape, pieces))
+    if not pieces[-1] and not pieces[-2].endswith(": "):  # a last blank that is no quotation ends with its clause
+        source = source.removesuffix("(.*?)") + r"((?:(?!; |\. ).)*)"
+    return re.compile(source, re.DOTALL)
 
 
 def _match(text: str) -> tuple[str, tuple[str, ...]] | None:
     """Its template, and what fills the blanks."""
     for wording in _wordings() if len(text) <= _LONGEST else ():
-        if wording.longest_piece in text and (found := wording.pattern.fullmatch(text)):
+        if wording.longest_piece in text and (found := _pattern(wording.template).fullmatch(text)):
             return wording.template, found.groups()
     return None
 

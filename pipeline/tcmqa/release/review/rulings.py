@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from tcmqa.core.config.sections import Settings
 from tcmqa.core.text.letters import LETTERS, parse_letters
+from tcmqa.core.text.normal_forms import comparable
 from tcmqa.corpus.decision_batches import OutOfDateError, add_batch
 from tcmqa.corpus.decisions import Decision, Decisions, Defect, Entry, LeftOutDecision, PageCheck, PairDecision
 from tcmqa.corpus.distinct import KEYS_DIFFER, corrected_answer
@@ -66,6 +67,8 @@ def entry_for(queue: Queue, standing: Standing, ruling: Ruling) -> Entry:
         return PageCheck(
             item=standing.checks[entry.item_ids[0]].item, verdict=verdict, note=ruling.reason.strip() or None
         )
+    if ruling.action == "merge" and (excluded := next(filter(standing.is_excluded, entry.item_ids), None)):
+        raise UsageError(f"item {excluded} is excluded, and the merged item would be too; keep it first")
     if ruling.action in ("merge", "separate"):
         return _on_pair(queue, entry, ruling, reason)
     return _on_item(queue, queue.subjects.items[entry.entry_id], ruling, reason)
@@ -156,6 +159,9 @@ def _text_changes(item: ResultRow, ruling: Ruling) -> dict[str, Any]:
         )
     if not all(options):
         raise UsageError(f"option {LETTERS[options.index('')]} is empty")
+    before, after = (list(map(comparable, listed)) for listed in (item["options"], options))
+    if before != after and sorted(before) == sorted(after):
+        raise UsageError("its options only change places, but an item keeps its order; give the right letter instead")
     if ruling.question is not None and not ruling.question.strip():
         raise UsageError("it has no question")
     question = (ruling.question or item["question"]).strip()

@@ -144,8 +144,8 @@ def _ruling(row: FilledRow, entry: QueueEntry, before: Wording) -> Ruling:
     answer = _answer(row, edits, before)
     if verdict in ("correct", "either"):
         return _correction(entry, before, edits, answer, verdict == "either", about)
-    if verdict == "keep" and (edits or answer not in ("", before.key)):
-        raise UsageError("its verdict is to keep it, but its text or answer was changed")
+    if verdict != "exclude" and (edits or answer not in ("", before.key)):
+        raise UsageError(f'its text or answer was changed, which the verdict "{row.cells["verdict"]}" would not record')
     is_dismissed = verdict == "exclude" and entry.subject == LEFT_OUT
     return Ruling.model_validate(about | {"action": "dismiss" if is_dismissed else verdict})
 
@@ -182,11 +182,23 @@ def _correction(
     if entry.subject == ITEM and not (answer or edits):
         raise UsageError("its verdict is to correct it, but nothing was changed")
     is_repair = entry.subject == LEFT_OUT
+    about["defect"] = about["defect"] or _usual_defect(
+        is_either, answer not in ("", before.key) and bool(before.key), is_repair
+    )
     answer = answer or (before.key if is_repair else "")
     text = {"question": edits.get("question", before.question), "options": options}
     return Ruling.model_validate(
         about | text | {"action": "repair" if is_repair else "correct", "answer": answer, "is_either": is_either}
     )
+
+
+def _usual_defect(is_either: bool, is_rekeyed: bool, is_repair: bool) -> str | None:
+    """As the desk takes it."""
+    if is_either:
+        return "several_right"
+    if is_rekeyed:
+        return "wrong_key"
+    return None if is_repair else "misread"
 
 
 def _once_each(found: Imported) -> Imported:

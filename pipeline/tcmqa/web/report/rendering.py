@@ -2,11 +2,13 @@
 
 import re
 from enum import Enum
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from tcmqa.core.language import ENGLISH, LANGUAGES, _, in_language
@@ -15,6 +17,7 @@ from tcmqa.web.report.board import task_name
 from tcmqa.web.report.tables import Interval, ItemLink, as_text, written
 
 STATIC = Path(str(files("tcmqa.web"))) / "static"
+_BREAK = Markup("_<wbr>")
 
 
 class Setting(Enum):
@@ -37,19 +40,27 @@ def file_name(stem: str, language: str, suffix: str) -> str:
     return f"{stem}.{suffix}" if language == ENGLISH else f"{stem}.{language}.{suffix}"
 
 
+def render(template: str, language: str, shown: dict[str, Any]) -> bytes:
+    return _templates().get_template(template).render(shown, language=language).encode()
+
+
+@jinja2.pass_context
+def _say(context: Context, value: Any) -> Any:
+    return in_language(value, context["language"])
+
+
 @cache
-def templates(language: str) -> jinja2.Environment:
-    say = partial(in_language, language=language)
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tcmqa.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=say
+        loader=jinja2.PackageLoader("tcmqa.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_say
     )
-    environment.globals |= {"_": _, "LANGUAGES": LANGUAGES, "language": language, "file_name": file_name}
+    environment.globals |= {"_": _, "LANGUAGES": LANGUAGES, "file_name": file_name}
     environment.filters |= {
         "text": as_text,
         "about": _about,
         "task_name": task_name,
-        "with_code": lambda text: _with_code(say(text)),
-        "breakable": lambda text: escape(say(text)).replace("_", Markup("_<wbr>")),
+        "with_code": jinja2.pass_context(lambda context, text: _with_code(_say(context, text))),
+        "breakable": jinja2.pass_context(lambda context, text: escape(_say(context, text)).replace("_", _BREAK)),
     }
     environment.tests |= {
         "drawn": lambda cell: isinstance(cell, Interval) and cell.is_drawn,

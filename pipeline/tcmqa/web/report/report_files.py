@@ -13,7 +13,7 @@ from tcmqa.release.results import Results
 from tcmqa.web.charts.canvas import NARROW, WIDE, as_png, drawn
 from tcmqa.web.report.board import Board, boards
 from tcmqa.web.report.plain_tables import plain_rows
-from tcmqa.web.report.rendering import STATIC, Setting, file_name, templates
+from tcmqa.web.report.rendering import STATIC, Setting, file_name, render
 from tcmqa.web.report.sections import HEADLINES, provenance, sections_of
 from tcmqa.web.report.tables import Figure, Section, Table
 
@@ -97,10 +97,8 @@ class ReportFiles:
         return files
 
     def _in_each_language(self, template: str, stem: str, shown: dict[str, Any]) -> Files:
-        def render(language: str) -> bytes:
-            return templates(language).get_template(template).render(self._shared | shown, stem=stem).encode()
-
-        return {file_name(stem, language, "html"): partial(render, language) for language in LANGUAGES}
+        whole = self._shared | shown | {"stem": stem}
+        return {file_name(stem, language, "html"): partial(render, template, language, whole) for language in LANGUAGES}
 
     def _figure_files(self, stem: str, figure: Figure) -> Files:
         self._figures[stem] = figure

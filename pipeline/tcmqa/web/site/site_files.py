@@ -14,7 +14,7 @@ from tcmqa.release.withheld import Withheld
 from tcmqa.study.domains import DOMAINS
 from tcmqa.web.report.board import domain_name
 from tcmqa.web.report.measure_names import MEASURE_NAMES
-from tcmqa.web.report.rendering import STATIC, Setting, file_name, templates
+from tcmqa.web.report.rendering import STATIC, Setting, file_name, render
 from tcmqa.web.report.report_files import Files, ReportFiles, page_facts
 from tcmqa.web.site.contents import Contents
 from tcmqa.web.site.data_files import Makers, as_json, as_script, in_all, said
@@ -71,7 +71,7 @@ class SiteFiles:
         start: dict[str, Any] = {"stamp": self.stamp, "words": translations(BROWSER, language), "given": given or {}}
         start["token"] = self._token
         shown = page_facts(self.results, self._setting) | {"start": as_json(start), "problem": problem}
-        return templates(language).get_template("view.html").render(shown, stem="view").encode()
+        return render("view.html", language, shown | {"stem": "view"})
 
     def _about(self) -> dict[str, Any]:
         results, contents = self.results, self.contents

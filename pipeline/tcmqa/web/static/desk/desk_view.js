@@ -11,7 +11,6 @@ class Desk {
     this.note = el("input", { "aria-label": t("Reason (published)"), placeholder: `R  ${t("Reason (published)")}` });
     [this.head, this.body, this.keys, this.status] = [el("div"), el("div"), el("div.keys"), el("p.status", { role: "status" })];
     this.page = el("div.desk", this.head, this.body, el("div.bar", this.status, this.keys));
-    document.addEventListener("keydown", (event) => this.press(event));
   }
 
   /** Runs one step at a time: a key that is pressed meanwhile would decide what nobody has seen. */
@@ -133,7 +132,7 @@ class Desk {
     // By its place on the keyboard where an input method has taken the letter.
     const name = event.key === "Process" ? event.code.replace(/^(Key|Digit)/, "") : event.key.length === 1 ? event.key.toUpperCase() : event.key;
     const act = this.commands().find(([own]) => own === name)?.[2] ?? this.otherKey(name);
-    if (!act) return;
+    if (!act) return name.length === 1 && name !== " " && this.say(t("{name} does nothing here.", { name }), true);
     event.preventDefault();
     if (!this.isBusy) act();
   }
@@ -206,7 +205,7 @@ class Desk {
       this.entries = this.entries.filter((other) => other !== entry && !(ruling.action === "exclude" && other.includes("+") && isRelated(other)));
       for (const other of [...screensAhead.keys()].filter(isRelated)) screensAhead.delete(other);
       await this.show(then || (this.entries[at] ?? this.entries[0]));
-      this.say(t("Saved: {what}. U undoes it.", { what: joined([rulingName(ruling), ruling.answer]).join("") }));
+      this.say(t("Saved: {what}. U undoes it.", { what: joined([rulingName(ruling), ruling.is_either ? [...ruling.answer].join(" / ") : ruling.answer]).join("") }));
     });
   }
 
@@ -245,7 +244,8 @@ function rulingName({ action }) {
 async function deskView() {
   if (!START.token) throw new Problem(t("A named release never changes. Review the latest one."));
   const desk = new Desk();
-  await desk.refresh(desk.wanted).catch(() => desk.refresh().then(() => desk.say(t("“{reference}” is no item of this release.", { reference: desk.wanted }), true)));
+  await desk.refresh(desk.wanted);
   desk.page.ariaBusy = "false";
+  document.addEventListener("keydown", (event) => desk.press(event));
   return desk.page;
 }
