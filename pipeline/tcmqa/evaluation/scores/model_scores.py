@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, partial
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.config.model_spec import ModelSpec
@@ -10,6 +11,7 @@ from tcmqa.core.config.settings import Prompting, ScoringRules
 from tcmqa.core.progress import track
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed, Workbench, stage, warning
+from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.all_items import corpus
 from tcmqa.corpus.synonyms import matching_rules
@@ -82,6 +84,18 @@ def scores(
     subset = set(members_of(scored_set, "subset")["item_id"].to_pylist())
     counted = scored_set.table(Item, *ITEM_COLUMNS, "scored")
     texts = score_text_answers(scored_set.table(Response), counted, subset, matching_rules)
+
+    @cache
+    def item_digests() -> pa.Array:
+        return pa.array(map(digest, zip(*items().to_pydict().values(), strict=True)), pa.string())
+
+    def what_is_read(predicted: Built) -> tuple[str, str]:
+        """An item that it has no reply to, such as one of a new paper, changes none of its scores."""
+        answered = pc.is_in(items()["item_id"], predicted.table(Prediction, "item_id")["item_id"].combine_chunks())
+        return digest(item_digests().filter(answered.combine_chunks()).to_pylist()), predicted.hashes[
+            Prediction.table_name
+        ]
+
     signer = Signer(scored_set, prompting, scoring, matching_rules)
     outcomes, signatures, parts = [], [signer.of_practitioners(raters, bool(texts.each))], {}
     with track("Scoring", len(model_entries)) as advance:
@@ -90,8 +104,7 @@ def scores(
             status, reason = _status(entry, predicted, scored_set)
             outcomes.append(_outcome(entry, status, reason))
             if entry.pinned and status in ("complete", "estimated", "partial"):
-                read = (corpus.hashes[Item.table_name], predicted.hashes[Prediction.table_name])
-                inputs = (*read, matching_rules, prompting.protocols)
+                inputs = (*what_is_read(predicted), matching_rules, prompting.protocols)
                 parts[entry.key] = work.part(entry.key, inputs, partial(score, predicted))
                 signatures += signer.of_model(entry.pinned, predicted)
             advance(1)
