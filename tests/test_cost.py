@@ -14,7 +14,7 @@ from tcmqa.cli.summary import show_summary
 from tcmqa.core import progress
 from tcmqa.core.project import Project
 from tcmqa.evaluation.predictions.attempts import predict
-from tcmqa.inference.engines.server.server_answers import read_bill
+from tcmqa.inference.engines.server.server_answers import Answer, read_bill
 from tcmqa.inference.spending.tally import money
 from tcmqa.release.costs import costs_of, missing_counts
 from tcmqa.release.lineage import trace
@@ -142,7 +142,7 @@ USAGE = {"prompt_tokens": 9, "completion_tokens": 5}
     ],
 )
 def test_what_an_answer_says_was_billed(status, text, billed):
-    assert read_bill(status, text) == billed
+    assert read_bill(Answer(status, text)) == billed
 
 
 def stored_files(root):

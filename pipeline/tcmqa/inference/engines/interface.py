@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -49,7 +49,7 @@ class Request:
     decoding: Decoding
     sample: int = 0
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The first sample is the request without samples, so adding samples keeps its reply."""
         asked = (self.decoding.fingerprint, self.prompt)
@@ -75,7 +75,7 @@ class Setup:
     device: str | None = None
 
     def as_json(self) -> str:
-        return json.dumps(asdict(self), sort_keys=True, default=str)
+        return json.dumps(vars(self), sort_keys=True, default=str)
 
 
 @dataclass(frozen=True)

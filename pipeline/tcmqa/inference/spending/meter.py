@@ -20,6 +20,7 @@ class Meter:
         self._price, self._budget = spec.price, spec.budget
         self._tally, self._log = so_far or Tally(), log
         self._in_flight: dict[int, Demand] = {}
+        self._largest: dict[int, int] = {}  # the size of the largest request so far, by its token limit
         self._sent = 0
         self._lock = threading.RLock()
 
@@ -39,6 +40,7 @@ class Meter:
             if self._log:
                 self._log.sent(self._sent, demand)
             self._in_flight[self._sent] = demand
+            self._largest[demand.limit] = max(demand.size, self._largest.get(demand.limit, 0))
             return self._sent
 
     def end(self, number: int, counts: Counts | None) -> None:
@@ -55,8 +57,11 @@ class Meter:
         if self._budget is None:
             return True
         with self._lock:
-            held = sum(self._cost(self._tally.at_most(demand)) for demand in self._in_flight.values())
-            return self._spent() + held < self._budget
+            spent = self._spent()
+            dearest = max((self._held(Demand(size, limit)) for limit, size in self._largest.items()), default=0)
+            if spent + 2 * dearest * len(self._in_flight) < self._budget:
+                return True  # so far from the end that they need not be added up
+            return spent + sum(map(self._held, self._in_flight.values())) < self._budget
 
     def room_for(self, demands: Iterable[Demand]) -> int:
         """How many of these may be sent together. Where nothing like one was ever counted, it ends the batch."""
@@ -66,7 +71,7 @@ class Meter:
             if left <= 0:
                 break
             taken += 1
-            left -= self._cost(self._tally.at_most(demand))
+            left -= self._held(demand)
             alike = self._tally.by_limit[demand.limit]
             if not alike.counted and not alike.uncounted:
                 break
@@ -99,6 +104,9 @@ class Meter:
     def _spent(self) -> float:
         with self._lock:
             return self._cost(self._tally.charged())
+
+    def _held(self, demand: Demand) -> float:
+        return self._cost(self._tally.at_most(demand))
 
     def _cost(self, tokens: Tokens) -> float:
         return tokens.cost(self._price) if self._price else 0

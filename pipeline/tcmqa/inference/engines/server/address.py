@@ -1,6 +1,7 @@
 """Where a request goes, and how its key is sent."""
 
 from urllib.parse import SplitResult, quote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from tcmqa.inference.engines.server.providers import AZURE_DOMAINS, is_under
 
@@ -23,6 +24,11 @@ def chat_url(base_url: str, model: str) -> str:
 def is_azure(base_url: str) -> bool:
     """A gateway in front of it shows only by its `api-version`."""
     return _has_api_version(urlsplit(base_url)) or is_under(base_url, AZURE_DOMAINS)
+
+
+def is_proxied(url: str) -> bool:
+    """Whether the environment names a proxy, and does not exempt this host from it."""
+    return bool({"http", "https"} & set(getproxies())) and not proxy_bypass(urlsplit(url).hostname or "")
 
 
 def key_headers(base_url: str, key: str) -> dict[str, str]:

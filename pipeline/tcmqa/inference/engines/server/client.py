@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -9,19 +10,18 @@ from dataclasses import replace
 from email.utils import parsedate_to_datetime
 
 import aiohttp
-import tenacity
 
 from tcmqa.errors import ModelError
 from tcmqa.inference.engines.interface import ModelHandle, Reply, Request, Setup
 from tcmqa.inference.engines.metering import demand_of
-from tcmqa.inference.engines.server.address import chat_url, key_headers
+from tcmqa.inference.engines.server.address import chat_url, is_proxied, key_headers
 from tcmqa.inference.engines.server.fields import Fields, request_body, shown, token_limit, without_limit
-from tcmqa.inference.engines.server.server_answers import Rejected, RequestFailed, read_answer, read_bill
+from tcmqa.inference.engines.server.server_answers import Answer, Rejected, RequestFailed, read_answer, read_bill
 from tcmqa.inference.spending.meter import Meter
 from tcmqa.inference.spending.tally import Counts
 
 _LONGEST_WAIT_SECONDS = 600
-_BACK_OFF = tenacity.wait_exponential(multiplier=0.5, max=60) + tenacity.wait_random(0, 0.25)
+_LONGEST_BACK_OFF_SECONDS = 60
 # A rejection seldom passes, so it gets fewer tries than an overload.
 _TRIES_IF_REJECTED = 3
 _NEVER_ARRIVED = (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError, aiohttp.InvalidURL)
@@ -66,15 +66,15 @@ class Client:
         return replace(reply, setup=Setup(sent=shown(fields)))
 
     async def _persist(self, request: Request, fields: Fields, tries_if_rejected: int, send: Send) -> Reply:
-        def is_spent(state: tenacity.RetryCallState) -> bool:
-            if isinstance(_error_of(state), Rejected) and state.attempt_number >= tries_if_rejected:
-                return True
-            return state.attempt_number > self._spec.retries
-
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception_type(RequestFailed), stop=is_spent, wait=_pause, reraise=True
-        )
-        return await retrying(send, request, fields)
+        tries = 0
+        while True:
+            try:
+                return await send(request, fields)
+            except RequestFailed as error:
+                tries += 1
+                if tries > self._spec.retries or (isinstance(error, Rejected) and tries >= tries_if_rejected):
+                    raise
+                await asyncio.sleep(pause_after(tries, error.retry_after))
 
     async def _send_within_budget(self, request: Request, fields: Fields) -> Reply:
         while not self._meter.has_room():
@@ -84,7 +84,7 @@ class Client:
             await self._one_has_ended.wait()
         return await self._send(request, fields)
 
-    async def _post(self, request: Request, fields: Fields) -> tuple[aiohttp.ClientResponse, str]:
+    async def _post(self, request: Request, fields: Fields) -> tuple[aiohttp.ClientResponse, Answer]:
         self._session = self._session or self._open_session()
         body, limit = request_body(request, fields, self._name), token_limit(fields)
         # On a redirect to another host, aiohttp drops only the Authorization header.
@@ -93,9 +93,9 @@ class Client:
         billed: Counts | None = Counts()  # with no answer, the server may still have done the work
         try:
             async with self._session.post(self._url, json=body, allow_redirects=follows) as response:
-                text = await response.text("utf-8", errors="replace")
-            billed = read_bill(response.status, text)
-            return response, text
+                answer = Answer(response.status, await response.text("utf-8", errors="replace"))
+            billed = read_bill(answer)
+            return response, answer
         except _NEVER_ARRIVED:
             billed = None
             raise
@@ -105,15 +105,16 @@ class Client:
 
     async def _send(self, request: Request, fields: Fields) -> Reply:
         try:
-            response, text = await self._post(request, fields)
+            response, answer = await self._post(request, fields)
         except TimeoutError:
             raise RequestFailed(f"timed out: no whole answer within {self._spec.timeout:g} seconds") from None
         except aiohttp.ClientError as error:
             raise RequestFailed(f"connection error: {self._redacted(str(error))}") from None
+        # An error may quote the key. A reply is left alone: a short key would match innocent text.
+        if answer.status != 200 or '"error"' in answer.text or '"choices"' not in answer.text:
+            answer = Answer(answer.status, self._redacted(answer.text))
         try:
-            # An error may quote the key. A reply is left alone: a short key would match innocent text.
-            is_error = response.status != 200 or '"error"' in text or '"choices"' not in text
-            return self._by_the_model(read_answer(response.status, self._redacted(text) if is_error else text, fields))
+            return self._by_the_model(read_answer(answer, fields))
         except RequestFailed as error:
             error.retry_after = _seconds(response.headers.get("retry-after"))
             raise
@@ -130,22 +131,18 @@ class Client:
             headers=self._headers,
             timeout=aiohttp.ClientTimeout(total=self._spec.timeout),
             connector=aiohttp.TCPConnector(limit=0),  # the engine bounds what is in flight
-            trust_env=True,
+            trust_env=is_proxied(self._url),  # it has each request look for a proxy anew, on another thread
         )
 
     def _redacted(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
 
 
-def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = _error_of(state)
-    if isinstance(error, RequestFailed) and error.retry_after:
-        return min(error.retry_after, _LONGEST_WAIT_SECONDS)
-    return _BACK_OFF(state)
+def pause_after(tries: int, retry_after: float | None) -> float:
+    """What the server asks for, or else half a second that doubles, spread so that retries do not come together."""
+    if retry_after:
+        return min(retry_after, _LONGEST_WAIT_SECONDS)
+    return min(1 << tries, 4 * _LONGEST_BACK_OFF_SECONDS) / 4 + random.uniform(0, 0.25)
 
 
 def _seconds(retry_after: str | None) -> float | None:

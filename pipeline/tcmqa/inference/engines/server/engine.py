@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import Coroutine, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from tcmqa.core.progress import notice
@@ -16,6 +16,7 @@ from tcmqa.inference.engines.server.address import is_azure
 from tcmqa.inference.engines.server.client import Client
 from tcmqa.inference.engines.server.cut_prompts import CutPrompts
 from tcmqa.inference.engines.server.fields import Fields, token_limit, with_settings
+from tcmqa.inference.engines.server.in_flight import InFlight
 from tcmqa.inference.engines.server.server_answers import Hopeless, Rejected, RequestFailed
 from tcmqa.inference.spending.meter import BudgetSpent, Meter
 
@@ -79,19 +80,15 @@ class ServerEngine:
             yield from ((position, failure) for position, _ in failed)
 
     def _ask_all(self, decoding: Decoding, waiting: Waiting) -> Outcomes:
-        running: dict[Future[Reply | Failure], int] = {}
+        running = InFlight(self._loop, lambda request: self._outcome(request, self._settled[decoding.fingerprint]))
         refusal = None
         try:
-            while waiting or running:
-                while waiting and len(running) < self._model.spec.concurrency:
-                    position, request = waiting.popleft()
-                    running[self._start(self._outcome(request, self._settled[decoding.fingerprint]))] = position
-                done = wait(running, return_when=FIRST_COMPLETED).done
-                # Replies first: they are still worth storing when another request ends the run.
-                for future in sorted(done, key=lambda future: future.exception() is not None):
-                    position = running.pop(future)
+            while waiting or running.count:
+                room = min(self._model.spec.concurrency - running.count, len(waiting))
+                running.start([waiting.popleft() for _ in range(room)])
+                for position, task in running.take_ended():
                     try:
-                        outcome = future.result()
+                        outcome = task.result()
                     except BudgetSpent as spent:  # those in flight are paid for, so they are waited for
                         refusal = spent
                         waiting.clear()
@@ -100,8 +97,7 @@ class ServerEngine:
             if refusal:
                 raise refusal
         finally:
-            for future in running:
-                future.cancel()
+            running.cancel()
 
     async def _first_reply(self, request: Request) -> tuple[Fields, Reply]:
         fields, reply = await Settler(self._client, self._model, request).settle()

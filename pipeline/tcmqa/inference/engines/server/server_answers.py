@@ -29,11 +29,18 @@ class Hopeless(Exception):
     """No request can succeed until someone mends a key, an address or an account."""
 
 
-def read_answer(status: int, text: str, sent: Iterable[str]) -> Reply:
+class Answer:
+    """What a server sent back, parsed once for both its bill and its reply."""
+
+    def __init__(self, status: int, text: str) -> None:
+        self.status, self.text, self.payload = status, text, _payload(text)
+
+
+def read_answer(answer: Answer, sent: Iterable[str]) -> Reply:
     """`sent` are the request's optional fields, which an error may complain of."""
-    payload = _payload(text)
-    if status != 200:
-        return _read_error(status, _message(payload) or text, sent)
+    payload = answer.payload
+    if answer.status != 200:
+        return _read_error(answer.status, _message(payload) or answer.text, sent)
     if isinstance(payload, dict) and (payload.get("error") or not payload.get("choices")) and _message(payload):
         return _read_error(_status_inside(payload), _message(payload), sent, "an error sent as HTTP 200")
     try:
@@ -42,16 +49,16 @@ def read_answer(status: int, text: str, sent: Iterable[str]) -> Reply:
         raise RequestFailed("the answer is not a chat completion") from None
 
 
-def read_bill(status: int, text: str) -> Counts | None:
+def read_bill(answer: Answer) -> Counts | None:
     """What the request took, whether or not its answer is of use. None if it was turned away."""
-    payload = _payload(text)
+    payload, text = answer.payload, answer.text
     try:
         has_text = any(_text_and_reasoning(payload["choices"][0]["message"]))
     except (LookupError, TypeError, AttributeError):
         has_text = False
     counts = credible(*read_usage(payload), has_text)
     # A completion that cannot be read, or a stream that ends in an error, may have been paid for.
-    was_run = status == 200 and '"choices"' in text and ('"content"' in text or '"delta"' in text)
+    was_run = answer.status == 200 and '"choices"' in text and ('"content"' in text or '"delta"' in text)
     return counts if was_run or counts != Counts() else None
 
 
