@@ -1,21 +1,13 @@
 """Forward passes over a batch laid out as [shared prefix][padding][own tokens]."""
 
 import inspect
-from typing import Any
+from typing import Any, Protocol
 
 import torch
-from transformers.cache_utils import Cache, DynamicCache, DynamicLayer
 
 # Prefill in slices of about this many tokens: on a CPU their activations then stay in the processor's cache.
 _CPU_SLICE_TOKENS = 1024
 _GPU_SLICE_TOKENS = 16_384
-_SPARE_COLUMNS = 32
-
-
-def shares_prefixes(model: Any) -> bool:
-    """Sliding windows and recurrent layers would count the padding that follows a prefix."""
-    layers = DynamicCache(config=model.config).layers
-    return bool(layers) and all(type(layer) is DynamicLayer for layer in layers)
 
 
 def _cache_name(model: Any) -> str:
@@ -23,47 +15,16 @@ def _cache_name(model: Any) -> str:
     return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
-def _cache_of(output: Any) -> Any:
+def cache_of(output: Any) -> Any:
     return output.get("cache") or output.past_key_values
 
 
-class Prefix:
-    @torch.inference_mode()
-    def __init__(self, model: Any, tokens: list[int]) -> None:
-        self.length = len(tokens)
-        output = model(input_ids=torch.tensor([tokens], device=model.device), use_cache=True, logits_to_keep=1)
-        self.layers = [(layer.keys, layer.values) for layer in _cache_of(output).layers]
+class Prefix(Protocol):
+    length: int
 
-
-class _InPlaceLayer(DynamicLayer):
-    """Writes into spare room; the stock layer copies the whole cache for every token."""
-
-    keys: Any
-    values: Any
-
-    def __init__(self, columns: int) -> None:
-        super().__init__()
-        self._columns = columns
-        self._stores: list[Any] = []
-
-    def update(self, keys: Any, values: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        if not self.is_initialized:
-            self.lazy_initialization(keys, values)
-        start = self.get_seq_length()
-        end = start + keys.shape[2]
-        if not self._stores or end > self._columns:
-            self._columns = max(self._columns, end) + max(_SPARE_COLUMNS, end // 4 if self._stores else 0)
-            self._stores = [new.new_empty(*new.shape[:2], self._columns, new.shape[3]) for new in (keys, values)]
-            if start:
-                self._stores[0][:, :, :start], self._stores[1][:, :, :start] = self.keys, self.values
-        self._stores[0][:, :, start:end], self._stores[1][:, :, start:end] = keys, values
-        self.keys, self.values = (store[:, :, :end] for store in self._stores)
-        return self.keys, self.values
-
-    def reorder_cache(self, rows: Any) -> None:
-        length = self.get_seq_length()
-        self._stores = [store[rows.to(store.device)] for store in self._stores]
-        self.keys, self.values = (store[:, :, :length] for store in self._stores)
+    def cache(self, rows: int, columns: int) -> Any:
+        """One that holds the prefix in each row, and has room for so many tokens."""
+        ...
 
 
 class Batch:
@@ -76,11 +37,7 @@ class Batch:
         mask = [[1] * shared + [0] * (width - len(prompt)) + [1] * (len(prompt) - shared) for prompt in prompts]
         self._tokens = torch.tensor(tokens, device=model.device)
         self._mask = torch.tensor(mask, device=model.device)
-        self._cache: Any = None
-        if prefix:
-            self._cache = Cache(layers=[_InPlaceLayer(width) for _ in prefix.layers])
-            for layer, states in zip(self._cache.layers, prefix.layers, strict=True):
-                layer.update(*(state.expand(len(prompts), -1, -1, -1) for state in states))
+        self._cache: Any = prefix.cache(len(prompts), width) if prefix else None
 
     def prefill(self) -> Any:
         """The logits for each row's first new token."""
@@ -114,5 +71,5 @@ class Batch:
             logits_to_keep=1,
             **{_cache_name(self._model): self._cache},
         )
-        self._cache = _cache_of(output)
+        self._cache = cache_of(output)
         return output.logits[:, -1].float()

@@ -1,6 +1,7 @@
 """Hugging Face transformers: length-sorted batches over prefixes that are computed once."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -12,9 +13,10 @@ from tcmqa.inference.engines.chat import PromptFormat, ReplyDecoder
 from tcmqa.inference.engines.interface import TOP_LOGPROBS, ModelHandle, Reply, Request, Setup
 from tcmqa.inference.engines.prefix_groups import prefix_groups, shared_length
 from tcmqa.inference.engines.torch_adapter import Lora
-from tcmqa.inference.engines.torch_batch import Batch, Prefix, shares_prefixes
+from tcmqa.inference.engines.torch_batch import Batch, Prefix
 from tcmqa.inference.engines.torch_cpu import tune_for_cpu
 from tcmqa.inference.engines.torch_sampler import Generation, Grammars
+from tcmqa.inference.engines.torch_trial import MakePrefix, prefix_maker
 from tcmqa.inference.model_names import shown_name
 
 # Rows per batch, tokens that its cache may grow to, and padding that costs as much as starting another batch.
@@ -90,17 +92,21 @@ class TransformersEngine:
             for batch in self._batches(rows):
                 yield from self._run(batch, prefix)
 
+    @cached_property
+    def _make_prefix(self) -> MakePrefix | None:
+        return prefix_maker(self.model)
+
     def _groups(self, rows: list[Generation]) -> list[list[Generation]]:
-        if not shares_prefixes(self.model):
+        if len(rows) < 2 or not self._make_prefix:
             return [rows] if rows else []
         costs = [self._batch_padding + _TOKENS_PER_STEP * min(row.room, _MOST_STEPS_COUNTED) for row in rows]
         return [[rows[at] for at in group] for group in prefix_groups([row.prompt for row in rows], costs)]
 
     def _prefix(self, rows: list[Generation]) -> Prefix | None:
-        if len(rows) < 2 or not shares_prefixes(self.model):
+        if len(rows) < 2 or not self._make_prefix:
             return None
         common = rows[0].prompt[: shared_length([row.prompt for row in rows])]
-        return Prefix(self.model, common) if common else None
+        return self._make_prefix(common) if common else None
 
     def _batches(self, rows: list[Generation]) -> Iterator[list[Generation]]:
         """Longest first, so that a lack of memory shows at once."""
