@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint messages schema test-slow test-vllm bench-damage bench-desk bench-extraction bench-inference bench-keys bench-overhead bench-overlap bench-scale bench-site bench-study bench-viewer
+.PHONY: demo test pytest lint messages schema test-slow test-vllm bench-damage bench-desk bench-extraction bench-inference bench-keys bench-overhead bench-overlap bench-scale bench-server bench-site bench-study bench-viewer bench-vllm
 
 demo: $(VENV)/.installed
 	$(BIN)/tcmqa demo
@@ -58,6 +58,12 @@ bench-damage: $(VENV)/.installed
 
 bench-keys: $(VENV)/.installed
 	@$(BIN)/python benchmarks/key_audit.py
+
+bench-server: $(VENV)/.installed
+	@$(BIN)/python benchmarks/server_rate.py $(ARGS)
+
+bench-vllm: $(VLLM_VENV)/.installed
+	@PYTHONPATH=tests $(VLLM_VENV)/bin/python benchmarks/vllm_rate.py $(ARGS)
 
 bench-site: $(VENV)/.installed
 	@$(BIN)/python benchmarks/site_size.py

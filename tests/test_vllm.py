@@ -164,3 +164,12 @@ def test_an_adapter_gives_the_replies_of_the_merged_model(tmp_path):
         values = [[value for _, value in reply.logprobs] for reply in (replies[position], expected)]
         assert values[0] == pytest.approx(values[1], abs=0.02)
     assert sampled[0].text == sampled[2].text != sampled[1].text
+
+
+def test_a_long_reply_holds_up_no_other(tmp_path):
+    """Two at a time, so the others pass one by one beside the first."""
+    folder = reciting_model(tmp_path, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    requests = [Request(f"{number}：", Decoding(limit)) for number, limit in enumerate([30, 1, 2, 3, 1])]
+    with open_engine(handle_of(folder, engine="vllm", settings=IN_PROCESS, batch_size=2)) as engine:
+        texts = [(position, reply.text) for position, reply in engine.generate(requests)]
+    assert texts == [(1, "A"), (2, "AB"), (3, "ABC"), (4, "A"), (0, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")]

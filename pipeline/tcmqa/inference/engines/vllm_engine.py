@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import fields
 from typing import Any, NamedTuple
 
@@ -11,9 +12,10 @@ from tcmqa.inference.adapters import has_tokenizer
 from tcmqa.inference.engines.chat import PromptFormat, ReplyDecoder
 from tcmqa.inference.engines.interface import TOP_LOGPROBS, ModelHandle, Outgrown, Reply, Request, Setup
 from tcmqa.inference.engines.reply_ends import ReplyEnd
+from tcmqa.inference.engines.vllm_feed import Feed
 
-# Large enough to keep a GPU busy, small enough that a killed run repeats little.
-_REQUESTS_AT_ONCE = 256
+# In vLLM's queue: several times what it runs together on the largest GPUs, so that it never lacks work.
+_REQUESTS_AT_ONCE = 4096
 # The context is a multiple of this, so that slightly longer prompts need no new start.
 _CONTEXT_STEP = 1024
 
@@ -24,6 +26,7 @@ class _Row(NamedTuple):
     prompt: list[int]
     room: int
     end: ReplyEnd
+    may_stop: bool = True  # at the strings where it is likely to end
 
 
 class VllmEngine:
@@ -82,8 +85,8 @@ class VllmEngine:
             self._make_room(max(len(row.prompt) + row.room for row in rows))
         for position in too_long:
             yield position, Reply("", "too_long")
-        for start in range(0, len(rows), self._at_once):
-            yield from self._answer(rows[start : start + self._at_once])
+        if rows:
+            yield from self._answer(rows)
 
     def _make_room(self, tokens: int) -> None:
         if not self._llm:
@@ -111,21 +114,19 @@ class VllmEngine:
         (result,) = self._llm.generate([prompt], sampling, lora_request=lora_request, use_tqdm=False)
         return {token: entry.logprob for token, entry in result.outputs[0].logprobs[0].items()}
 
-    def _answer(self, rows: list[_Row], may_stop: bool = True) -> Iterator[tuple[int, Reply]]:
-        prompts = [{"prompt_token_ids": row.prompt} for row in rows]
-        sampling = [_sampling(row, may_stop) for row in rows]
-        results = self._llm.generate(prompts, sampling, lora_request=self._lora_request, use_tqdm=False)
-        stopped_too_soon = []
-        for row, result in zip(rows, results, strict=True):
-            output = result.outputs[0]
-            if isinstance(output.stop_reason, str) and not self._decoder.has_ended(
-                row.prompt, output.token_ids, row.end
-            ):
-                stopped_too_soon.append(row)
-            else:
-                yield row.position, self._reply(row, output)
-        if stopped_too_soon:
-            yield from self._answer(stopped_too_soon, may_stop=False)
+    def _answer(self, rows: list[_Row]) -> Iterator[tuple[int, Reply]]:
+        with closing(Feed(self._llm.llm_engine, self._add, rows, self._at_once)) as feed:
+            for row, output in feed.finished():
+                is_at_a_stop = isinstance(output.stop_reason, str)
+                if is_at_a_stop and not self._decoder.has_ended(row.prompt, output.token_ids, row.end):
+                    feed.put_first(row._replace(may_stop=False))
+                else:
+                    yield row.position, self._reply(row, output)
+
+    def _add(self, name: str, row: _Row) -> None:
+        engine = self._llm.llm_engine
+        (prompt,) = engine.renderer.render_cmpl([{"prompt_token_ids": row.prompt}])
+        engine.add_request(name, prompt, _sampling(row), lora_request=self._lora_request)
 
     def _reply(self, row: _Row, output: Any) -> Reply:
         if output.finish_reason not in ("stop", "length"):
@@ -148,17 +149,18 @@ def _model_config(options: dict[str, Any]) -> Any:
     return EngineArgs(**{name: value for name, value in options.items() if name in names}).create_model_config()
 
 
-def _sampling(row: _Row, may_stop: bool) -> Any:
-    from vllm.sampling_params import SamplingParams, StructuredOutputsParams
+def _sampling(row: _Row) -> Any:
+    from vllm.sampling_params import RequestOutputKind, SamplingParams, StructuredOutputsParams
 
     decoding = row.request.decoding
     return SamplingParams(
         temperature=decoding.temperature,
         seed=row.request.seed,
         max_tokens=row.room,
-        stop=list(row.end.likely_stops) if may_stop else [],
+        stop=list(row.end.likely_stops) if row.may_stop else [],
         logprobs=None if decoding.schema else TOP_LOGPROBS,
         structured_outputs=StructuredOutputsParams(json=json.loads(decoding.schema)) if decoding.schema else None,
+        output_kind=RequestOutputKind.FINAL_ONLY,
     )
 
 
