@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 import psutil
@@ -77,7 +77,7 @@ class _Launcher:
         tags = self._tags | {"dagster/partition": key}
         with closing(Worker()) as process:
             (failure,) = process.stream(_send_to_worker, self._project.root, self._project.limit, config, tags)
-        return failure
+        return cast("TcmqaError | None", failure)
 
 
 def _send_to_worker(

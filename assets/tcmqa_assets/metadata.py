@@ -1,7 +1,7 @@
 """What the UI shows of a table: its columns, its size and its first rows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 import pyarrow.compute as pc
@@ -95,5 +95,5 @@ def _first_rows(built: Built, record: type[TableRow]) -> list[dict[str, Any]]:
     for path in built.paths(record):
         with pq.ParquetFile(path) as file:
             if file.metadata.num_rows:
-                return next(file.iter_batches(PREVIEW_ROWS, columns=columns)).to_pylist()
+                return cast("list[dict[str, Any]]", next(file.iter_batches(PREVIEW_ROWS, columns=columns)).to_pylist())
     return []

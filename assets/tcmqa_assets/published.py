@@ -62,7 +62,7 @@ def published_tables(context: dg.AssetExecutionContext, project: ProjectResource
                 yield _materialised(results, key, {history.INPUT_VERSION + release.name: built.fingerprint})
 
 
-def _materialised(results: Results, key: dg.AssetKey, tags: dict[str, str]) -> dg.MaterializeResult:
+def _materialised(results: Results, key: dg.AssetKey, tags: dict[str, str]) -> dg.MaterializeResult[None]:
     record = PUBLISHED_TABLES[key]
     name, columns = record.table_name, ", ".join(f'"{name}"' for name in metadata.previewed_columns(record))
     preview = results.rows(_PREVIEWS.get(record, f"SELECT {{columns}} FROM {name} {_FIRST}").format(columns=columns))

@@ -42,7 +42,7 @@ class _Log(progress.Listener):
             yield moved
 
 
-class ProjectResource(dg.ConfigurableResource):
+class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
     """A folder with tcmqa.toml. With `limit`, at most so many items per task are scored, as a partial release."""
 
     root: str

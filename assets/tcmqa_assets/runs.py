@@ -56,6 +56,6 @@ def _is_gone(instance: dg.DagsterInstance, record: dg.RunRecord, seconds_to_star
     try:
         process = psutil.Process(started[-1].get_dagster_event().pid)
         is_a_namesake = process.create_time() > started[-1].timestamp + _SECONDS_TO_START
-        return is_a_namesake or process.status() == psutil.STATUS_ZOMBIE
+        return bool(is_a_namesake or process.status() == psutil.STATUS_ZOMBIE)
     except psutil.NoSuchProcess:
         return True

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 
@@ -79,7 +79,7 @@ def _events(
 
 
 def _asset_of(stage: Stage) -> dg.AssetsDefinition:
-    @dg.asset(**_declared(stage))
+    @dg.asset(**_declared(stage))  # type: ignore[untyped-decorator]
     def materialise(context: dg.AssetExecutionContext, project: ProjectResource) -> Iterator[Any]:
         with project.opened(context) as opened:
             project.recorded.add((stage, None))
@@ -93,10 +93,10 @@ def _asset_of(stage: Stage) -> dg.AssetsDefinition:
             history.catch_up(context, opened, project.recorded)
             yield from _events(context, opened, stage)
 
-    return materialise
+    return cast("dg.AssetsDefinition", materialise)
 
 
-@dg.asset(partitions_def=MODELS, pool=POOL, **_declared(predictions))
+@dg.asset(partitions_def=MODELS, pool=POOL, **_declared(predictions))  # type: ignore[untyped-decorator]
 def _predictions(context: dg.AssetExecutionContext, config: Asking, project: ProjectResource) -> Iterator[Any]:
     model = context.partition_key
     with project.opened(context) as opened:

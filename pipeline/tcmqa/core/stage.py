@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from pydantic import TypeAdapter
 
@@ -39,7 +39,7 @@ class Observed(Generic[Value]):
         model = model if self._is_per_model else None
         if (self, model) not in project.seen:
             project.seen[self, model] = self._look(project, model) if model else self._look(project)
-        return project.seen[self, model]
+        return cast("Value", project.seen[self, model])
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Stage:
             if not key or not (built := find_output(self._home(project, model) / key)):
                 return None
             project.seen[self, model] = built
-        return project.seen[self, model]
+        return cast("Built | None", project.seen[self, model])
 
     def key(self, project: Project, model: str | None = None) -> str | None:
         """None while a stage before it is not built, or has failed a check."""

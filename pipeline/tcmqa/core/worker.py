@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from tcmqa.core.collector import collect_seldom
 from tcmqa.errors import TcmqaError, explain
@@ -70,7 +70,7 @@ class Worker:
         if patience:
             timer.start()
         try:
-            return pickle.load(child.stdout)
+            return cast("tuple[str, Any]", pickle.load(child.stdout))
         except (EOFError, pickle.UnpicklingError):
             if patience and time.monotonic() - started >= patience:
                 raise WorkerLost(f"no progress for {patience:g} seconds") from None

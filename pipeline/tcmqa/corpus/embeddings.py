@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from tcmqa.core.storage.files import read_json, write_json
 from tcmqa.core.storage.last_release import rows_of_last_release
 from tcmqa.core.worker import Worker
 from tcmqa.inference.dry_runs import stop_if_dry
-from tcmqa.inference.hub import folder_facts, hub_facts
-from tcmqa.inference.model_pins import local_folder
+from tcmqa.inference.hub import folder_facts, hub_facts, local_folder
 
 _BATCH = 64
 
@@ -28,14 +27,14 @@ def encoder_revision(work: Workbench, settings: Recognition) -> str:
         recovered = None if pin else _published_revision(work, settings)
         pin = {"entry": entry, "revision": recovered or hub_facts(settings.encoder, settings.revision).revision}
         write_json(path, pin)
-    return pin["revision"]
+    return cast(str, pin["revision"])
 
 
 def _published_revision(work: Workbench, settings: Recognition) -> str | None:
     for row in rows_of_last_release(work.root, "SELECT settings FROM release"):
         then = json.loads(row["settings"])
         if (then["recognition"]["encoder"], then["recognition"]["revision"]) == (settings.encoder, settings.revision):
-            return then.get("encoder_revision")
+            return cast("str | None", then.get("encoder_revision"))
     return None
 
 

@@ -4,6 +4,8 @@ Replies and responses that name an item by id hold letters in that order. It mus
 arrives with its options shuffled, when the first copy is removed, or when the file that pins it is lost.
 """
 
+from typing import cast
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -60,7 +62,7 @@ class OptionOrders:
                 "option orders, so letters stored under its id could be misread. Restore pins/ or results/ from a "
                 "backup; or, if no reply or response names an item by tcmqa's id, make an empty folder pins/"
             )
-        return pinned
+        return cast(str, pinned)
 
     def save(self) -> None:
         if len(self._arrangements) > self._stored or not self._path.exists():

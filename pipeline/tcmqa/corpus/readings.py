@@ -84,7 +84,7 @@ def _printed_options(copy: dict[str, Any]) -> list[str]:
 
 def _own_id(copy: dict[str, Any], ids: dict[str, str]) -> str:
     if len(ids) == 1:
-        return copy["item_id"]
+        return str(copy["item_id"])
     if copy["options"]:
         printed = identify_choice(copy["question"], _printed_options(copy)).item_id
     else:

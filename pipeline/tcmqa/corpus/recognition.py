@@ -20,8 +20,7 @@ from tcmqa.corpus.synonyms import matching_rules, read_label_file
 from tcmqa.errors import UsageError
 from tcmqa.formats import Rules
 from tcmqa.formats.registry import question_of
-from tcmqa.inference.hub import model_files
-from tcmqa.inference.model_pins import local_folder
+from tcmqa.inference.hub import local_folder, model_files
 from tcmqa_schemas.corpus import Alias, Item, ItemSource, Rejection
 from tcmqa_schemas.tables import as_records
 

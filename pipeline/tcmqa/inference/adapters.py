@@ -4,7 +4,7 @@ import filecmp
 import json
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tcmqa.core.progress import notice
 from tcmqa.core.project import Folders
@@ -77,7 +77,7 @@ def adapter_config(folder: Path) -> dict[str, Any]:
         raise ModelError("the adapter is an activated LoRA, which acts only after its own invocation tokens")
     if not weight_files(folder):
         raise ModelError(f"the adapter has no {WEIGHT_FILES[0]}")
-    return config
+    return cast("dict[str, Any]", config)
 
 
 def content_revision(folder: Path) -> str:

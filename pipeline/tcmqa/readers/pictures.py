@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from PIL import Image
 
@@ -45,10 +45,10 @@ class PageRenderer:
         weakref.finalize(self, self._worker.close)
 
     def picture(self, files: list[Path], page: int) -> Image.Image:
-        return self._ask(_photo_picture if is_photo(files[0]) else _pdf_picture, files, page)
+        return cast("Image.Image", self._ask(_photo_picture if is_photo(files[0]) else _pdf_picture, files, page))
 
     def layout(self, files: list[Path], page: int) -> PageLayout:
-        return self._ask(_photo_layout if is_photo(files[0]) else _pdf_layout, files, page)
+        return cast("PageLayout", self._ask(_photo_layout if is_photo(files[0]) else _pdf_layout, files, page))
 
     def _ask(self, function: Callable[[list[Path], int], Iterator[Any]], files: list[Path], page: int) -> Any:
         with self._lock:

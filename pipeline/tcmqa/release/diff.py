@@ -67,7 +67,7 @@ def _bears_on(cause: Cause, number: dict[str, Any]) -> bool:
     if cause.tasks is not None and number["task"] not in {*cause.tasks, "all", "all tasks"}:
         return False
     if cause.model == PRACTITIONERS:
-        return number["model"] == PRACTITIONERS or number["item_slice"].startswith(_SLICES_FROM_RESPONSES)
+        return bool(number["model"] == PRACTITIONERS or number["item_slice"].startswith(_SLICES_FROM_RESPONSES))
     is_relative = number["metric"].startswith(("rank", "holm"))
     is_relative |= number["item_slice"].startswith(_SLICES_FROM_MODELS) or number["basis"] in ("audit", "quality")
     is_relative |= number["metric"] == "detectable_difference"

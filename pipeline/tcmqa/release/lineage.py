@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import fields
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def find_item(results: Results, reference: str, wanted: str = "item id") -> str:
         if found := [row["item_id"] for row in results.rows(query, reference)]:
             if len(found) > 1:
                 raise UsageError(f'"{reference}" stands for several items: {", ".join(sorted(found)[:8])}')
-            return found[0]
+            return str(found[0])
     raise UsageError(f'"{reference}" is no {wanted} of this release')
 
 
@@ -218,9 +218,11 @@ def _about_item(results: Results, table: str, item_id: str) -> list[ResultRow]:
 def _read_as(results: Results, reply: ResultRow) -> str | None:
     scores = reply["scores"]
     if "sample_answers" in scores:
-        return scores["sample_answers"].split()[reply["sample"]]
+        return cast("str | None", scores["sample_answers"].split()[reply["sample"]])
     by_first_token = results.protocols.named(reply["protocol"]).reading == "first_token"
-    return scores["first_token"] if by_first_token and "first_token" in scores else scores.get("reading")
+    return cast(
+        "str | None", scores["first_token"] if by_first_token and "first_token" in scores else scores.get("reading")
+    )
 
 
 def trace_item(results: Results, item_id: str) -> dict[str, Any]:

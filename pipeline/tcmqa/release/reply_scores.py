@@ -24,7 +24,7 @@ def key_of(reply: ResultRow) -> ReplyKey:
 
 
 def is_one_of_several(reply: ResultRow) -> bool:
-    return reply["protocol"] == ROTATION or reply["samples"] > 1
+    return bool(reply["protocol"] == ROTATION or reply["samples"] > 1)
 
 
 class ScoredLetters:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import duckdb
 import pyarrow as pa
@@ -85,7 +85,7 @@ class Results:
             return cursor.sql(query, params=parameters).to_arrow_table()
 
     def rows(self, query: str, *parameters: Any) -> list[ResultRow]:
-        return self.arrow(query, *parameters).to_pylist()
+        return cast("list[ResultRow]", self.arrow(query, *parameters).to_pylist())
 
     def value(self, query: str, *parameters: Any) -> Any:
         with self.cursor() as cursor:
@@ -110,5 +110,5 @@ class Results:
                     found = [
                         folder / inner for folder in self.root.glob("datasets/*/files") if (folder / inner).exists()
                     ]
-                    return max(found, key=lambda file: file.stat().st_mtime, default=path)
-        return path
+                    return cast("Path", max(found, key=lambda file: file.stat().st_mtime, default=path))
+        return cast("Path", path)

@@ -100,7 +100,7 @@ def _read_otherwise(published: pa.Table, again: pa.Table) -> np.ndarray:
     has_readings = published["scan"].is_valid().to_numpy()
     in_readings = np.logical_or.reduce([differing[name] for name in _READINGS])
     in_anything = np.logical_or.reduce(list(differing.values()))
-    return in_readings | (in_anything & ~has_readings)
+    return np.asarray(in_readings | (in_anything & ~has_readings))
 
 
 def _rescore_practitioners(results: Results, published: pa.Table, items: pa.Table, found: Rescored) -> None:
@@ -173,6 +173,6 @@ def _same(ours: pa.Array, theirs: pa.Array) -> np.ndarray:
         return same
     if pa.types.is_floating(ours.type):
         first, second = (side.to_numpy(zero_copy_only=False) for side in (ours, theirs))
-        return np.isclose(first, second, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)
+        return np.asarray(np.isclose(first, second, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True))
     equal = pc.coalesce(pc.equal(ours, theirs), pc.and_(ours.is_null(), theirs.is_null()))
-    return equal.to_numpy(zero_copy_only=False).copy()
+    return np.asarray(equal.to_numpy(zero_copy_only=False).copy())

@@ -67,7 +67,7 @@ class _Side:
         return scores, said
 
     def _positions(self, item_ids: pa.ChunkedArray) -> np.ndarray:
-        return pc.index_in(item_ids, self.ids).to_numpy().astype(np.int64)
+        return np.asarray(pc.index_in(item_ids, self.ids).to_numpy().astype(np.int64))
 
     def counted(self, number: ResultRow) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The items that a number is the mean of, with their scores and replies."""

@@ -116,6 +116,6 @@ def _compare_numbers(results: Results, numbers: pa.Table) -> list[str]:
     return differences + [f"{number_name(row)} is published, but follows from nothing" for row in published.values()]
 
 
-def number_name(row: dict) -> str:
+def number_name(row: ResultRow) -> str:
     parts = (row["model"], row["protocol"], row["task"], row["metric"], row["slice"])
     return f"{row['metric_id']} ({' · '.join(filter(None, parts))})"

@@ -75,7 +75,7 @@ def has_withdrawals(db: sqlite3.Connection) -> bool:
 
 
 def raters_per_item(db: sqlite3.Connection) -> int:
-    return db.execute("SELECT raters FROM study").fetchone()["raters"]
+    return int(db.execute("SELECT raters FROM study").fetchone()["raters"])
 
 
 def response_count(path: Path) -> int:
@@ -84,7 +84,7 @@ def response_count(path: Path) -> int:
         db.execute("BEGIN")
         present = db.execute("SELECT count(*) FROM responses").fetchone()[0]
         withdrawn = db.execute("SELECT count(*) FROM withdrawals").fetchone()[0] if has_withdrawals(db) else 0
-    return present + 2 * withdrawn  # each was once stored, and once withdrawn
+    return int(present + 2 * withdrawn)  # each was once stored, and once withdrawn
 
 
 def study_items(path: Path) -> list[str]:

@@ -172,4 +172,4 @@ class Desk:
         """
         named = {"now": time.time(), "longest": LONGEST_STRETCH_SECONDS, "running": running, "paused": paused}
         log_event(self._db, self._person, item.item_id, event)
-        return self._db.execute(query, named | {"person": self._person, "item": item.item_id}).fetchall()[0][0]
+        return float(self._db.execute(query, named | {"person": self._person, "item": item.item_id}).fetchall()[0][0])

@@ -57,7 +57,7 @@ def open_places(db: sqlite3.Connection) -> Counter[int]:
 
 def usual_load(db: sqlite3.Connection) -> int:
     """The items of the largest block."""
-    return db.execute("SELECT count(*) AS size FROM items GROUP BY block ORDER BY size DESC").fetchone()["size"]
+    return int(db.execute("SELECT count(*) AS size FROM items GROUP BY block ORDER BY size DESC").fetchone()["size"])
 
 
 def _lacking(db: sqlite3.Connection, standing: Standing, places: Counter[int]) -> Counter[str]:

@@ -7,7 +7,7 @@ import secrets
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from tcmqa.core.project import Project
@@ -220,7 +220,7 @@ def _named(db: sqlite3.Connection, name: str) -> sqlite3.Row:
     query = "SELECT * FROM practitioners WHERE ? IN (name, pseudonym) OR name = ?"
     if not (person := db.execute(query, (name, name)).fetchone()):
         raise UsageError(f'"{name}" is not in this study; `tcmqa study status` lists who is')
-    return person
+    return cast("sqlite3.Row", person)
 
 
 def _new_code(db: sqlite3.Connection, person: int) -> str:

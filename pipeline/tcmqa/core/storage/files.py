@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
@@ -132,7 +132,7 @@ def read_json(path: Path) -> dict[str, Any] | None:
     except (ValueError, KeyError, TypeError, AttributeError):
         raise StorageError(f"{path} is damaged. Restore it from a backup, or delete it to have it made anew") from None
     check_version(version, path)
-    return data
+    return cast("dict[str, Any] | None", data)
 
 
 def check_version(version: int, path: Path) -> None:

@@ -75,7 +75,7 @@ class Ballots:
 
     @property
     def is_multi(self) -> np.ndarray:
-        return self.keys & (self.keys - 1) > 0
+        return np.asarray(self.keys & (self.keys - 1) > 0)
 
 
 def read_ballots(db: duckdb.DuckDBPyConnection) -> Ballots:
@@ -110,7 +110,7 @@ def read_printed(db: duckdb.DuckDBPyConnection) -> list[Printed]:
 
 
 def _masks(letters: pa.ChunkedArray) -> np.ndarray:
-    return pc.fill_null(pc.index_in(letters, pa.array(SETS)), 0).to_numpy().astype(np.int64)
+    return np.asarray(pc.fill_null(pc.index_in(letters, pa.array(SETS)), 0).to_numpy().astype(np.int64))
 
 
 def _voices(speakers: list[Speaker], models: list[tuple[str, str | None, str | None]]) -> np.ndarray:

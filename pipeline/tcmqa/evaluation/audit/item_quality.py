@@ -42,7 +42,7 @@ def item_quality(db: duckdb.DuckDBPyConnection, ballots: Ballots) -> Iterator[It
             yield ItemQuality(*about, difficulty, discrimination, unchosen.get(item_id), variance, covariance)
 
 
-def _statistics(scores: np.ndarray) -> list[list]:
+def _statistics(scores: np.ndarray) -> list[list[float | None]]:
     """`scores` has a row per item. Where all models score alike, on it or on the rest, it has no discrimination."""
     own = scores - scores.mean(axis=1, keepdims=True)
     totals = own.sum(axis=0)

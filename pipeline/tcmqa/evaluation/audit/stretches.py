@@ -52,7 +52,7 @@ class Fit:
         """For each of these items, the evidence that its key is a random one."""
         chance = self.chance[items]
         sound = np.maximum(chance + (1 - _SLACK) * (self.usual[items] - chance), chance)
-        return np.where(agrees, np.log(chance / sound), np.log((1 - chance) / (1 - sound)))
+        return np.asarray(np.where(agrees, np.log(chance / sound), np.log((1 - chance) / (1 - sound))))
 
     def is_near_chance(self, items: np.ndarray) -> bool:
         chance = self.chance[items].mean()

@@ -42,7 +42,7 @@ class Votes:
 
     @property
     def evidence(self) -> np.ndarray:
-        return self.of_rival - self.of_key
+        return np.asarray(self.of_rival - self.of_key)
 
 
 def weigh(ballots: Ballots, is_sound: np.ndarray) -> Weights:
@@ -106,13 +106,13 @@ def _one_for_each_voice(ballots: Ballots, weight: np.ndarray) -> np.ndarray:
     """A voice speaks by its weightiest variant that answered the item."""
     heard = np.flatnonzero(weight > 0)
     seats = ballots.items[heard] * len(ballots.speakers) + ballots.voices[ballots.by[heard]]
-    return heard[_firsts(seats, -weight[heard], ballots.by[heard])]
+    return np.asarray(heard[_firsts(seats, -weight[heard], ballots.by[heard])])
 
 
 def _firsts(groups: np.ndarray, *orders: np.ndarray) -> np.ndarray:
     """The position of each group's lowest."""
     ordered = np.lexsort((*reversed(orders), groups))
-    return ordered[np.diff(groups[ordered], prepend=-1) != 0]
+    return np.asarray(ordered[np.diff(groups[ordered], prepend=-1) != 0])
 
 
 def with_copies_joined(ballots: Ballots, is_sound: np.ndarray) -> Ballots:

@@ -21,7 +21,7 @@ def bootstrap_means(values: np.ndarray, resamples: int, rng: np.random.Generator
         points, counts = np.array([group.mean() for group in groups]), np.array([len(group) for group in groups])
         centred = points - values.mean()
         points = values.mean() + centred * values.std() / math.sqrt(np.average(centred**2, weights=counts))
-    return rng.multinomial(len(values), counts / len(values), resamples) @ points / len(values)
+    return np.asarray(rng.multinomial(len(values), counts / len(values), resamples) @ points / len(values))
 
 
 def percentile_interval(value: float, draws: np.ndarray) -> Estimate:

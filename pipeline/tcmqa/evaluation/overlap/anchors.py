@@ -103,7 +103,7 @@ class AnchorIndex:
         found = np.repeat(found, counts)
         is_same = self._grams.take(entries) == grams.take(found)
         found = found[is_same] if places is None else places[found[is_same]]
-        return self._votes.take(entries[is_same]) + (found << _ANCHOR_BITS)
+        return np.asarray(self._votes.take(entries[is_same]) + (found << _ANCHOR_BITS))
 
     def _winners(self, votes: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         if not len(votes):

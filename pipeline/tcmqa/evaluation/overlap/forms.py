@@ -143,8 +143,8 @@ def _is_spelled_out() -> NDArray[np.bool_]:
 
 
 def _spelled_out(
-    signs: NDArray[np.intp], plain: NDArray, gaps: NDArray, origins: NDArray, record_starts: NDArray
-) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    signs: NDArray[np.intp], plain: NDArray[Any], gaps: NDArray[Any], origins: NDArray[Any], record_starts: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
     spellings = [comparable(chr(code)) for code in plain[signs].tolist()]
     plain[signs] = [ord(spelling[0]) for spelling in spellings]
     after = np.repeat(signs, [len(spelling) - 1 for spelling in spellings])

@@ -65,4 +65,4 @@ def _is_current(shard: Path) -> bool:
     with pq.ParquetFile(shard) as file:
         if "reader_version" not in file.schema_arrow.names:
             return False
-        return next(file.iter_batches(1, columns=["reader_version"]))[0][0].as_py() >= READER_VERSION
+        return bool(next(file.iter_batches(1, columns=["reader_version"]))[0][0].as_py() >= READER_VERSION)

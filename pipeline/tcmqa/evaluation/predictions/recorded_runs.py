@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -50,7 +50,7 @@ class RecordedFile:
     @cached_property
     def tool(self) -> str | None:
         """None for a plain table."""
-        return self.first("tool")
+        return cast("str | None", self.first("tool"))
 
     @cached_property
     def names_one(self) -> bool:
@@ -74,7 +74,9 @@ def joined_file(work: Workbench, corpus: Built, name: str, shard: Path) -> Recor
     finder = lookup(corpus)
 
     @cache  # repeats have the same prompt
-    def join(prompt: str, given_id: str, question: str, options: tuple, ranked: tuple) -> Found | NotFound:
+    def join(
+        prompt: str, given_id: str, question: str, options: tuple[str, ...], ranked: tuple[str, ...]
+    ) -> Found | NotFound:
         return join_prompt(finder, Question(prompt, given_id, question, [*options] or None), [*ranked] or None)
 
     rows = zip(*(_listed(stored, column) for column in ("prompt", "id", "question", "options", "ranked")), strict=True)

@@ -88,7 +88,9 @@ def _measure(values: np.ndarray) -> pa.Array:
 
 def _per_value(column: pa.ChunkedArray, function: Any) -> np.ndarray:
     encoded = pc.dictionary_encode(column.combine_chunks())
-    return np.array([function(value) for value in encoded.dictionary.to_pylist()], np.int64)[encoded.indices.to_numpy()]
+    return np.asarray(
+        np.array([function(value) for value in encoded.dictionary.to_pylist()], np.int64)[encoded.indices.to_numpy()]
+    )
 
 
 def _read_carefully(replies: pa.Table, widths: np.ndarray) -> tuple[np.ndarray, pa.Array]:
@@ -115,13 +117,13 @@ def _read_carefully(replies: pa.Table, widths: np.ndarray) -> tuple[np.ndarray, 
 @cache
 def _remapping(order: str) -> np.ndarray:
     targets = [LETTERS.index(letter) for letter in order + LETTERS[len(order) :]]
-    return np.sum([(np.arange(_SIZE) >> at & 1) << target for at, target in enumerate(targets)], axis=0)
+    return np.asarray(np.sum([(np.arange(_SIZE) >> at & 1) << target for at, target in enumerate(targets)], axis=0))
 
 
 def _in_item_order(masks: np.ndarray, orders: pa.ChunkedArray) -> np.ndarray:
     encoded = pc.dictionary_encode(orders.combine_chunks())
     tables = np.array([_remapping(order) for order in encoded.dictionary.to_pylist()])
-    return tables[encoded.indices.to_numpy(), masks]
+    return np.asarray(tables[encoded.indices.to_numpy(), masks])
 
 
 class _FirstTokens:

@@ -29,7 +29,7 @@ _FEWEST_UNNAMED_MODELS = 2
 
 
 def difficulty(mean: np.ndarray, variance: np.ndarray, settings: Hard) -> np.ndarray:
-    return (1 - mean) + settings.weight * (variance if settings.spread == "variance" else np.sqrt(variance))
+    return np.asarray((1 - mean) + settings.weight * (variance if settings.spread == "variance" else np.sqrt(variance)))
 
 
 def hardest(item_ids: list[str], scores: np.ndarray, settings: Hard) -> list[str]:

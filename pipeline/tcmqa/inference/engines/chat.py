@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tcmqa.core.text.thoughts import MARKERS
 from tcmqa.errors import ModelError
@@ -26,7 +26,7 @@ def encode(tokenizer: Any, request: Request, template: str | None = None) -> lis
         add_generation_prompt=True,
         enable_thinking=request.decoding.thinking,
     )
-    return tokenizer.encode(text, add_special_tokens=False)  # the template has written the BOS
+    return cast("list[int]", tokenizer.encode(text, add_special_tokens=False))  # the template has written the BOS
 
 
 class PromptFormat:
@@ -45,7 +45,9 @@ class PromptFormat:
 
     def encode(self, request: Request) -> list[int]:
         if self._is_plain:
-            return self._tokenizer.encode("\n\n".join(message["content"] for message in request.messages))
+            return cast(
+                "list[int]", self._tokenizer.encode("\n\n".join(message["content"] for message in request.messages))
+            )
         return encode(self._tokenizer, request, self._template)
 
     def end_of(self, request: Request) -> ReplyEnd:

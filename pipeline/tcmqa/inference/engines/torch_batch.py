@@ -28,7 +28,7 @@ class Prefix(Protocol):
 
 
 class Batch:
-    @torch.inference_mode()
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
     def __init__(self, model: Any, prompts: list[list[int]], prefix: Prefix | None) -> None:
         self._model = model
         shared = prefix.length if prefix else 0
@@ -54,13 +54,13 @@ class Batch:
         self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
         return self._forward(torch.tensor(tokens, device=self._mask.device)[:, None], self._mask)
 
-    @torch.inference_mode()
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
     def keep(self, rows: list[int]) -> None:
         kept = torch.tensor(rows, device=self._mask.device)
         self._cache.reorder_cache(kept)
         self._mask = self._mask[kept]
 
-    @torch.inference_mode()
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
     def _forward(self, tokens: Any, mask: Any) -> Any:
         positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
         output = self._model(

@@ -28,7 +28,7 @@ def tune_for_cpu(model: Any) -> None:
 
 def _fits_twice(model: Any) -> bool:
     """Packed weights are a second copy: some layers read their plain weights directly."""
-    return 3 * model.get_memory_footprint() < os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return bool(3 * model.get_memory_footprint() < os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
 
 
 def _pack_linear_layers(model: Any) -> None:

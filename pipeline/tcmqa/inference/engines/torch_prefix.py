@@ -33,7 +33,7 @@ class CachedPrefix:
         return cache
 
 
-class _InPlaceLayer(DynamicLayer):
+class _InPlaceLayer(DynamicLayer):  # type: ignore[misc]
     """Writes into spare room; the stock layer copies the whole cache for every token."""
 
     keys: Any

@@ -32,7 +32,7 @@ def best_device() -> str:
 
 
 def _device_name(device: Any) -> str:
-    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return str(torch.cuda.get_device_name(device) if device.type == "cuda" else device.type)
 
 
 def _tokenizer(model: ModelHandle, lora: Lora | None) -> Any:

@@ -70,7 +70,7 @@ class VllmEngine:
 
     @property
     def _started_context(self) -> int:
-        return self._llm.llm_engine.model_config.max_model_len
+        return int(self._llm.llm_engine.model_config.max_model_len)
 
     def generate(self, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
         rows, too_long = [], []

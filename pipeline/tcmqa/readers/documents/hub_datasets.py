@@ -2,6 +2,7 @@
 
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from tcmqa.core.config import SourceSpec
 from tcmqa.core.project import Folders
@@ -20,7 +21,7 @@ def fetch_dataset(folders: Folders, name: str, spec: SourceSpec) -> dict[str, Pa
     return {f"{name}/{file}": folder / "files" / file for file in pin["files"]}
 
 
-def _download(folder: Path, spec: SourceSpec, revision: str | None) -> dict:
+def _download(folder: Path, spec: SourceSpec, revision: str | None) -> dict[str, Any]:
     from huggingface_hub import HfApi
 
     name, api = str(spec.dataset), HfApi()

@@ -74,7 +74,7 @@ def _construct(name: str, element: Any) -> str:
 
 def mathml_text(node: Any) -> str:
     if node.is_text_node:
-        return node.text_content.strip()
+        return str(node.text_content.strip())
     if node.is_comment_node or node.tag.startswith("annotation"):
         return ""
     if node.tag in _MATHML_IN_ORDER:

@@ -22,7 +22,7 @@ def _grey(pixels: np.ndarray) -> np.ndarray:
 def ink_of(pixels: np.ndarray, zoom: float) -> np.ndarray:
     """Where it is darker than the paper near by, so that shade and tinted paper are no ink."""
     grey = _grey(pixels)
-    return ndimage.maximum_filter(grey, size=max(int(_PAPER_PATCH * zoom), 3)) - grey > _LEAST_CONTRAST
+    return np.asarray(ndimage.maximum_filter(grey, size=max(int(_PAPER_PATCH * zoom), 3)) - grey > _LEAST_CONTRAST)
 
 
 def skew_of(pixels: np.ndarray, zoom: float, near: float) -> float:
@@ -38,7 +38,7 @@ def skew_of(pixels: np.ndarray, zoom: float, near: float) -> float:
         rows = down * np.cos(angle) - across * np.sin(angle)
         return float(np.square(np.bincount((rows - rows.min()).astype(int))).sum())
 
-    return max((near + np.radians(np.linspace(-2.5, 2.5, 101))).tolist(), key=sharpness)
+    return float(max((near + np.radians(np.linspace(-2.5, 2.5, 101))).tolist(), key=sharpness))
 
 
 def rule_masks(ink: np.ndarray, zoom: float) -> list[np.ndarray]:
@@ -64,7 +64,7 @@ def find_rules(ink: np.ndarray, zoom: float) -> list[Box]:
 
 def without_rules(ink: np.ndarray, zoom: float) -> np.ndarray:
     level, upright = rule_masks(ink, zoom)
-    return ink & ~(level | upright)
+    return np.asarray(ink & ~(level | upright))
 
 
 def looks_like_text(pixels: np.ndarray, zoom: float) -> bool:

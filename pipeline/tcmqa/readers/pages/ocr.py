@@ -35,7 +35,9 @@ class _Turn:
 
     def applied(self, points: np.ndarray) -> np.ndarray:
         cos, sin = math.cos(self.radians), math.sin(self.radians)
-        return (points - np.array(self.before) / 2) @ np.array([[cos, -sin], [sin, cos]]) + np.array(self.after) / 2
+        return np.asarray(
+            (points - np.array(self.before) / 2) @ np.array([[cos, -sin], [sin, cos]]) + np.array(self.after) / 2
+        )
 
     def undone(self, points: np.ndarray) -> np.ndarray:
         return _Turn(-self.radians, self.after, self.before).applied(points)

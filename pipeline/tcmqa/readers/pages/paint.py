@@ -254,4 +254,4 @@ def _checksum(image: Any) -> int:
     mupdf = pymupdf.mupdf
     if stored := mupdf.ll_fz_compressed_image_buffer(image.m_internal):
         return zlib.crc32(mupdf.FzBuffer(mupdf.ll_fz_keep_buffer(stored.buffer)).fz_buffer_storage_memoryview())
-    return mupdf.fz_image_size(image)
+    return int(mupdf.fz_image_size(image))

@@ -4,7 +4,7 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from tcmqa.core import limits
 from tcmqa.errors import InputError
@@ -60,7 +60,7 @@ def _open(file: Path) -> Image.Image:
             raise InputError('a HEIC photo is not read; export it as JPEG, or set the camera to "Most Compatible"')
     try:
         return Image.open(file, formats=_FORMATS)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError("not a JPEG, PNG, WebP, TIFF or BMP picture: it is damaged or misnamed") from None
 
 

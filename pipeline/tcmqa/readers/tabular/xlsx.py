@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import openpyxl
 from lxml import etree
@@ -43,12 +43,12 @@ def xlsx_sheets(path: Path) -> list[Sheet]:
         raise InputError("not a readable .xlsx file", str(error)) from None
 
 
-class _Parser(WorkSheetParser):
+class _Parser(WorkSheetParser):  # type: ignore[misc]
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell = super().parse_cell(element)
         is_empty_text = element.get("t") == "str" and cell["value"] is None
         cell["formula"] = None if is_empty_text else element.findtext(FORMULA_TAG)
-        return cell
+        return cast("dict[str, Any]", cell)
 
 
 def _sheet(book: Any, source: Any) -> Sheet:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path, PurePath
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tcmqa.core.config.settings import Config, SourceSpec, settings_of
 from tcmqa.core.storage.photo_folders import is_photo, photos_in, source_has_hash
@@ -25,7 +25,7 @@ class Recent:
             self._made[key] = self._made.pop(key) if key in self._made else make()
             if len(self._made) > self._size:
                 del self._made[next(iter(self._made))]
-            return self._made[key]
+            return cast("T", self._made[key])
 
 
 class SourceFile:

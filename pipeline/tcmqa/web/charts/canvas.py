@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import pairwise
-from typing import Protocol
+from typing import Protocol, cast
 
 from tcmqa.core.language import in_language
 from tcmqa.web.charts.styles import INK, MUTED, RED, WHITE, Style
@@ -126,7 +126,7 @@ def as_png(svg: str) -> bytes:
     import pymupdf
 
     with pymupdf.open(stream=svg.replace("<text ", '<text font-family="sans-serif" ').encode(), filetype="svg") as page:
-        return page[0].get_pixmap(matrix=pymupdf.Matrix(2, 2)).tobytes("png")
+        return cast("bytes", page[0].get_pixmap(matrix=pymupdf.Matrix(2, 2)).tobytes("png"))
 
 
 def _path(points: Sequence[Point]) -> str:

@@ -2,6 +2,7 @@
 
 import struct
 import zlib
+from typing import cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import pyarrow as pa
@@ -31,4 +32,4 @@ def _from_zstandard(archive: ZipFile, member: ZipInfo) -> bytes:
         data = stream.read(member.file_size)
     if zlib.crc32(data) != member.CRC:
         raise BadZipFile("its checksum is wrong")
-    return data
+    return cast("bytes", data)

@@ -48,7 +48,7 @@ def _repeats(indexed: list[tuple[int, LogRow]]) -> int:
     for size in [*range(most, 4 * most), *range(most - 1, 1, -1)]:
         blocks = {(index // size, key) for index, key in keys}
         if len(blocks) == len({block for block, _ in blocks}) < len(set(keys)):
-            return size
+            return int(size)
     return 1
 
 
