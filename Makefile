@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, each of which would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test pytest lint messages schema test-slow test-vllm bench-damage bench-desk bench-extraction bench-inference bench-keys bench-overhead bench-overlap bench-scale bench-server bench-site bench-study bench-viewer bench-vllm
+.PHONY: demo test pytest lint messages schema test-slow test-vllm bench-baseline bench-damage bench-desk bench-extraction bench-inference bench-keys bench-overhead bench-overlap bench-scale bench-server bench-site bench-study bench-viewer bench-vllm
 
 demo: $(VENV)/.runs
 	$(BIN)/tcmqa demo
@@ -55,7 +55,7 @@ $(LM_EVAL_VENV)/bin/lm_eval:
 	$(PYTHON) -m venv $(LM_EVAL_VENV)
 	$(LM_EVAL_VENV)/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 'lm-eval[hf]==0.4.13'
 
-bench-desk bench-extraction bench-overhead bench-overlap bench-scale bench-viewer: bench-%: $(VENV)/.installed
+bench-baseline bench-desk bench-extraction bench-overhead bench-overlap bench-scale bench-viewer: bench-%: $(VENV)/.installed
 	@$(BIN)/python benchmarks/$*.py
 
 # For example: make bench-damage ARGS="--seed 7 --show 10"

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def built_stages(root: Path) -> set[Path]:
     return {path.parent.relative_to(root / ".tcmqa") for path in (root / ".tcmqa").rglob("manifest.json")}
 
 
-def measure_changes(root: Path, items: list[dict], first: float) -> None:
+def small_changes(root: Path, items: list[dict]) -> dict[str, Callable[[], object]]:
     rng = np.random.default_rng(1)
 
     def add_model() -> None:
@@ -73,7 +74,7 @@ def measure_changes(root: Path, items: list[dict], first: float) -> None:
         with (root / "tcmqa.toml").open("a", encoding="utf-8") as config:
             config.write(synthetic.model_entry("added", "Added", 1))
 
-    changes = {
+    return {
         "nothing": lambda: None,
         "one flag": lambda: synthetic.write_jsonl(
             root / "responses" / "flag.jsonl", [{"practitioner": "simulated", "item": items[-1]["id"], "flagged": True}]
@@ -81,7 +82,10 @@ def measure_changes(root: Path, items: list[dict], first: float) -> None:
         "one model": add_model,
         "one PDF": lambda: synthetic.write_pdf(root / "sources" / "more.pdf", synthetic.make_items(rng, 50)),
     }
-    for name, change in changes.items():
+
+
+def measure_changes(root: Path, items: list[dict], first: float) -> None:
+    for name, change in small_changes(root, items).items():
         before = built_stages(root)
         change()
         seconds, _ = measured_run(root)

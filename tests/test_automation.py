@@ -55,6 +55,7 @@ def test_sensors_keep_the_leaderboard_current(root, server, daemon):
     assert (metric(Results(root), "served")["n"], len(server.requests), daemon.unsynced()) == (5, 6, [])
 
 
+@pytest.mark.slow
 def test_a_partition_follows_the_release_when_the_item_that_failed_it_is_gone(root, server, daemon):
     cabinet(root, 4)
     bank(root, [drawer(9)], "more.jsonl")
@@ -70,6 +71,7 @@ def test_a_partition_follows_the_release_when_the_item_that_failed_it_is_gone(ro
     assert (daemon.shown("predictions").metadata["dagster/row_count"].value, daemon.unsynced()) == (4, [])
 
 
+@pytest.mark.slow
 def test_typos_fail_ticks_and_runs_and_the_work_ends_once_they_are_mended(root, daemon, monkeypatch):
     cabinet(root, 2)
     configure(root, "[dedupe]")
@@ -86,6 +88,7 @@ def test_typos_fail_ticks_and_runs_and_the_work_ends_once_they_are_mended(root, 
     assert daemon.settle() == ["build_corpus"]
 
 
+@pytest.mark.slow
 def test_a_trial_run_leaves_the_published_tables_alone(root, daemon):
     cabinet(root, 4)
     assert daemon.materialise("published/items").success

@@ -99,6 +99,7 @@ def test_unknown_columns_are_named_and_can_be_mapped(root):
     assert [(r.question, r.answer) for r in records(root)] == [(Q, "B")]
 
 
+@pytest.mark.slow
 def test_a_hub_dataset_by_name_then_offline(root, tmp_path):
     configure(root, '[sources.public]\ndataset = "lab/bank"\nfiles = "data/*"')
     with Hub() as hub:

@@ -48,7 +48,9 @@ def held(path):
 def test_a_new_ui_ends_what_a_killed_one_left(root):
     def sleeper(project):
         variables = os.environ | {"TCMQA_UI_OF": str(project)}
-        return subprocess.Popen(["sleep", "60"], env=variables)
+        process = psutil.Popen(["sleep", "60"], env=variables)
+        wait_until(lambda: "TCMQA_UI_OF" in process.environ())  # it is empty for a moment after the start
+        return process
 
     left, of_another_project = sleeper(root), sleeper(root.parent)
     _end_orphans(Project(root))

@@ -39,6 +39,7 @@ def undisturbed(root, server, tmp_path):
     return publish(twin).rows(NUMBERS)
 
 
+@pytest.mark.slow
 def test_killed_in_every_stage(root, undisturbed):
     """Each run takes up what the killed one before it left. TCMQA_FAULT_SEED chooses other moments."""
     with duckdb.connect(str(root / "results" / "latest.duckdb"), read_only=True) as reader:

@@ -282,6 +282,7 @@ def test_a_distractor_must_not_mean_the_gold(label, gold, is_meant):
     assert could_be_meant(label, [gold], Rules()) == is_meant
 
 
+@pytest.mark.slow
 def test_decision_recognition_with_a_real_encoder(root):
     labels = [
         "肝气郁结证",

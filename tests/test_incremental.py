@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 
+import pytest
 import tomlkit
 
 from cabinet import drawer, knowing
@@ -108,6 +109,7 @@ def from_empty_caches(root, twin):
     return publish_despite_failures(twin)[0]
 
 
+@pytest.mark.slow
 def test_after_each_random_edit(root, server, tmp_path):
     """TCMQA_FAULT_SEED chooses other edits."""
     server.answer = knowing

@@ -217,6 +217,8 @@ def test_libreoffice_converts_and_fetches_no_link(tmp_path):
         (tmp_path / "a.html").write_text(page, encoding="utf-8")
         profile = f"-env:UserInstallation={tmp_path.as_uri()}/profile"
         subprocess.run(["soffice", profile, "--convert-to", "doc:MS Word 97", "a.html"], cwd=tmp_path, check=True)
+        if not (tmp_path / "a.doc").exists():
+            pytest.skip("this LibreOffice has no Writer")
         assert asked  # so this file does tempt LibreOffice
         asked.clear()
         lines = lines_in(tmp_path / "a.doc")
