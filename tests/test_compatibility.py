@@ -29,6 +29,17 @@ def test_a_version_1_project_opens_whole_and_needs_no_model(tmp_path):
     assert {metric_id: now.get(metric_id) for metric_id in before} == pytest.approx(before)
 
 
+def test_a_reviewed_project_keeps_its_decisions_texts_and_spending(tmp_path):
+    shutil.unpack_archive(Path(__file__).parent / "fixtures" / "project-v1-reviewed.zip", tmp_path)
+    stored, now = Results(tmp_path, "v1"), publish(tmp_path)  # its server is long gone
+    assert verify(stored).differences == []
+    assert now.value("SELECT list(action ORDER BY action) FROM decisions") == ["correct", "merge", "repair"]
+    for query in ("SELECT item_id, answer, also_right, repaired FROM items", "FROM response_scores", "FROM spending"):
+        assert now.rows(f"{query} ORDER BY ALL") == stored.rows(f"{query} ORDER BY ALL") != []
+    before, after = ({row["metric_id"]: row["value"] for row in results.rows(NUMBERS)} for results in (stored, now))
+    assert {metric_id: after.get(metric_id) for metric_id in before} == pytest.approx(before)
+
+
 @pytest.fixture
 def misread(tmp_path):
     """A version 1 project with two stored empty replies, a misread one, a NaN, and two decisions."""
