@@ -28,10 +28,6 @@ REJECTIONS = """(
     SELECT NULL::TEXT AS remedy, NULL::TEXT AS rejection_id, NULL::TEXT AS answer, NULL::TEXT AS format WHERE false
 )"""
 LEFTOVERS = "(FROM leftovers UNION ALL BY NAME SELECT NULL::TEXT AS stretch_id WHERE false)"
-DECISIONS = """(
-    FROM decisions UNION ALL BY NAME
-    SELECT NULL::TEXT AS also_right, NULL::TEXT AS defect, NULL::TEXT AS other_id WHERE false
-)"""
 
 
 def attach_release(path: Path) -> duckdb.DuckDBPyConnection:
