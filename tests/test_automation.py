@@ -37,6 +37,7 @@ def statuses(daemon):
     return [status and status.name for status in found.values()]
 
 
+@pytest.mark.slow
 def test_sensors_keep_the_leaderboard_current(root, server, daemon):
     bank(root, items(5))
     configure(root, server.entry() + '[models.broken]\npath = "absent.csv"\n')

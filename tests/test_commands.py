@@ -67,6 +67,7 @@ def test_a_new_project_runs(tmp_path):
     assert command("verify", cwd=tmp_path / "new").returncode == 0
 
 
+@pytest.mark.slow
 def test_the_demo_with_a_real_model_then_offline_and_moved(tmp_path):
     done = command("demo", tmp_path / "demo")
     assert done.returncode == 0, done.stderr
@@ -87,6 +88,7 @@ def test_the_demo_with_a_real_model_then_offline_and_moved(tmp_path):
     assert (failed.returncode, "demo_exam.pdf has changed" in failed.stdout) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_failed_model_is_named_and_the_others_publish(root, server):
     listed = bank(root, items(8))
     configure(root, server.entry() + '[models.broken]\nengine = "recorded"\npath = "absent.jsonl"\n')
@@ -115,6 +117,7 @@ def test_a_failed_model_is_named_and_the_others_publish(root, server):
         assert command(*arguments, cwd=root).returncode == 0, arguments
 
 
+@pytest.mark.slow
 def test_the_methods_check_values_through_a_run(root):
     """The raters are simulated, to have exactly the method's counts."""
     counts = [correct for correct, size in enumerate((616, 1067, 1422, 1696)) for _ in range(size)]
@@ -174,6 +177,7 @@ def test_models_add_list_remove(root, tmp_path):
     assert "# my comment" in (root / "tcmqa.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_run_with_nothing_to_do_starts_no_dagster_run_until_anything_differs(root):
     rows = bank(root, items(3))
     recorded(root, "m", [{"id": row["id"], "output": "A"} for row in rows])

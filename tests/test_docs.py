@@ -59,6 +59,7 @@ def test_links_lead_somewhere():
     assert [link for page, link in links if not (page.parent / link).exists()] == []
 
 
+@pytest.mark.slow
 def test_queries_and_the_python_api(simulated, monkeypatch):
     without_rows = [query for query in blocks("sql") if not Results(simulated).rows(query)]
     # This project has no training data, named slice or partial model.

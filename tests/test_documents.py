@@ -88,6 +88,7 @@ def test_radicals_become_characters_and_the_rest_stays_as_printed(root):
     assert publish(root).value("SELECT question FROM items") == "黄芪治风，白细胞10⁹①"
 
 
+@pytest.mark.slow
 def test_a_scan_goes_through_ocr_and_is_marked(root, tmp_path):
     item = {"question": "五脏之中主藏血的是哪一个", "options": ["心脏", "肝脏", "脾脏", "肺脏", "肾脏"], "answer": "B"}
     synthetic.write_pdf(tmp_path / "text.pdf", [item])

@@ -58,6 +58,7 @@ def test_killed_in_every_stage(root, undisturbed):
     assert verify(Results(root)).ok
 
 
+@pytest.mark.slow
 def test_a_killed_run_repeats_few_requests(root, server):
     bank(root, items(600))
     configure(root, server.entry())
@@ -71,6 +72,7 @@ def test_a_killed_run_repeats_few_requests(root, server):
     assert len(server.requests) <= 600 + 150
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_whole_run(root, server):
     bank(root, items(600))
     configure(root, server.entry("first") + server.entry("second"))
@@ -99,6 +101,7 @@ def test_two_runs_at_once(root, server, undisturbed):
     assert (Results(root).rows(NUMBERS), len(server.requests) - asked) == (undisturbed, 20)
 
 
+@pytest.mark.slow
 def test_damaged_files_are_made_again(root, undisturbed):
     publish(root).close()
     for path in [

@@ -127,6 +127,7 @@ for piece in ["A", "A.", "A, ", "(", "[", "{", '"', "“", " ", "1", "1-", "1.",
 """
 
 
+@pytest.mark.slow
 def test_long_repetitions_end_under_a_cap_on_time_and_memory():
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (90, 90))

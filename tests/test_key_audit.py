@@ -91,6 +91,7 @@ def test_variants_and_copies_of_a_model_are_one_voice():
     assert ([voice.voice for voice in found.voices], found.suspects) == (["m0", "m1", "m0"], [])
 
 
+@pytest.mark.slow
 def test_on_eight_real_models(data, root):
     ballots, order = real_ballots(root)
     for seed in range(12):

@@ -10,7 +10,6 @@ from support import bank, configure, items, metric, publish
 from tcmqa.core.config.prompt_templates import DIRECT, REASONING, SINGLE, fill
 from tcmqa.core.project import Project
 from tcmqa.engines import Decoding, Request
-from tcmqa.inference.engines import transformers_engine
 from tcmqa.inference.engines.prefix_groups import prefix_groups, shared_length
 from tcmqa.inference.engines.reply_ends import reply_end
 from tcmqa.inference.model_pins import pin_model, pin_path, pinned_model
@@ -95,8 +94,8 @@ def test_samples_differ_and_examples_are_computed_once(tmp_path, monkeypatch):
     assert len({reply.text for reply in replies.values()}) == 4
     assert dict(engine.generate(samples[2:3]))[0].text == replies[2].text
 
-    lengths, prefix = [], transformers_engine.Prefix
-    monkeypatch.setattr(transformers_engine, "Prefix", lambda *given: lengths.append(len(given[1])) or prefix(*given))
+    lengths, prefix = [], engine._make_prefix
+    monkeypatch.setattr(engine, "_make_prefix", lambda tokens: lengths.append(len(tokens)) or prefix(tokens))
     examples = [[], [f"{SHORT.prompt}B"] * 2, [f"{SHORT.prompt}C"] * 3]
     asked = [fill(DIRECT, **ITEM | {"question": f"{at}是"}) for at in range(6)]
     requests = [Request("\n\n".join([*shown, item]), Decoding(2)) for item in asked for shown in examples]

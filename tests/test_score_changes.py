@@ -30,6 +30,7 @@ def test_each_cause_by_itself(root, capsys):
     assert "+40.00 +12.50 +12.50 +25.00 -10.00" in " ".join(capsys.readouterr().out.split())
 
 
+@pytest.mark.slow
 def test_random_changes_add_up_on_every_slice_and_over_tasks(root):
     rng, releases = random.Random(0), []
     configure(root, '[models.m]\npath = "m.jsonl"')

@@ -128,6 +128,7 @@ def test_a_server_that_goes_down_is_not_asked_every_item(root, server):
     assert (results.value("SELECT status FROM models"), len(server.requests) < 20) == ("failed", True)
 
 
+@pytest.mark.slow
 def test_empty_replies_are_pointed_out_and_can_be_asked_again_alone(root, server):
     on_items(server, {3, 4}, completion("", usage=(60, 1)))
     results = publish(root)
@@ -255,6 +256,7 @@ def test_the_timeout_bounds_a_slow_drip(root, server):
     stop.set()
 
 
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_a_hung_server(root, server):
     hung, released = threading.Event(), threading.Event()
 

@@ -226,6 +226,7 @@ def test_it_follows_the_browsers_language_until_another_is_chosen(browser, publi
     assert "Leaderboard" in visitor.page.text_content("#leaderboard h2")
 
 
+@pytest.mark.slow
 def test_the_command_names_the_release_and_replaces_only_a_site(published, tmp_path):
     project = published[0].root
     (tmp_path / "thesis.docx").touch()

@@ -117,6 +117,7 @@ def test_sampling_is_seeded_whatever_the_batch(engine):
     assert dict(engine.generate(requests))[3].text == dict(engine.generate(requests[3:]))[0].text
 
 
+@pytest.mark.slow
 def test_constrained_decoding_follows_the_schema(engine):
     schema = load_schema("extraction")
     schema["properties"]["items"] |= {"minItems": 1, "maxItems": 1}

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 
 def load_schema(name: str) -> dict[str, Any]:
-    return cast("dict[str, Any]", json.loads((files(__name__) / f"{name}.schema.json").read_text(encoding="utf-8")))
+    return cast(dict[str, Any], json.loads((files(__name__) / f"{name}.schema.json").read_text(encoding="utf-8")))
 
 
 def load_sql(name: str) -> str:

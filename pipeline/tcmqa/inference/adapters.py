@@ -77,7 +77,7 @@ def adapter_config(folder: Path) -> dict[str, Any]:
         raise ModelError("the adapter is an activated LoRA, which acts only after its own invocation tokens")
     if not weight_files(folder):
         raise ModelError(f"the adapter has no {WEIGHT_FILES[0]}")
-    return cast("dict[str, Any]", config)
+    return cast(dict[str, Any], config)
 
 
 def content_revision(folder: Path) -> str:

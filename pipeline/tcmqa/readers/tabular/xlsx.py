@@ -48,7 +48,7 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         cell = super().parse_cell(element)
         is_empty_text = element.get("t") == "str" and cell["value"] is None
         cell["formula"] = None if is_empty_text else element.findtext(FORMULA_TAG)
-        return cast("dict[str, Any]", cell)
+        return cast(dict[str, Any], cell)
 
 
 def _sheet(book: Any, source: Any) -> Sheet:

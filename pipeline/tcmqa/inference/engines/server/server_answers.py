@@ -175,7 +175,7 @@ def _joined_stream(text: str) -> dict[str, Any]:
     lines = [line.removeprefix("data:").strip() for line in text.split("\n") if line.startswith("data:")]
     chunks = [json.loads(line) for line in lines if line != "[DONE]"]
     if failed := next((chunk for chunk in chunks if chunk.get("error")), None):
-        return cast("dict[str, Any]", failed | {"usage": usage_in_stream(chunks)})
+        return cast(dict[str, Any], failed | {"usage": usage_in_stream(chunks)})
     choices = [chunk["choices"][0] for chunk in chunks if chunk.get("choices")]
     pieces = [_text_and_reasoning(choice.get("delta") or {}) for choice in choices]
     reasons = [choice["finish_reason"] for choice in choices if choice.get("finish_reason")]
