@@ -1,6 +1,5 @@
 """Ask a model what its store lacks."""
 
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -18,13 +17,11 @@ from tcmqa.inference.dry_runs import is_dry_run, stop_if_dry
 from tcmqa.inference.engines.interface import THINKS_UNASKED, Engine, Failure, Reply, Request, thinks_unasked
 from tcmqa.inference.engines.launcher import open_engine
 from tcmqa.inference.model_pins import PinnedModel
+from tcmqa.inference.reply_saver import Answered, ReplySaver
 from tcmqa.inference.reply_store import StoredByKey, as_shard, reply_folder
 from tcmqa.inference.spending.log import LogWriter
 from tcmqa.inference.spending.meter import BudgetSpent, Meter
 
-# What a killed run can lose.
-_SAVE_EVERY_REPLIES = 128
-_SAVE_EVERY_SECONDS = 20
 _FEWEST_FAILURES_TO_STOP = 8
 
 
@@ -153,34 +150,24 @@ class Asker:
         patience = max(2 * self._model.handle.spec.concurrency, _FEWEST_FAILURES_TO_STOP)
         failures: list[Failure] = []
         in_a_row = 0
-        unsaved: list[tuple[Request, Reply]] = []
-        saved_at = time.monotonic()
-        try:
-            with track(
-                f"Asking {self._model.key}", len(requests), is_slow=True, remark=self._meter.progress
-            ) as advance:
-                for position, outcome in engine.generate(requests):
-                    advance(1)
-                    if isinstance(outcome, Reply) and thinks_unasked(requests[position], outcome):
-                        outcome = Failure(THINKS_UNASKED)
-                    if isinstance(outcome, Failure):
-                        failures.append(outcome)
-                        in_a_row += 1
-                        if in_a_row == patience:
-                            raise ModelError(f"{patience} requests failed in a row. The last: {outcome.cause}")
-                        continue
-                    in_a_row = 0
-                    unsaved.append((requests[position], outcome))
-                    self.asked += 1
-                    if len(unsaved) >= _SAVE_EVERY_REPLIES or time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
-                        batch, unsaved, saved_at = unsaved, [], time.monotonic()
-                        self._save(batch)
-        finally:
-            if unsaved:
-                self._save(unsaved)
+        asking = track(f"Asking {self._model.key}", len(requests), is_slow=True, remark=self._meter.progress)
+        with ReplySaver(self._save) as saver, asking as advance:
+            for position, outcome in engine.generate(requests):
+                advance(1)
+                if isinstance(outcome, Reply) and thinks_unasked(requests[position], outcome):
+                    outcome = Failure(THINKS_UNASKED)
+                if isinstance(outcome, Failure):
+                    failures.append(outcome)
+                    in_a_row += 1
+                    if in_a_row == patience:
+                        raise ModelError(f"{patience} requests failed in a row. The last: {outcome.cause}")
+                    continue
+                in_a_row = 0
+                self.asked += 1
+                saver.add(requests[position], outcome)
         return failures
 
-    def _save(self, answered: list[tuple[Request, Reply]]) -> None:
+    def _save(self, answered: Answered) -> None:
         if not (self._folder / "model.json").exists():
             write_json(self._folder / "model.json", self._model.identity)
         self._log.sync()
