@@ -18,6 +18,7 @@ from tcmqa.core.worker import Worker
 from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
 from tcmqa.evaluation.predictions.attempts import stale_models
+from tcmqa.evaluation.predictions.joins_ahead import joining_ahead
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
@@ -69,7 +70,8 @@ class _Launcher:
         else:
             job = self._definitions.resolve_job_def(jobs.ask_model.name)
             run = partial(job.execute_in_process, config, self._instance, tags=self._tags, raise_on_error=False)
-            failures = [_failure(run(partition_key=key)) for key in keys]
+            with joining_ahead(Project(self._project.root, self._project.limit), keys):
+                failures = [_failure(run(partition_key=key)) for key in keys]
         return {key: str(failure) for key, failure in zip(keys, failures, strict=True) if failure}
 
     def _on_worker(self, key: str, config: dict[str, Any]) -> TcmqaError | None:

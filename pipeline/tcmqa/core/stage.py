@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from pydantic import TypeAdapter
 
 from tcmqa.core.code_version import code_hash
+from tcmqa.core.helpers import helped
+from tcmqa.core.progress import track
 from tcmqa.core.project import Folders, Project
 from tcmqa.core.storage.files import digest, remove
 from tcmqa.core.storage.outputs import Built, Output, ensure_output, find_output
@@ -65,6 +67,13 @@ class CheckFailed(TcmqaError):
     """Nothing may be built on what a stage has made."""
 
 
+class Part(NamedTuple):
+    name: str
+    inputs: Any
+    build: Callable[[], Output]
+    input_bytes: int = 0  # given only if `build` can be pickled, and may run in another process
+
+
 class Workbench(Folders):
     """Where a stage keeps what outlives one build of it."""
 
@@ -88,6 +97,18 @@ class Workbench(Folders):
         """A piece of the work, such as one document's, that is redone only when its own inputs change."""
         folder = self.part_folder(name, inputs)
         return find_output(folder) or ensure_output(folder, build)
+
+    def parts(self, label: str, wanted: Sequence[Part]) -> dict[str, Built]:
+        """By name. Much work is shared among the cores."""
+        folders = {part.name: self.part_folder(part.name, part.inputs) for part in wanted}
+        built = {name: found for name, folder in folders.items() if (found := find_output(folder))}
+        due = [part for part in wanted if part.name not in built]
+        jobs = [partial(ensure_output, folders[part.name], part.build) for part in due]
+        with helped(jobs, sum(part.input_bytes for part in due)), track(label, len(due)) as advance:
+            for part, job in zip(due, jobs, strict=True):
+                built[part.name] = job()
+                advance(1)
+        return {name: built[name] for name in folders}
 
     def drop_unused_parts(self) -> None:
         for folder in self._parts.glob("*"):

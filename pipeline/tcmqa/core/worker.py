@@ -47,6 +47,11 @@ class Worker:
                 child.kill()
                 self.close()
 
+    def kill(self) -> None:
+        """From any thread. A `stream` that is under way raises `WorkerLost`."""
+        if child := self._child:
+            child.kill()
+
     def close(self) -> None:
         if child := self._child:
             self._child = None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -43,11 +43,13 @@ class Lookup:
     def __init__(self, corpus: Built) -> None:
         self._corpus, self._documents = corpus, corpus.rows(DocumentOutcome)
         self._ours = {alias.alias_id: Found(alias.item_id, alias.option_order) for alias in corpus.rows(Alias)}
-        self._answers: dict[tuple[str | None, str | None], Found | NotFound] = {}
+        self._once_by_id = cache(self._by_id)
         self._named: dict[str, set[str]] = {}
 
     def find_all(self, rows: Sequence[Reference]) -> list[Found | NotFound]:
         """The rows of one file. A bank's ids may have been dealt anew since it was made, which any row can betray."""
+        if not any(row.question or row.options for row in rows):
+            return [self._once_by_id(row.id, row.source) for row in rows]
         if self._is_one_instruction(rows):
             rows = [row._replace(question=None) for row in rows]
         is_renumbered = any(self._shows_renumbering(row) for row in rows if row.id and row.question)
@@ -135,9 +137,7 @@ class Lookup:
         return NotFound("mismatch" if row.id else "unknown", cause)
 
     def _identified(self, row: Reference) -> Found | NotFound:
-        if (row.id, row.source) not in self._answers:
-            self._answers[row.id, row.source] = self._by_id(row.id, row.source)
-        return self._answers[row.id, row.source]
+        return self._once_by_id(row.id, row.source)
 
     def _as_asked(self, named: Found | NotFound, row: Reference) -> Found | NotFound:
         """The item that the id names, in the order of the row's own options if it has any."""

@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 
 from tcmqa.core.config.model_spec import ModelSpec
 from tcmqa.core.config.settings import Extract
-from tcmqa.core.progress import track
 from tcmqa.core.project import Project
-from tcmqa.core.stage import Observed, Workbench, stage, warning
+from tcmqa.core.stage import Observed, Part, Workbench, stage, warning
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.errors import InputError, ModelError
@@ -27,6 +26,7 @@ from tcmqa.inference.asker import Asker
 from tcmqa.inference.model_pins import entry_of, pin_model, pin_path
 from tcmqa.readers.documents.catalogue import Document, catalogue, documents
 from tcmqa.readers.pages.document_lines import pages, read_document
+from tcmqa.readers.pages.line import Line
 from tcmqa_schemas.corpus import DocumentOutcome, Leftover
 from tcmqa_schemas.tables import as_table
 
@@ -88,17 +88,12 @@ def extracted_records(
     """One row per printed question or bank row, as the rules or the configured model read it."""
     listed = catalogue(work, documents)
     readable = [document for document in listed if document.status == "ok" and not document.is_configured_key]
-    parts = {}
-    with ExitStack() as stack, track("Extracting items", len(readable)) as advance:
+    with ExitStack() as stack:
         extractor, identity, asker = _extractor(work, extract, extracting_model, stack)
+        wanted = [_part(work, pages, document, extractor, identity) for document in readable]
         if asker:
-            asker.announce(partial(_extract_cached, work, pages, one, extractor, identity) for one in readable)
-        for document in readable:
-            try:
-                parts[document.document_id] = _extract_cached(work, pages, document, extractor, identity)
-            except ModelError as error:
-                raise ModelError(f"extracting {document.path} with {extract.model}: {error}") from None
-            advance(1)
+            asker.announce(partial(work.part, part.name, part.inputs, part.build) for part in wanted)
+        parts = work.parts("Extracting items", wanted)
     return _combine(listed, pages, parts)
 
 
@@ -114,29 +109,34 @@ def _extractor(
     return Model(asker.replies, settings), identity, asker
 
 
-def _extract_cached(work: Workbench, pages: Built, document: Document, extractor: Model | None, identity: Any) -> Built:
-    read = [pages.parts.get(part.document_id) for part in (document, *document.keys)]
+def _part(work: Workbench, pages: Built, document: Document, extractor: Model | None, identity: Any) -> Part:
+    read = {one.document_id: pages.parts.get(one.document_id) for one in (document, *document.keys)}
     inputs = {
         "file": (document.sha256, document.file.suffix),
-        "pages": [part and part.fingerprint for part in read],
+        "pages": [part and part.fingerprint for part in read.values()],
         "keys": [(key.document_id, key.path, key.status, key.reason) for key in document.keys],
         "settings": document.spec.model_dump(include=_READING_SETTINGS),
         "role": (full_set_of(document.path), bool(document.key_for)),
         "extractor": None if document.is_table else identity,
     }
+    own_pages = replace(pages, parts={name: part for name, part in read.items() if part})
+    size = document.file.stat().st_size if document.is_table and document.file.exists() else own_pages.size(Line)
+    build = partial(_records_of, work, own_pages, document, extractor)
+    return Part(document.document_id, inputs, build, 0 if extractor else size)
 
-    def build() -> Output:
-        try:
-            count, extracted = _extract(work, pages, document, None if document.key_for else extractor)
-        except InputError as error:
-            return Output(facts={"failure": str(error)})
-        whole = sum(len(record.options) > 1 for record in extracted.records)
-        return Output(
-            {Record: extracted.records, Leftover: extracted.leftovers},
-            {"pages": count, "notes": extracted.notes, "with_options": whole},
-        )
 
-    return work.part(document.document_id, inputs, build)
+def _records_of(work: Workbench, pages: Built, document: Document, extractor: Model | None) -> Output:
+    try:
+        count, extracted = _extract(work, pages, document, None if document.key_for else extractor)
+    except InputError as error:
+        return Output(facts={"failure": str(error)})
+    except ModelError as error:
+        raise ModelError(f"extracting {document.path} with {extractor and extractor.settings.model}: {error}") from None
+    whole = sum(len(record.options) > 1 for record in extracted.records)
+    return Output(
+        {Record: extracted.records, Leftover: extracted.leftovers},
+        {"pages": count, "notes": extracted.notes, "with_options": whole},
+    )
 
 
 def _extract(work: Workbench, pages: Built, document: Document, extractor: Model | None) -> tuple[int, Extracted]:

@@ -56,6 +56,10 @@ class Built:
     def count(self, record: type[TableRow]) -> int:
         return sum(built.counts.get(record.table_name, 0) for built in (self, *self.parts.values()))
 
+    def size(self, record: type[TableRow]) -> int:
+        """In bytes."""
+        return sum(path.stat().st_size for path in self.paths(record))
+
     def table(self, record: type[TableRow], *columns: str) -> pa.Table:
         tables = [read_parquet(path, list(columns) or None) for path in self.paths(record)]
         return pa.concat_tables(tables, promote_options="default")

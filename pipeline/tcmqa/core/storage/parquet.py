@@ -9,25 +9,27 @@ import pyarrow.parquet as pq
 from tcmqa.core.storage.files import FORMAT_VERSION, check_version
 from tcmqa.errors import StorageError
 
+# Readers skip whole files by these columns alone, and statistics of the others would cost a fifth of the writing.
+_FILTERED_BY = ["model", "protocol"]
+# A column of ids or of measurements then gives up on its dictionary early.
+_DICTIONARY_BYTES = 16_384
 
-def write_parquet(table: pa.Table, path: Path, **metadata: str) -> None:
-    stamped = table.replace_schema_metadata({"tcmqa_version": str(FORMAT_VERSION), **metadata})
-    pq.write_table(stamped, path)
+
+def write_parquet(table: pa.Table, path: Path) -> None:
+    stamped = table.replace_schema_metadata({"tcmqa_version": str(FORMAT_VERSION)})
+    pq.write_table(stamped, path, write_statistics=_FILTERED_BY, dictionary_pagesize_limit=_DICTIONARY_BYTES)
 
 
-def parquet_metadata(path: Path) -> dict[str, str]:
+def _opened(path: Path) -> pq.ParquetFile:
     try:
-        stored = pq.read_schema(path).metadata or {}
+        return pq.ParquetFile(path)
     except pa.ArrowInvalid:
         raise StorageError(f"{path} is damaged; restore it from a backup") from None
-    metadata = {key.decode(): value.decode() for key, value in stored.items()}
-    check_version(int(metadata.get("tcmqa_version", FORMAT_VERSION)), path)
-    return metadata
 
 
 def read_parquet(path: Path, columns: list[str] | None = None) -> pa.Table:
-    parquet_metadata(path)
-    with pq.ParquetFile(path) as file:
+    with _opened(path) as file:
+        check_version(int((file.metadata.metadata or {}).get(b"tcmqa_version", FORMAT_VERSION)), path)
         return file.read(columns)
 
 

@@ -27,7 +27,7 @@ def parquet_source(paths: list[Path]) -> str:
 def workspace(cache: Path, files: TableFiles) -> Iterator[duckdb.DuckDBPyConnection]:
     config = {"memory_limit": _MEMORY_LIMIT, "temp_directory": str(cache / "spill")}
     with duckdb.connect(config=config) as db:  # type: ignore[arg-type]
-        db.execute("SET enable_progress_bar = false")
+        db.execute("SET enable_progress_bar = false; SET parquet_metadata_cache = true")
         for record, paths in files.items():
             if paths:
                 db.execute(f'CREATE VIEW "{record.table_name}" AS FROM {parquet_source(paths)}')

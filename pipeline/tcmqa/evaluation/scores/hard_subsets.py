@@ -121,9 +121,10 @@ def _build(item_ids: list[str], scored_set: Built, scores: Built, settings: Hard
 
 
 def _primary_scores(scores: Built, model: str, item_ids: pa.Array, formats: np.ndarray) -> np.ndarray:
-    table, values = scores.parts[model].table(ItemScore), np.full(len(item_ids), np.nan)
-    for format_name in set(formats):
-        measure = primary_measure(format_name)
+    measures = {name: primary_measure(name) for name in set(formats)}
+    table = scores.parts[model].table(ItemScore, "protocol", "item_id", *set(measures.values()))
+    values = np.full(len(item_ids), np.nan)
+    for format_name, measure in measures.items():
         protocol = scores.facts["first_protocols"][model] if format_name in CHOICE_FORMATS else OPEN_PROTOCOL
         if measure in table.column_names:
             own = table.select(["protocol", "item_id", measure]).filter(pc.field("protocol") == protocol)

@@ -1,17 +1,13 @@
 """Each configured model's scores, and where it stands; and the scores of practitioners' text answers."""
 
 from dataclasses import dataclass
-from functools import cache, partial
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from tcmqa.core.config.model_spec import ModelSpec
 from tcmqa.core.config.settings import Prompting, ScoringRules
-from tcmqa.core.progress import track
 from tcmqa.core.project import Project
 from tcmqa.core.stage import Observed, Workbench, stage, warning
-from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.corpus.all_items import corpus
 from tcmqa.corpus.synonyms import matching_rules
@@ -20,8 +16,9 @@ from tcmqa.evaluation.predictions.coverage import coverage_of
 from tcmqa.evaluation.predictions.screening import SampledItem
 from tcmqa.evaluation.predictions.stored_replies import predictions
 from tcmqa.evaluation.scored_set import members_of, scored_set
-from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_predictions
+from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS
 from tcmqa.evaluation.scores.rater_scores import score_text_answers
+from tcmqa.evaluation.scores.score_parts import score_parts
 from tcmqa.evaluation.scores.signatures import Signer
 from tcmqa.formats import Rules
 from tcmqa.inference.model_names import family_of, shown_name
@@ -75,39 +72,19 @@ def scores(
     matching_rules: Rules,
 ) -> Output:
     """One row per model, protocol and item, flagged items too. A model that failed is named and left out."""
-    items = cache(partial(corpus.table, Item, *ITEM_COLUMNS))
-
-    def score(predicted: Built) -> Output:
-        replies = predicted.table(Prediction)
-        return Output({ItemScore: score_predictions(replies, items(), matching_rules, prompting.protocols)})
-
     subset = set(members_of(scored_set, "subset")["item_id"].to_pylist())
     counted = scored_set.table(Item, *ITEM_COLUMNS, "scored")
     texts = score_text_answers(scored_set.table(Response), counted, subset, matching_rules)
-
-    @cache
-    def item_digests() -> pa.Array:
-        return pa.array(map(digest, zip(*items().to_pydict().values(), strict=True)), pa.string())
-
-    def what_is_read(predicted: Built) -> tuple[str, str]:
-        """An item that it has no reply to, such as one of a new paper, changes none of its scores."""
-        answered = pc.is_in(items()["item_id"], predicted.table(Prediction, "item_id")["item_id"].combine_chunks())
-        return digest(item_digests().filter(answered.combine_chunks()).to_pylist()), predicted.hashes[
-            Prediction.table_name
-        ]
-
     signer = Signer(scored_set, prompting, scoring, matching_rules)
-    outcomes, signatures, parts = [], [signer.of_practitioners(raters, bool(texts.each))], {}
-    with track("Scoring", len(model_entries)) as advance:
-        for entry in model_entries:
-            predicted = predictions[entry.key]
-            status, reason = _status(entry, predicted, scored_set)
-            outcomes.append(_outcome(entry, status, reason))
-            if entry.pinned and status in ("complete", "estimated", "partial"):
-                inputs = (*what_is_read(predicted), matching_rules, prompting.protocols)
-                parts[entry.key] = work.part(entry.key, inputs, partial(score, predicted))
-                signatures += signer.of_model(entry.pinned, predicted)
-            advance(1)
+    outcomes, signatures, to_score = [], [signer.of_practitioners(raters, bool(texts.each))], {}
+    for entry in model_entries:
+        predicted = predictions[entry.key]
+        status, reason = _status(entry, predicted, scored_set)
+        outcomes.append(_outcome(entry, status, reason))
+        if entry.pinned and status in ("complete", "estimated", "partial"):
+            to_score[entry.key] = predicted
+            signatures += signer.of_model(entry.pinned, predicted)
+    parts = score_parts(work, corpus, to_score, matching_rules, prompting.protocols)
     first_protocols = {entry.key: entry.spec.protocols[0] for entry in model_entries}
     return Output(
         {ModelOutcome: outcomes, Signature: signatures, ItemScore: texts.per_item, ResponseScore: texts.each},
