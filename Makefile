@@ -55,12 +55,9 @@ $(LM_EVAL_VENV)/bin/lm_eval:
 	$(PYTHON) -m venv $(LM_EVAL_VENV)
 	$(LM_EVAL_VENV)/bin/pip install --quiet torch==2.13.0 transformers==5.27.1 'lm-eval[hf]==0.4.13'
 
-bench-baseline bench-desk bench-extraction bench-overhead bench-overlap bench-scale bench-viewer: bench-%: $(VENV)/.installed
-	@$(BIN)/python benchmarks/$*.py
-
 # For example: make bench-damage ARGS="--seed 7 --show 10"
-bench-damage: $(VENV)/.installed
-	@$(BIN)/python benchmarks/damage.py $(ARGS)
+bench-baseline bench-damage bench-desk bench-extraction bench-overhead bench-overlap bench-scale bench-viewer: bench-%: $(VENV)/.installed
+	@$(BIN)/python benchmarks/$*.py $(ARGS)
 
 bench-keys: $(VENV)/.installed
 	@$(BIN)/python benchmarks/key_audit.py
@@ -68,14 +65,14 @@ bench-keys: $(VENV)/.installed
 bench-server: $(VENV)/.installed
 	@$(BIN)/python benchmarks/server_rate.py $(ARGS)
 
-bench-vllm: $(VLLM_VENV)/.installed
-	@PYTHONPATH=tests $(VLLM_VENV)/bin/python benchmarks/vllm_rate.py $(ARGS)
-
 bench-site: $(VENV)/.installed
-	@$(BIN)/python benchmarks/site_size.py
+	@$(BIN)/python benchmarks/site_size.py $(ARGS)
 
 bench-study: $(VENV)/.installed
 	@$(BIN)/python benchmarks/study_load.py
+
+bench-vllm: $(VLLM_VENV)/.installed
+	@PYTHONPATH=tests $(VLLM_VENV)/bin/python benchmarks/vllm_rate.py $(ARGS)
 
 schema: $(VENV)/.installed
 	$(BIN)/python -c 'import json, tcmqa.core.config as c; print(json.dumps(c.Config.model_json_schema(), ensure_ascii=False, indent=1))' \

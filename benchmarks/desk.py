@@ -3,15 +3,13 @@
 import argparse
 import shutil
 import statistics
-import tempfile
 import time
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-import synthetic
 from harness import TCMQA, start_server, timed
-from site_size import make_project
+from site_size import project_folder
 
 _HAS_ARRIVED = """(last) => document.querySelector(".desk[aria-busy=false] [data-entry]")?.dataset.entry !== last
     && document.querySelector(".desk[aria-busy=false]") && document.querySelector(".frame")?.style.aspectRatio"""
@@ -32,10 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", type=Path, help="a folder for the project, which is used again if it is there")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        root = given.keep or Path(folder)
-        if not (root / "tcmqa.toml").exists():
-            make_project(root, synthetic.PAPER_ITEMS)
+    with project_folder(given.keep) as root, sync_playwright() as playwright:
         timed(TCMQA, "run", "--project", root)
         server, port = start_server("view", "--port", 0, "--project", root)
         try:

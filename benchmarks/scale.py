@@ -15,20 +15,10 @@ import numpy as np
 import psutil
 
 import synthetic
-from harness import TCMQA, timed
+from harness import TCMQA
 from tcmqa.core.project import Project
+from tcmqa.corpus.identity import identify_choice
 from tcmqa_assets.instance import open_instance
-
-_IMPORT = """
-import sys
-from tcmqa.evaluation.predictions.recorded_files import recorded_files, recorded_shard
-from tcmqa.core.project import Project
-from tcmqa.core.stage import Workbench
-project = Project(sys.argv[1])
-for spec in project.config.models.values():
-    for name, sha256 in recorded_files(project, spec).items():
-        recorded_shard(Workbench(project.root, "predictions", "", None), name, sha256, spec)
-"""
 
 
 def measured_run(root: Path) -> tuple[float, list[tuple[float, int]]]:
@@ -74,11 +64,17 @@ def small_changes(root: Path, items: list[dict]) -> dict[str, Callable[[], objec
         with (root / "tcmqa.toml").open("a", encoding="utf-8") as config:
             config.write(synthetic.model_entry("added", "Added", 1))
 
+    def exclude_an_item() -> None:
+        item_id = identify_choice(items[-2]["question"], items[-2]["options"]).item_id
+        decision = f'[[decision]]\nitem = "{item_id}"\naction = "exclude"\nreason = "Simulated"\n'
+        (root / "decisions.toml").write_text(decision, encoding="utf-8")
+
     return {
         "nothing": lambda: None,
         "one flag": lambda: synthetic.write_jsonl(
             root / "responses" / "flag.jsonl", [{"practitioner": "simulated", "item": items[-1]["id"], "flagged": True}]
         ),
+        "one decision": exclude_an_item,
         "one model": add_model,
         "one PDF": lambda: synthetic.write_pdf(root / "sources" / "more.pdf", synthetic.make_items(rng, 50)),
     }
@@ -106,14 +102,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             root, count = Path(folder), int(synthetic.PAPER_ITEMS * factor)
             items = synthetic.make_project(root, count)
-            (root / "pins").mkdir()  # or the files that are read ahead would look like an earlier run's
-            reading, _ = timed(sys.executable, "-c", _IMPORT, root)
             seconds, samples = measured_run(root)
             peak = max(size for _, size in samples) / 1e9
-            print(
-                f"{count:,} items, 29 models: {seconds:.1f} s, peak {peak:.2f} GB "
-                f"(reading the recorded files: {reading:.1f} s more)"
-            )
+            print(f"{count:,} items, 29 models: {seconds:.1f} s, peak {peak:.2f} GB")
             print_stages(root, samples)
             if not times:
                 if given.keep:

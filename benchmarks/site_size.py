@@ -3,6 +3,8 @@
 import argparse
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote, urlencode, urlparse
 
@@ -22,6 +24,15 @@ def make_project(root: Path, count: int) -> None:
     (root / "sources" / "a_paper.pdf").unlink()
     for number, start in enumerate(range(0, count, ITEMS_A_PAPER)):
         synthetic.write_pdf(root / "sources" / f"a_paper_{number:03}.pdf", items[start : start + ITEMS_A_PAPER])
+
+
+@contextmanager
+def project_folder(keep: Path | None, count: int = synthetic.PAPER_ITEMS) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        root = keep or Path(folder)
+        if not (root / "tcmqa.toml").exists():
+            make_project(root, count)
+        yield root
 
 
 def views(root: Path) -> dict[str, str]:
@@ -62,10 +73,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=synthetic.PAPER_ITEMS)
     parser.add_argument("--keep", type=Path, help="a folder for the project, which is used again if it is there")
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        root = given.keep or Path(folder)
-        if not (root / "tcmqa.toml").exists():
-            make_project(root, given.items)
+    with project_folder(given.keep, given.items) as root, sync_playwright() as playwright:
         running, writing = (timed(TCMQA, command, "--project", root)[0] for command in ("run", "site"))
         site = root / "results" / "site"
         sizes = [file.stat().st_size for file in site.rglob("*") if file.is_file()]
