@@ -298,7 +298,10 @@ def test_explanation_and_difficulty():
         (f"中医基础理论期末复习题\n1.开窍于目\n中医基础理论期末复习题\n的脏是\n{OPTIONS}\n答案：B", "running header"),
         (f"(1-2题共用题干)患者，男，45岁，胁肋胀痛，\n1.其病位在\n{OPTIONS}\n答案：B", "not all of it"),
         (f"1.如图所示，{Q}\n{OPTIONS}\n答案：B", "picture"),
-        (f"1.该患者应首选\n{HERBS}\n答案：A", "needs a case"),
+        *(
+            (f"1.{asked}\n{HERBS}\n答案：A", "needs a case")
+            for asked in ("该患者应首选", "首选方为", "此时宜加用", "治疗的代表方剂是", "辨证属眩晕之")
+        ),
         (f"1.开\ufffd于目的脏是\n{OPTIONS}\n答案：B", "unreadable"),
         (f"1.{Q}\nA.心\nB.肝\nC.肝\nD.肺\nE.肾\n答案：B", "under two letters"),
         (f"1.{Q}\n{OPTIONS}\n答案：B\n解析：故选C。", "disputes"),
