@@ -31,9 +31,11 @@ def change(root):
 @pytest.fixture
 def undisturbed(root, server, tmp_path):
     """Publishes `root`, then changes it. Gives the numbers that its next run must publish."""
-    bank(root, items(30))
-    configure(root, server.entry())
-    publish(root).close()
+    rows = bank(root, items(30))
+    write_jsonl(root / "training.jsonl", [{"text": "\n".join(synthetic.exam_lines([row]))} for row in rows[:10]])
+    own_slice = "[slices.first]\nwhere = \"subject = '科目1'\"\n"
+    configure(root, own_slice + server.entry(settings='training_data = ["training.jsonl"]'))
+    assert publish(root).value("SELECT count(*) FROM overlaps") == 10
     change(root)
     twin = shutil.copytree(root, tmp_path / "twin", symlinks=True)
     return publish(twin).rows(NUMBERS)
@@ -114,30 +116,62 @@ def test_damaged_files_are_made_again(root, undisturbed):
     assert len(list(root.glob("replies/*/*.damaged"))) == 1
 
 
-@pytest.mark.slow
-def test_a_full_disk(root, undisturbed, tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], capture_output=True).returncode:
+@pytest.fixture
+def disk(tmp_path):
+    (folder := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder], capture_output=True).returncode:
         pytest.skip("mounting a small file system needs root")
-    try:
-        project = shutil.copytree(root, disk / "project", symlinks=True)
-        before = Results(project).rows(NUMBERS)
-        for room in (0, 150_000, 600_000, 1_500_000):
-            (disk / "filler").unlink(missing_ok=True)
-            (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - room))
-            done = command("run", "--project", project)
-            assert (done.returncode, "the disk is full" in done.stderr, "Traceback" in done.stderr) == (
-                1,
-                True,
-                False,
-            ), done.stderr
-            assert Results(project).rows(NUMBERS) == before
-        (disk / "filler").unlink()
-        assert command("run", "--project", project).returncode == 0
-        assert Results(project).rows(NUMBERS) == undisturbed
-    finally:
-        subprocess.run(["umount", "--lazy", disk])
+    yield folder
+    subprocess.run(["umount", "--lazy", folder])
+
+
+def leave_room(disk, room):
+    (disk / "filler").unlink(missing_ok=True)
+    (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - room))
+
+
+def says_only_that_the_disk_is_full(done):
+    return (done.returncode, "the disk is full" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+
+
+@pytest.mark.slow
+def test_a_full_disk(root, undisturbed, disk):
+    project = shutil.copytree(root, disk / "project", symlinks=True)
+    before = Results(project).rows(NUMBERS)
+    for room in (0, 150_000, 600_000, 1_500_000):
+        leave_room(disk, room)
+        done = command("run", "--project", project)
+        assert says_only_that_the_disk_is_full(done), done.stderr
+        assert Results(project).rows(NUMBERS) == before
+    (disk / "filler").unlink()
+    assert command("run", "--project", project).returncode == 0
+    assert Results(project).rows(NUMBERS) == undisturbed
+
+
+@pytest.mark.slow
+def test_commands_that_meet_a_full_disk_leave_all_as_it_was(root, undisturbed, disk):
+    project = shutil.copytree(root, disk / "project", symlinks=True)
+    first, second = (row["item_id"] for row in publish(project).rows("FROM items ORDER BY item_id LIMIT 2"))
+    assert command("site", "site", cwd=project).returncode == 0
+    assert command("review", "exclude", first, "--reason", "unclear", cwd=project).returncode == 0
+
+    def contents():
+        files = [file for file in project.rglob("*") if file.is_file() and ".tcmqa" not in file.parts]
+        return {file: file.read_bytes() for file in files}
+
+    before = contents()
+    for room, *arguments in [
+        (100_000, "site", "site"),
+        (8_000, "export", "exported"),
+        (8_000, "release", "v1"),
+        (0, "overlap", "training.jsonl", "--clean", "cleaned"),
+        (0, "review", "exclude", second, "--reason", "unclear"),
+        (0, "review", "export", "queue.xlsx"),
+    ]:
+        leave_room(disk, room)
+        done = command(*arguments, cwd=project)
+        assert says_only_that_the_disk_is_full(done), (arguments, done.stderr)
+        assert contents() == before, arguments
 
 
 def test_data_from_a_newer_version_is_refused(root):

@@ -9,6 +9,9 @@ import pytest
 from make_peer_logs import ARCHIVE, ITEMS, SINGLE
 from recorded_models import scored
 from support import bank, write_jsonl
+from tcmqa.core import limits
+from tcmqa.core.project import Project
+from tcmqa.corpus.all_items import corpus
 from tcmqa.evaluation.predictions.peer_logs.archives import member_bytes
 
 CAREFUL = ["reasoning"]  # for replies such as "ANSWER: B"
@@ -207,6 +210,14 @@ def test_damaged_logs(logs):
     write_jsonl(logs / "odd.jsonl", [rows[0] | {"resps": []}, rows[1] | {"resps": [[None]]}, *rows[2:]])
     ours = scored(logs, "odd.jsonl")
     assert (ours.missing, [problem.line for problem in ours.problems]) == (2, [1, 2])
+
+
+@pytest.mark.parametrize("path", ["inspect/plain", "opencompass/gen"])
+def test_a_log_over_the_limit_is_refused(logs, path, tmp_path, monkeypatch):
+    unread = shutil.copytree(logs, tmp_path / "unread", ignore=shutil.ignore_patterns("replies", ".tcmqa", "results"))
+    corpus(Project(unread))
+    monkeypatch.setattr(limits, "JSON_BYTES", 100)
+    assert "over the limit" in scored(unread, path).failure
 
 
 def test_an_example_is_not_taken_for_a_question_that_is_no_item(logs, root):

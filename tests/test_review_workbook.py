@@ -8,8 +8,10 @@ from openpyxl import load_workbook
 
 import synthetic
 from support import bank, command, items, publish
+from tcmqa.core import limits
 from tcmqa.core.project import Project
 from tcmqa.corpus.decisions import load_decisions
+from tcmqa.errors import UsageError
 from tcmqa.release.review.queue import Queue
 from tcmqa.release.review.rulings import Ruling, record
 from tcmqa.web.desk.workbook_export import write_workbook
@@ -127,3 +129,15 @@ def test_unclear_and_outdated_rows_are_named_and_the_rest_goes_on(queue, tmp_pat
     assert all(words in why for words, (_, why) in zip(expected, found.unclear, strict=True))
     assert [place for place, _ in found.out_of_date] == ["To review, row 8"]
     assert [change.place for change in found.changes] == ["To review, row 9"]
+
+
+def test_a_workbook_that_is_cut_off_or_over_the_limit_is_refused(queue, tmp_path, monkeypatch):
+    write_workbook(queue, file := tmp_path / "queue.xlsx", "en")
+    with zipfile.ZipFile(file) as whole, zipfile.ZipFile(cut := tmp_path / "cut.xlsx", "w") as archive:
+        for name in whole.namelist():
+            archive.writestr(name, whole.read(name)[:-3000] if name.endswith("sheet1.xml") else whole.read(name))
+    with pytest.raises(UsageError, match="cannot be read as a workbook"):
+        read_workbook(queue, cut)
+    monkeypatch.setattr(limits, "EXPANDED_BYTES", 1000)
+    with pytest.raises(UsageError, match="over the limit"):
+        read_workbook(queue, file)

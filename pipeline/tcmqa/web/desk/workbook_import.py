@@ -1,6 +1,7 @@
 """Read a filled-in workbook back. Rows go by their ids, so their order and number do not matter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
+from tcmqa.core import limits
 from tcmqa.core.text.letters import LETTERS, parse_letters
 from tcmqa.core.text.normal_forms import name_key
 from tcmqa.corpus.decision_batches import OutOfDateError
 from tcmqa.corpus.decisions import Entry
-from tcmqa.errors import UsageError
+from tcmqa.errors import InputError, UsageError
 from tcmqa.release.review.names import DEFECT_NAMES
 from tcmqa.release.review.queue import ITEM, LEFT_OUT, Queue, QueueEntry
 from tcmqa.release.review.rulings import Ruling, entry_for
@@ -77,31 +79,39 @@ def read_workbook(queue: Queue, file: Path) -> Imported:
     return _once_each(found)
 
 
-def _rows(file: Path) -> Iterator[FilledRow]:
+def _sheets(file: Path) -> dict[str, list[Sequence[Any]]]:
+    """Each one's rows of cells, by its title."""
+    sheets: dict[str, list[Sequence[Any]]] = {}
     try:
-        book = load_workbook(file, read_only=True)
+        limits.check_archive(file)
+        with closing(load_workbook(file, read_only=True)) as book:
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # WPS may state too few rows
+                sheets[sheet.title] = list(sheet.iter_rows())
+    except InputError as error:
+        raise UsageError(f"{file}: {error}") from None
     except Exception as error:  # openpyxl raises many kinds on a damaged file
         raise UsageError(
             f"{file} cannot be read as a workbook ({error}); save it as .xlsx, without a password"
         ) from None
+    return sheets
+
+
+def _rows(file: Path) -> Iterator[FilledRow]:
     names, has_table = by_any_name(HEADINGS), False
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # WPS may state too few rows
+    for title, rows in _sheets(file).items():
         columns: list[str | None] = []
-        for number, cells in enumerate(sheet.iter_rows(), 1):
+        for number, cells in enumerate(rows, 1):
             texts = ["" if cell.value is None else unescape(str(cell.value)).strip() for cell in cells]
             if {"id", "verdict"} <= {names.get(name_key(text)) for text in texts}:
                 columns, has_table = [names.get(name_key(text)) for text in texts], True
                 if twice := {name for name in columns if name and columns.count(name) > 1}:
-                    raise UsageError(f'{file}, sheet {sheet.title}: two columns are named "{HEADINGS[min(twice)]}"')
+                    raise UsageError(f'{file}, sheet {title}: two columns are named "{HEADINGS[min(twice)]}"')
             elif columns and any(texts):
                 named = [(name, text, cell) for name, text, cell in zip(columns, texts, cells, strict=False) if name]
                 converted = [name for name, text, cell in named if text and cell.data_type in ("d", "f", "e")]
                 empty = dict.fromkeys(filter(None, columns), "")
-                yield FilledRow(
-                    f"{sheet.title}, row {number}", empty | {name: text for name, text, _ in named}, converted
-                )
-    book.close()
+                yield FilledRow(f"{title}, row {number}", empty | {name: text for name, text, _ in named}, converted)
     if not has_table:
         raise UsageError(f"{file} has no sheet with the id and verdict columns that `tcmqa review export` writes")
 
