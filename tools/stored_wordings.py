@@ -14,7 +14,7 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 # Their text is for programmers, or never reaches a release.
-_NOT_STORED = {"compile", "track", "notice", "split", "Columns", "text_schema", "ValueError", "AssertionError"}
+_NOT_STORED = {"compile", "track", "parts", "notice", "split", "Columns", "text_schema", "ValueError", "AssertionError"}
 
 
 def wordings_in(file: Path) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Each model's scores, which are made again only when its replies, their items or the rules change."""
 
-import hashlib
 from functools import partial
 
 import pyarrow as pa
@@ -8,8 +7,8 @@ import pyarrow.compute as pc
 
 from tcmqa.core.config.protocols import Protocols
 from tcmqa.core.stage import Part, Workbench
+from tcmqa.core.storage.files import digest
 from tcmqa.core.storage.outputs import Built, Output
-from tcmqa.core.storage.workspace import workspace
 from tcmqa.evaluation.scores.per_item import ITEM_COLUMNS, score_predictions
 from tcmqa.formats import Rules
 from tcmqa_schemas.corpus import Item
@@ -22,7 +21,7 @@ def score_parts(
     """By model."""
     if not predictions:
         return {}
-    hashes = _item_hashes(work, corpus)
+    hashes = _item_hashes(corpus)
     wanted = []
     for key, predicted in predictions.items():
         inputs = (_of_answered(hashes, predicted), predicted.hashes[Prediction.table_name], rules, protocols)
@@ -36,14 +35,14 @@ def _score(corpus: Built, predicted: Built, rules: Rules, protocols: Protocols) 
     return Output({ItemScore: score_predictions(predicted.table(Prediction), items, rules, protocols)})
 
 
-def _item_hashes(work: Workbench, corpus: Built) -> pa.Table:
+def _item_hashes(corpus: Built) -> pa.Table:
     """Of all that scoring reads of an item."""
-    query = f"SELECT item_id, md5(to_json(i)) AS hash FROM (SELECT {', '.join(ITEM_COLUMNS)} FROM items) i"
-    with workspace(work.cache, {Item: corpus.paths(Item)}) as db:
-        return db.sql(query).to_arrow_table()
+    items = corpus.columns(Item, *ITEM_COLUMNS)
+    hashes = pa.array(map(digest, items), pa.string())
+    return corpus.table(Item, "item_id").append_column("hash", hashes)
 
 
 def _of_answered(item_hashes: pa.Table, predicted: Built) -> str:
     """An item that a model has no reply to, such as one of a new paper, changes none of its scores."""
     has_reply = pc.is_in(item_hashes["item_id"], predicted.table(Prediction, "item_id")["item_id"].combine_chunks())
-    return hashlib.sha256("".join(item_hashes["hash"].filter(has_reply).to_pylist()).encode()).hexdigest()
+    return digest(item_hashes["hash"].filter(has_reply).to_pylist())
