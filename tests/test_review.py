@@ -1,11 +1,14 @@
 """Repairs, merges, several right answers, and how decisions reach their file."""
 
 import threading
+from functools import partial
 
 import pytest
+from typer.testing import CliRunner
 
 import synthetic
 from support import bank, command, configure, items, metric, publish, recorded, write_jsonl
+from tcmqa.cli import app
 from tcmqa.core.project import Project
 from tcmqa.corpus.decision_batches import OutOfDateError, remove_batch
 from tcmqa.corpus.decisions import DEFECTS, load_decisions
@@ -15,10 +18,13 @@ from tcmqa.release import review_desk
 from tcmqa.release.diff import compare
 from tcmqa.release.lineage import find_item
 from tcmqa.release.review.bulk import plan_for_all
+from tcmqa.release.review.drafts import draft_of
 from tcmqa.release.review.queue import Queue
 from tcmqa.release.review.rulings import Ruling, record
+from tcmqa.release.review.subjects import LeftOut
 from tcmqa.release.sheets import Sheets
 from tcmqa.release.verification import verify
+from tcmqa.web.desk.screens import preview
 from tcmqa.web.export import export_release
 
 LIVER = {"id": "liver", "question": "主藏血的脏是", "options": ["心脏", "肝脏", "脾脏", "肺脏", "肾脏"], "answer": "B"}
@@ -248,3 +254,36 @@ def test_options_that_change_places_are_refused_or_by_hand_keep_the_keys_text(ro
     swap = 'action = "correct"\nreason = "swap"\nanswer = "A"\noptions = { A = "肾脏", E = "心脏" }'
     (root / "decisions.toml").write_text(f'[[decision]]\nitem = "{find_item(before, "liver")}"\n{swap}', "utf-8")
     assert publish(root).rows("SELECT options, answer FROM items") == [{"options": LIVER["options"], "answer": "E"}]
+
+
+@pytest.mark.parametrize(
+    ("letters", "options"),
+    [
+        ("ADCDE", ["心", "肝", "脾", "肺", "肾"]),
+        ("ABCE", ["心", "肝", "脾", "", "肺"]),
+        ("ACDE", ["心", "", "肝", "脾", "肺"]),
+    ],
+)
+def test_a_draft_keeps_each_option_in_its_place(letters, options):
+    text = "\n".join(["1.主藏血的脏是", *map("{}.{}".format, letters, "心肝脾肺肾")])
+    draft = draft_of(LeftOut("r1", "d", "paper.txt", 1, 1, text, []))
+    assert (draft.question, draft.options) == ("主藏血的脏是", options)
+
+
+def test_a_rejection_is_traced_and_its_repair_shown(root):
+    bank(root, [HERB, {"question": "主藏血的脏是\nA.心\nD.肝\nC.脾\nD.肺\nE.肾", "answer": "B"}])
+    rejection_id = publish(root).value("SELECT rejection_id FROM rejections")
+    run = partial(CliRunner().invoke, app, catch_exceptions=False)
+    assert "bank.jsonl" in run(["trace", rejection_id, "--project", str(root)]).output
+    shown = run(["review", "repair", rejection_id, "--answer", "B", "--reason", "misprint", "--project", str(root)])
+    assert "A. 心\nB. 肝\nC. 脾\nD. 肺\nE. 肾\nKey: B" in shown.output
+
+
+def test_merging_all_says_how_many_are_excluded_and_keeps_the_fuller_item(root):
+    configure(root, '[sources."*"]\noptions = [4, 5]')
+    bank(root, [LIVER | {"id": "short", "options": LIVER["options"][:4]}, LIVER])
+    queue = queue_of(root, publish(root))
+    plan = plan_for_all(queue, "merge", "duplicate", "")
+    assert preview(queue, plan)["unmergeable"] == 1
+    record(queue, plan.rulings)
+    assert publish(root).value("SELECT list(len(options)) FROM items WHERE scored") == [5]

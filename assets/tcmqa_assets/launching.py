@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -113,6 +114,10 @@ def open_ui(project: Project, port: int) -> None:
     _end_orphans(project)
     with open_instance(project) as instance:
         tidy_up_unless_busy(instance, project, seconds_to_start=0)
+    if not port:  # Dagster would take 0 for its default
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+    print(f"Dagster is starting at http://127.0.0.1:{port}", flush=True)
     scripts = Path(sys.executable).parent
     variables = {"DAGSTER_HOME": str(project.dagster_home), PROJECT_VARIABLE: str(project.root)}
     variables[_UI_VARIABLE] = str(project.root)

@@ -15,7 +15,9 @@ app = typer.Typer()
 
 @app.command()
 def trace(
-    reference: Annotated[str, typer.Argument(metavar="ID", help="A metric id, a model or an item id.")],
+    reference: Annotated[
+        str, typer.Argument(metavar="ID", help="A metric id, a model, or the id of an item or a rejection.")
+    ],
     project: ProjectOption = None,
     release: ReleaseOption = "latest",
     as_json: JsonOption = False,
@@ -49,7 +51,8 @@ def verify(project: ProjectOption = None, release: ReleaseOption = "latest", as_
                 f"read {found.read_otherwise:,} of its replies otherwise, and `tcmqa run` applies them.",
                 "yellow",
             )
-        verdict, colour = ("all hold", "green") if found.ok else (f"{len(found.differences)} differences", "red")
+        count = len(found.differences)
+        verdict, colour = ("all hold", "green") if found.ok else (f"{count} difference{'s' * (count > 1)}", "red")
         say(f"Recomputed {found.numbers:,} numbers and checked {found.files:,} files: {verdict}.", colour)
     raise typer.Exit(0 if found.ok else 1)
 

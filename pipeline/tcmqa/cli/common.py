@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 ProjectOption = Annotated[Path | None, typer.Option("--project", help="The project folder.", show_default="here")]
 ReleaseOption = Annotated[str, typer.Option("--release", help="latest, partial, or a release's name.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
-PortOption = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")]
 
 DEFAULTS = {"project": Path()}
 console, errors = Console(highlight=False), Console(stderr=True, highlight=False)

@@ -145,7 +145,14 @@ def repair(
     defect: DefectOption = None,
 ) -> None:
     """Make an item of what was left out. What is not given stays as it was read."""
+    from tcmqa.core.text.letters import LETTERS, key_text
+    from tcmqa.corpus.decisions import load_decisions
+
     _decide(project, [left_out], "repair", reason, defect, question=question or None, **_edits(answer, either, option))
+    made = load_decisions(common.open_project(project)).left_out[-1]
+    options = [f"{letter}. {text}" for letter, text in zip(LETTERS, made.options, strict=False)]
+    say("\n".join(["", made.question, *options, f"Key: {key_text(made.answer or '', made.also_right)}"]))
+    say("\nNo rule checks a repaired item again. If this is not right, `tcmqa review undo` takes it back.")
 
 
 def _edits(answer: str | None, either: str | None, option: list[str] | None) -> dict[str, Any]:

@@ -20,6 +20,10 @@ def show_trace(found: dict[str, Any]) -> None:
     if found["kind"] == "example":
         _show_example(found["example"])
         return
+    if rejected := found.get("rejection"):
+        say(f"Rejected at {printed_at(rejected)}: {rejected['reason']}\n\n{rejected['text']}")
+        say(f"Key: {rejected['answer'] or 'none was read'}")
+        return
     if model := found["model"]:
         names = ("name", "adapter", "adapter_revision", "engine", "revision", "dtype", "status", "reason")
         described = ", ".join(f"{name} {model[name]}" for name in names if model.get(name))

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from tcmqa.core.storage.last_release import COPIES, ITEMS
+from tcmqa.core.storage.last_release import COPIES, ITEMS, REJECTIONS
 from tcmqa.errors import UsageError
 from tcmqa.evaluation.metrics.definitions import Resampling, number
 from tcmqa.evaluation.metrics.numbers import Place, Rows
@@ -19,6 +19,10 @@ _COPIES = f"""
     SELECT s.*, d.path, d.sha256, k.path AS answer_path, k.sha256 AS answer_sha256
     FROM {COPIES} s JOIN documents d USING (document_id) LEFT JOIN documents k
         ON k.document_id = s.answer_document_id
+"""
+_REJECTION = f"""
+    SELECT rejection_id, path, sha256, page, line, r.reason, text, answer
+    FROM {REJECTIONS} r JOIN documents USING (document_id) WHERE rejection_id = ?
 """
 # The numbers that a number rests on, down to those that are computed from items.
 _LEAVES = """
@@ -43,6 +47,8 @@ def trace(results: Results, reference: str) -> dict[str, Any]:
         return about | _trace_model(results, reference)
     if example := find_example(results, reference):
         return about | {"kind": "example", "example": example}
+    if rejected := results.rows(_REJECTION, reference):
+        return about | {"kind": "rejection", "rejection": rejected[0]}
     return about | trace_item(results, find_item(results, reference, "metric id, model or item id"))
 
 

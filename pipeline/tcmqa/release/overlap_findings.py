@@ -64,7 +64,10 @@ def _advice(results: Results, exposure: Exposure) -> list[str]:
     tasks = results.rows(query, exposure.model, UNSEEN.label, SEEN.of(exposure.model))
     advice: list[str] = []
     if any(row["has_score"] for row in tasks):
-        advice.append(_("Go by its score on the unseen ones."))
+        query = "FROM primary_scores WHERE model = ? AND slice = ? ORDER BY task, protocol"
+        unseen = results.rows(query, exposure.model, UNSEEN.label)
+        scores = [f"{row['value']:.1%} ({row['task']}, {row['protocol']})" for row in unseen]
+        advice.append(_("Go by its score on the unseen ones: {scores}.", scores=joined(", ", scores)))
     if lacking := [row["task"] for row in tasks if not row["has_score"]]:
         advice.append(_("It has no score on unseen items in: {tasks}.", tasks=joined(", ", lacking)))
     if any(row["is_estimated"] for row in tasks):

@@ -10,6 +10,7 @@ from tcmqa.release.answer_breakdown import in_words
 from tcmqa.release.review.subjects import LeftOut
 
 _NUMBER = re.compile(r"\s*\d{1,3}\s?[.、](?!\d)\s*")
+_STARTS_LINE = re.compile(rf"^ *\(?(?P<letter>{LETTER})\s?[.、:)]", re.MULTILINE)
 _ANSWER = re.compile(rf"[【\[]?(?:正确|参考)?答案[】\]:\s]*(?P<letters>{LETTER}(?:[,、 ]?{LETTER})*)(?![A-Za-z])")
 
 
@@ -32,9 +33,20 @@ def draft_of(left_out: LeftOut) -> Draft:
     if printed := _ANSWER.search(fold(text)):
         text, answer = text[: printed.start()], answer or printed["letters"]
     number = _NUMBER.match(fold(text))
-    parts = _parted(text[number.end() if number else 0 :], r"(?<![A-Za-z])(?:\({letter}\)|{letter}\s?[.、:)])")
+    text = text[number.end() if number else 0 :]
+    parts = _by_lines(text) or _parted(text, r"(?<![A-Za-z])(?:\({letter}\)|{letter}\s?[.、:)])")
     question, *options = (join_wrapped(part.splitlines()) for part in parts)
     return Draft(question, options, parse_letters(answer) or "")
+
+
+def _by_lines(text: str) -> list[str]:
+    """Where each option starts a line, and one inner letter is misprinted: A, D, C, D, E."""
+    markers = list(_STARTS_LINE.finditer(fold(text)))
+    misprinted = [at for at, marker in enumerate(markers) if marker["letter"] != LETTERS[at : at + 1]]
+    if len(misprinted) != 1 or not 0 < misprinted[0] < len(markers) - 1:
+        return []
+    starts, ends = [0, *(marker.end() for marker in markers)], [*(marker.start() for marker in markers), len(text)]
+    return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
 
 
 def _parted(text: str, marker: str) -> list[str]:

@@ -14,6 +14,7 @@ from tcmqa.release.results import ResultRow
 SAME_ANSWER = "they have the same question and the same answer text"
 OCR_TWINS = "one was read by OCR, and they differ in only a few characters"
 _LEAST_LIKENESS = 0.85
+_USUAL_OPTIONS = 5  # a copy with fewer may have lost one
 _MOST_SHARING = 200  # an option that more items have, such as 以上都是, points to none of them
 
 
@@ -25,7 +26,7 @@ class Twins(NamedTuple):
 
 def possible_duplicates(items: list[ResultRow]) -> list[Twins]:
     printed = [item for item in items if item["status"] != "excluded" and not item["derived_from"]]
-    printed.sort(key=lambda item: (bool(item["doubts"]), item["ocr"]))
+    printed.sort(key=lambda item: (bool(item["doubts"]), item["ocr"], -min(len(item["options"]), _USUAL_OPTIONS)))
     found: dict[frozenset[str], Twins] = {}
     for twins in (*_ocr_twins(printed), *_with_the_same_answer(printed)):
         found.setdefault(frozenset(twins[:2]), twins)

@@ -140,7 +140,7 @@ class Queue:
             flags = "1 flag" if len(given) == 1 else f"{len(given)} flags"
             yield item_id, Concern("flagged", f"{flags}: {'; '.join(filter(None, given)) or 'no reason given'}")
         for row in self.results.rows(_PRINTED_KEYS):
-            yield row["item_id"], Concern("conflict", f"its copies print {row['keys']}")
+            yield row["item_id"], Concern("conflict", f"its copies print {row['keys']} (in this item's letters)")
         for kind, column in (("held", "doubts"), ("warning", "warnings")):
             yield from ((item_id, Concern(kind, why)) for item_id, item in items.items() for why in item[column])
 

@@ -97,15 +97,22 @@ def screen(site: SiteFiles, queue: Queue, reference: str) -> Screen:
         shown.sides.append(
             Side(item, sheets_of_copies, votes[item.item_id], [a["alias_id"] for a in aliases if a.get("merged")])
         )
-    shown.can_merge = entry.subject == PAIR and matching_letters(items[1]["options"], items[0]["options"]) is not None
+    shown.can_merge = entry.subject == PAIR and _can_merge(queue, entry)
     shown.is_decided = any(standing.pending[item_id] for item_id in entry.item_ids)
     return shown
 
 
+def _can_merge(queue: Queue, pair: QueueEntry) -> bool:
+    first, second = (queue.subjects.items[item_id]["options"] for item_id in pair.item_ids)
+    return matching_letters(second, first) is not None
+
+
 def preview(queue: Queue, plan: BulkPlan) -> dict[str, Any]:
     kinds = Counter(kind for entry in plan.entries for kind in {concern.kind for concern in entry.concerns})
+    merges = [entry for entry, ruling in zip(plan.entries, plan.rulings, strict=True) if ruling.action == "merge"]
     return {
         "state": plan.state,
+        "unmergeable": sum(not _can_merge(queue, entry) for entry in merges),
         "count": len(plan.entries),
         "passed_over": plan.passed_over,
         "kinds": [(in_all(KIND_NAMES[kind]), count) for kind, count in kinds.most_common()],

@@ -23,10 +23,8 @@ from tcmqa.web.report.tables import (
 )
 
 _PAPER = _("TCMQA paper †")
-_HOW = _(
-    "Scores are percent. “Could rank” spans the places that paired tests with Holm’s correction cannot tell apart. "
-    "Only a model that has all its replies is ranked."
-)
+_HOW = _("Scores are percent. Only a model that has all its replies is ranked.")
+_COULD_RANK = _("“Could rank” spans the places that paired tests with Holm’s correction cannot tell apart.")
 
 
 def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> Section:
@@ -46,7 +44,7 @@ def leaderboard(board: Board, tasks: list[ResultRow], show_published: bool) -> S
     return Section(
         "leaderboard",
         _("Leaderboard"),
-        _HOW,
+        joined(" ", [_HOW, _COULD_RANK]) if _("Could rank") in table.columns else _HOW,
         [table, _estimates(board)],
         drawn if rows else [],
         when_empty=_("No model has been scored. Add one with `tcmqa models add NAME`, then `tcmqa run`."),

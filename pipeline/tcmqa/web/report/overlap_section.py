@@ -45,7 +45,7 @@ def _gaps(board: Board, owner: str) -> list[str]:
     gaps = {model["model"]: gap for model in board.models if (gap := _numbers(board, model, owner)[2])}
     if not (own := gaps.pop(owner, None)):
         return []
-    told = _("Its score on those less that on the rest is {gap} points.", gap=written(own))
+    told = _("Seen minus unseen, its score differs by {gap} points.", gap=written(own))
     if not gaps:
         return [told, _("There is no other model to compare.")]
     low, high = (written(pick(gaps.values(), key=value_of)) for pick in (min, max))

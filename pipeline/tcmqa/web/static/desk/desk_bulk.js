@@ -21,15 +21,16 @@ function bulkDialog({ reason = "", file = "" }, decide) {
     if (action !== new FormData(form).get("action")) return;
     if (plan.problem) return summary.replaceChildren(el("p.problem", plan.problem.message));
     shown = { action, reason, file, state: plan.state };
+    confirm.textContent = t("{action}: {count}", { action: actions.find(([value]) => value === action)[1], count: counted(plan.count) });
     const one = (entry) => el("li", entry.texts.map((text) => el("div.difference", { lang: "zh" }, text)), el("div.note", joined([entry.path, ...entry.why.map(said)])));
     const more = { count: counted(plan.passed_over) };
     const passed = action === "exclude file" ? t("{count} more have a clean copy in another file, and stay.", more) : t("{count} more need a look of their own, and stay in the queue.", more);
     summary.replaceChildren(...present([
       el("p.finding", t("It covers {count}.", { count: counted(plan.count) }), " ", joined(plan.kinds.map(([name, count]) => `${said(name)} ${counted(count)}`))),
+      plan.unmergeable > 0 && el("p", t("In {count} of these pairs the options differ, so the first item stays and the second is excluded as a duplicate.", { count: counted(plan.unmergeable) })),
       plan.passed_over > 0 && el("p", passed),
       el("ul.records", plan.sample.map(one)),
     ]));
-    confirm.textContent = t("Decide these {count}", { count: counted(plan.count) });
     confirm.disabled = plan.count === 0;
   }
 
@@ -37,7 +38,7 @@ function bulkDialog({ reason = "", file = "" }, decide) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     dialog.close();
-    decide({ ...shown, note: form.elements.note.value, defect: form.elements.defect.value || null });
+    decide({ ...shown, note: form.elements.note.value, defect: form.elements.defect.value || null }, confirm.textContent);
   });
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);

@@ -94,7 +94,7 @@ class Desk {
       screen && ["L", t("Only those like this"), () => this.narrow({ reason: screen.reason ?? "", file: screen.path })],
       screen && ["Z", t("Only this file"), () => this.narrow({ reason: "", file: screen.path })],
       (this.filters.reason || this.filters.file) && ["Q", t("The whole queue"), () => this.narrow({ reason: "", file: "" })],
-      (this.filters.reason || this.filters.file) && ["W", t("Decide all at once"), () => bulkDialog(this.filters, (plan) => this.decideAll(plan))],
+      (this.filters.reason || this.filters.file) && ["W", t("Decide all at once"), () => bulkDialog(this.filters, (plan, what) => this.decideAll(plan, what))],
     ];
     if (!screen) return everywhere.slice(2).filter(Boolean);
     if (this.picking) return [["Enter", t("Save {letters}", { letters: this.picking.letters.join(this.picking.isEither ? " / " : "") }), () => this.rekey(this.picking.letters.join(""), this.picking.isEither)], ["Escape", t("Cancel"), () => this.pick(null)]];
@@ -209,12 +209,12 @@ class Desk {
     });
   }
 
-  decideAll(plan) {
+  decideAll(plan, what) {
     this.step(async () => {
       const { batch } = await asked("all", {}, plan);
       decided.set([...decided.all(), { batch }]);
       await this.refresh();
-      this.say(t("Saved: {what}. U undoes it.", { what: t("Decide all at once") }));
+      this.say(t("Saved: {what}. U undoes it.", { what }));
     });
   }
 
