@@ -1,14 +1,16 @@
 """The schema filter. It applies the verifier's verdicts: a record goes on, held if doubted, or is rejected."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import partial
 from itertools import compress
 from typing import Annotated
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tcmqa.core.stage import Workbench, blocking, stage, warning
+from tcmqa.core.stage import Part, Workbench, blocking, stage, warning
 from tcmqa.core.storage.outputs import Built, Output
 from tcmqa.core.storage.parquet import with_column
 from tcmqa.corpus.decisions import LeftOutDecision
@@ -90,11 +92,8 @@ def valid_items(work: Workbench, extracted_records: Built, repairs: list[LeftOut
     """One row per record that fits the item schema, or was repaired. The others are kept as rejections."""
     stretches = list(map(Stretch._make, extracted_records.facts["stretches"]))
     records = _with_roles(_with_tasks(extracted_records.table(Record)), stretches)
-    judgements, start = [as_table(Judgement, [])], 0
-    for stretch in stretches:
-        judge = partial(judge_records, records.slice(start, stretch.size), stretch.option_counts)
-        judgements.append(work.part(stretch.document_id, stretch, judge).table(Judgement))
-        start += stretch.size
+    parts = work.parts("Checking items", list(_judging(records, stretches)))
+    judgements = [as_table(Judgement, []), *(part.table(Judgement) for part in parts.values())]
     paths = dict(extracted_records.columns(DocumentOutcome, "document_id", "path"))
     valid, rejected, reasons = _split(records, _with_copied_keys(pa.concat_tables(judgements), records, paths))
     rejections = with_rejection_ids(list(map(rejection_of, rejected, reasons)), paths)
@@ -106,6 +105,14 @@ def valid_items(work: Workbench, extracted_records: Built, repairs: list[LeftOut
     added = len(made.records) - (len(rejections) - len(remaining))
     tables = {ValidRecord: _one_format_per_task(valid), Rejection: remaining, Leftover: leftovers}
     return Output(tables, {"added_by_repairs": added})
+
+
+def _judging(records: pa.Table, stretches: list[Stretch]) -> Iterator[Part]:
+    judged, start = records.select(_JUDGED), 0
+    for stretch in stretches:
+        own = judged.take(np.arange(start, start + stretch.size))  # a slice would be pickled with the whole table
+        yield Part(stretch.document_id, stretch, partial(judge_records, own, stretch.option_counts), own.nbytes)
+        start += stretch.size
 
 
 def _with_copied_keys(judgements: pa.Table, records: pa.Table, paths: dict[str, str]) -> pa.Table:
