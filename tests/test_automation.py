@@ -15,7 +15,7 @@ import tcmqa
 from cabinet import cabinet, drawer, error, number_in
 from daemon import QuickDaemon
 from stand_ins import Hub
-from support import TCMQA, bank, command, configure, free_port, items, metric, publish, write_jsonl
+from support import TCMQA, bank, command, configure, free_port, items, metric, publish, recorded, write_jsonl
 from tcmqa.core.config import load_config
 from tcmqa.core.project import Project
 from tcmqa.errors import UsageError
@@ -106,6 +106,22 @@ def test_the_documented_run_config_asks_again(root, server, daemon):
     config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
     assert daemon.materialise("predictions", partition_key="served", run_config=config).success
     assert len(server.requests) == 4
+
+
+def test_recorded_models_get_their_partitions_and_a_run_only_around_a_failure(root, daemon):
+    def partitions_run():
+        runs = daemon.instance.get_runs(dg.RunsFilter(job_name="ask_model"))
+        return [run.tags["dagster/partition"] for run in runs]
+
+    replies = [{"id": item["id"], "output": "A"} for item in bank(root, items(4))]
+    recorded(root, "broken", [{"id": "unknown", "output": "A"}])
+    recorded(root, "served", replies)
+    assert list(tcmqa.run(root).failed) == ["broken"]
+    assert (statuses(daemon), partitions_run()) == (["FAILED", "MATERIALIZED"], ["broken"])
+    write_jsonl(root / "broken.jsonl", replies)
+    assert not tcmqa.run(root).failed
+    assert (statuses(daemon), partitions_run()) == (["MATERIALIZED"] * 2, ["broken"] * 2)
+    assert (daemon.settle(), daemon.unsynced()) == ([], [])
 
 
 def test_the_schedule_enters_new_models_and_revisions_but_not_the_back_catalogue(root, monkeypatch):

@@ -35,7 +35,7 @@ def undisturbed(root, server, tmp_path):
     write_jsonl(root / "training.jsonl", [{"text": "\n".join(synthetic.exam_lines([row]))} for row in rows[:10]])
     own_slice = "[slices.first]\nwhere = \"subject = '科目1'\"\n"
     configure(root, own_slice + server.entry(settings='training_data = ["training.jsonl"]'))
-    assert publish(root).value("SELECT count(*) FROM overlaps") == 10
+    assert publish(root).value('SELECT count(*) FROM "overlaps"') == 10
     change(root)
     twin = shutil.copytree(root, tmp_path / "twin", symlinks=True)
     return publish(twin).rows(NUMBERS)

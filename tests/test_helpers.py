@@ -12,7 +12,8 @@ from tcmqa.core.project import Project
 from tcmqa.core.stage import Workbench
 from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import InputError
-from tcmqa.evaluation.predictions.joins_ahead import joining_ahead
+from tcmqa.evaluation.predictions import recorded_models
+from tcmqa.evaluation.predictions.attempts import predict
 from tcmqa.evaluation.predictions.stored_replies import predictions
 
 
@@ -66,8 +67,14 @@ def test_what_helpers_build_gives_the_same_numbers(simulated, tmp_path, monkeypa
     monkeypatch.setattr(Workbench, "parts", parts_by_a_helper)
     synthetic.make_project(root := tmp_path / "helped", 480, models=4, raters=14)
     corpus(project := Project(root))
-    with joining_ahead(project, project.config.scored_models):
-        wait_until(lambda: predictions.found(Project(root), project.config.scored_models[-1]))
+    models = project.config.scored_models
+
+    def predict_once_helped(project, key):
+        wait_until(lambda: predictions.found(Project(root), models[-1]))
+        return predict(project, key)
+
+    monkeypatch.setattr(recorded_models, "predict", predict_once_helped)
+    assert recorded_models.join_recorded_models(project, models) == models
     query = "FROM numbers ORDER BY metric_id"
     with publish(root) as with_help, publish(simulated) as alone:
         assert with_help.rows(query) == alone.rows(query)

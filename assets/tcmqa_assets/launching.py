@@ -19,7 +19,7 @@ from tcmqa.core.worker import Worker
 from tcmqa.corpus.all_items import corpus
 from tcmqa.errors import TcmqaError, UsageError, disk_fault
 from tcmqa.evaluation.predictions.attempts import stale_models
-from tcmqa.evaluation.predictions.joins_ahead import joining_ahead
+from tcmqa.evaluation.predictions.recorded_models import join_recorded_models
 from tcmqa_assets import jobs, wishes
 from tcmqa_assets.building import build_definitions
 from tcmqa_assets.cluster import serve_worker
@@ -46,9 +46,15 @@ def run_pipeline(project: Project, models: list[str], force: bool, ask_again: li
 
 
 def _models_with_work(instance: dg.DagsterInstance, project: Project) -> list[str]:
+    """That need a run of their own. Recorded replies are joined here, and publishing records their partitions."""
     stale = stale_models(project)
-    unrecorded = [wish.model for wish in wishes.model_wishes(instance, project)] if corpus.found(project) else []
-    return [key for key in project.config.scored_models if key in stale or key in unrecorded]
+    if not corpus.found(project):
+        return stale
+    unrecorded = [wish.model for wish in wishes.model_wishes(instance, project)]
+    due = [key for key in project.config.scored_models if key in stale or key in unrecorded]
+    failed = wishes.failed_partitions(instance, project)
+    joined = join_recorded_models(project, [key for key in due if key not in failed])
+    return [key for key in due if key not in joined]
 
 
 class _Launcher:
@@ -71,8 +77,7 @@ class _Launcher:
         else:
             job = self._definitions.resolve_job_def(jobs.ask_model.name)
             run = partial(job.execute_in_process, config, self._instance, tags=self._tags, raise_on_error=False)
-            with joining_ahead(Project(self._project.root, self._project.limit), keys):
-                failures = [_failure(run(partition_key=key)) for key in keys]
+            failures = [_failure(run(partition_key=key)) for key in keys]
         return {key: str(failure) for key, failure in zip(keys, failures, strict=True) if failure}
 
     def _on_worker(self, key: str, config: dict[str, Any]) -> TcmqaError | None:

@@ -79,18 +79,22 @@ def results_wish(instance: dg.DagsterInstance, project: Project) -> Wish | None:
 
 def model_wishes(instance: dg.DagsterInstance, project: Project) -> list[Wish]:
     """The corpus must be built. A model that has failed is left out until something changes for it."""
-    key, models = dg.AssetKey(predictions.name), project.config.scored_models
-    statuses = instance.get_status_by_partition(key, models, MODELS) or {}
+    key, failed = dg.AssetKey(predictions.name), failed_partitions(instance, project)
     wanted = []
-    for model in models:
-        state, status = model_state(project, model), statuses.get(model)
+    for model in project.config.scored_models:
+        state = model_state(project, model)
         if state == ModelState.CURRENT:
             tags = version_tags(instance, project, predictions, predictions(project, model))
-            if has_tags(last_materialization(instance, key, model), tags) and not (status and status.name == "FAILED"):
+            if has_tags(last_materialization(instance, key, model), tags) and model not in failed:
                 continue
         if state != ModelState.FAILED:
             wanted.append(_model_wish(project, model))
     return wanted
+
+
+def failed_partitions(instance: dg.DagsterInstance, project: Project) -> set[str]:
+    statuses = instance.get_status_by_partition(dg.AssetKey(predictions.name), project.config.scored_models, MODELS)
+    return {model for model, status in (statuses or {}).items() if status and status.name == "FAILED"}
 
 
 def awaited_models(instance: dg.DagsterInstance, project: Project) -> list[str]:
