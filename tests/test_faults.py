@@ -32,7 +32,8 @@ def change(root):
 def undisturbed(root, server, tmp_path):
     """Publishes `root`, then changes it. Gives the numbers that its next run must publish."""
     rows = bank(root, items(30))
-    write_jsonl(root / "training.jsonl", [{"text": "\n".join(synthetic.exam_lines([row]))} for row in rows[:10]])
+    learnt = [*rows[:10], *items(3, seed=2)]
+    write_jsonl(root / "training.jsonl", [{"text": "\n".join(synthetic.exam_lines([row]))} for row in learnt])
     own_slice = "[slices.first]\nwhere = \"subject = '科目1'\"\n"
     configure(root, own_slice + server.entry(settings='training_data = ["training.jsonl"]'))
     assert publish(root).value('SELECT count(*) FROM "overlaps"') == 10
@@ -131,7 +132,8 @@ def leave_room(disk, room):
 
 
 def says_only_that_the_disk_is_full(done):
-    return (done.returncode, "the disk is full" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+    names_the_cause = "the disk is full" in done.stderr or "cannot be written: No space left" in done.stderr
+    return done.returncode == 1 and names_the_cause and "Traceback" not in done.stderr
 
 
 @pytest.mark.slow

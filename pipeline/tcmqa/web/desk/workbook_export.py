@@ -151,8 +151,9 @@ def write_workbook(queue: Queue, file: Path, language: str, reason: str = "", pa
         for row, entry in enumerate(entries, 2):
             writer.add(row, entry, standing)
             advance(1)
+    writer.book.save(packed := BytesIO())  # openpyxl leaves its archive open when a disk is full
     with replacing(file) as temporary:
-        writer.book.save(temporary)
+        temporary.write_bytes(packed.getvalue())
     return len(entries)
 
 
