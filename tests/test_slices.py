@@ -179,5 +179,5 @@ def test_seen_against_unseen_beside_the_other_models(root):
     assert sorted(hit["line"] for hit in trace(results, own[0]["metric_id"])["overlaps"]) == [2, 3, 4, 5, 6]
     finding = overlap(boards(results)[0], results).finding
     assert "What lost has seen cannot be told" in finding
-    assert "holds 5 of the 20 items. Its score on those less that on the rest is +80.0 points" in finding
+    assert "holds 5 of the 20 items. Seen minus unseen, its score differs by +80.0 points" in finding
     assert (verify(results).ok, "私有".encode() in results.path.read_bytes()) == (True, False)
