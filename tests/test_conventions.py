@@ -327,3 +327,11 @@ def test_doubt_is_held_or_rejected_with_its_reason(text, reason):
     kept, reasons = read_text(text)
     assert not kept
     assert reason in reasons[0]
+
+
+@pytest.mark.parametrize(
+    "asked", ["中医治疗原则包括", "下列属于治疗方法的是", "治疗消渴的代表方是", "辨证为阴虚的依据是"]
+)
+def test_a_short_question_of_theory_needs_no_case(asked):
+    kept, reasons = read_text(f"1.{asked}\n{HERBS}\n答案：A")
+    assert (len(kept), reasons) == (1, [])
