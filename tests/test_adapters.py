@@ -190,7 +190,7 @@ def test_only_what_was_learnt_asks_again(base, adapter, root):
 
 def test_the_base_must_be_the_one_that_it_was_trained_on(base, adapter, root, tmp_path):
     entry = f'name = "{base}"\nadapter = "lora"'
-    for same in ("unsloth/tiny2-1m-chat-unsloth-bnb-4bit", "D:\\hub\\Tiny2-1M-Chat\\", "/root/autodl-tmp/model"):
+    for same in ("unsloth/tiny2-1m-chat-unsloth-bnb-4bit", "D:\\hub\\Tiny2-1M-Chat\\", "/data/autodl-tmp/model"):
         edit_config(adapter, base_model_name_or_path=same)
         assert pin(root, entry).handle.adapter
     with pytest.raises(ModelError, match='trained on "model", which is not here; set `name`'):

@@ -102,14 +102,14 @@ def pin(root, key, how=pin_model):
 def test_a_run_is_a_series_that_grows(root, mirror):
     run = root / "saves" / "first" / "sft"
     for step in (1000, 500):
-        write(run / f"checkpoint-{step}", lora_files("/root/Qwen2___5-1___5B-Instruct", str(step)))
+        write(run / f"checkpoint-{step}", lora_files("/data/Qwen2___5-1___5B-Instruct", str(step)))
     write(run / "checkpoint-1500", {"adapter_config.json": "{}"})
     with pytest.raises(UsageError, match=r'"Qwen2\.5-1\.5B-Instruct", which is not here.*--base'):
         add(root, run)
     assert add(root, run, base=SMALL, engine="vllm") == ["sft-500", "sft-1000"]
     assert add(root, run) == []
     for folder in (run / "checkpoint-1500", run):  # the final adapter is the last checkpoint again
-        write(folder, lora_files("/root/Qwen2___5-1___5B-Instruct"))
+        write(folder, lora_files("/data/Qwen2___5-1___5B-Instruct"))
     assert add(root, run) == ["sft-1500"]
     spec = load_config(root).models["sft-1500"]
     assert (spec.name, spec.revision, spec.engine, spec.family) == (SMALL, "a" * 40, "vllm", "Qwen2.5")

@@ -133,7 +133,7 @@ def check_base(project: Folders, recorded: str | None, base: str) -> None:
 
 
 def _names_a_model(name: str, is_folder: bool) -> bool:
-    """Unlike /root/model, which could be any."""
+    """Unlike /data/model, which could be any."""
     is_on_the_hub = (
         not (is_folder or is_absolute(name) or name.startswith((".", "~", "model"))) and name.count("/") == 1
     )
