@@ -20,7 +20,8 @@ def show_trace(found: dict[str, Any]) -> None:
     if found["kind"] == "example":
         _show_example(found["example"])
         return
-    if rejected := found.get("rejection"):
+    if found["kind"] == "rejection":
+        rejected = found["rejection"]
         say(f"Rejected at {printed_at(rejected)}: {rejected['reason']}\n\n{rejected['text']}")
         say(f"Key: {rejected['answer'] or 'none was read'}")
         return

@@ -9,12 +9,12 @@ from rapidfuzz.distance import Indel
 from tcmqa.core.text.letters import LETTERS
 from tcmqa.core.text.normal_forms import comparable
 from tcmqa.core.text.opposites import differ_by_opposite
+from tcmqa.extraction.verifier.schema import usual_counts
 from tcmqa.release.results import ResultRow
 
 SAME_ANSWER = "they have the same question and the same answer text"
 OCR_TWINS = "one was read by OCR, and they differ in only a few characters"
 _LEAST_LIKENESS = 0.85
-_USUAL_OPTIONS = 5  # a copy with fewer may have lost one
 _MOST_SHARING = 200  # an option that more items have, such as 以上都是, points to none of them
 
 
@@ -26,7 +26,8 @@ class Twins(NamedTuple):
 
 def possible_duplicates(items: list[ResultRow]) -> list[Twins]:
     printed = [item for item in items if item["status"] != "excluded" and not item["derived_from"]]
-    printed.sort(key=lambda item: (bool(item["doubts"]), item["ocr"], -min(len(item["options"]), _USUAL_OPTIONS)))
+    usual = max(usual_counts())  # a copy with fewer options may have lost one
+    printed.sort(key=lambda item: (bool(item["doubts"]), item["ocr"], -min(len(item["options"]), usual)))
     found: dict[frozenset[str], Twins] = {}
     for twins in (*_ocr_twins(printed), *_with_the_same_answer(printed)):
         found.setdefault(frozenset(twins[:2]), twins)
